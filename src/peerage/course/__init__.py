@@ -1,0 +1,1 @@
+"""The validated course, the result type and errors."""

@@ -1,0 +1,19 @@
+"""The one error that Peerage raises on purpose."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class PeerageError(ValueError):
+    """Bad input or an impossible request. The message names the cause and the remedy."""
+
+
+def listed(things: Iterable[object], total: int, most: int = 20) -> str:
+    """Join the first few of `total` things for a message."""
+    shown = ", ".join(map(str, islice(things, most)))
+    return shown if total <= most else f"{shown} and {total - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """Write "1 review" or "1,200 reviews"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,99 @@
+"""A course's tables as they were read, before they are checked against each other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from .errors import PeerageError, listed
+
+ROW = "row"
+NOTES = pl.Schema({"file": pl.String, ROW: pl.Int64, "reason": pl.String})
+
+# Each table's required columns, then its optional ones.
+COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "reviews": (
+        ("grader", "submission", "score"),
+        ("assignment", "criterion", "round", "version", "time", "comment", "excluded"),
+    ),
+    "staff": (("submission", "score"), ("assignment", "criterion", "round")),
+    "authors": (("submission", "student"), ("assignment", "override", "platform_grade")),
+    "relations": (("student", "other"), ("weight",)),
+    "assignments": (("assignment",), ("min", "max", "staff_min", "staff_max", "category", "calibration")),
+    "rubric": (("criterion", "min", "max"), ("assignment", "round", "version", "weight", "category")),
+    "students": (("student",), ("name", "email", "left")),
+    "released": (("submission", "grade"), ("assignment",)),
+    "allocation": (("grader", "submission"), ("assignment", "round")),
+    "initial": (("grader", "reputation"), ("bias", "reviews")),
+}
+NUMBERS = frozenset(
+    {"score", "min", "max", "staff_min", "staff_max", "weight", "override", "platform_grade", "grade"}
+    | {"reputation", "bias", "reviews"}
+)
+SWITCHES = frozenset({"calibration", "left"})
+# Required columns whose cells may be blank.
+MAY_BE_BLANK = frozenset({"score", "grade", "reputation"})
+
+
+def column_type(name: str) -> pl.DataType:
+    """The type that a column has in every table. Ids are text."""
+    if name in NUMBERS:
+        return pl.Float64()
+    if name in SWITCHES:
+        return pl.Boolean()
+    return pl.Datetime("us") if name == "time" else pl.String()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Typed rows with every column of their kind, null where not given, and each one's `row` in `file`."""
+
+    file: str
+    rows: pl.DataFrame
+
+    @classmethod
+    def of(cls, kind: str, rows: pl.DataFrame | None = None, file: str | None = None) -> "Table":
+        """Complete rows that are already typed. Without a `row` column they are numbered as under a header."""
+        names = [name for group in COLUMNS[kind] for name in group]
+        if rows is None:
+            rows = pl.DataFrame(schema={names[0]: pl.String})
+        if ROW not in rows.columns:
+            rows = rows.with_row_index(ROW, offset=2)
+        columns = [(pl.col(n) if n in rows.columns else pl.lit(None)).cast(column_type(n)).alias(n) for n in names]
+        return cls(file or kind, rows.with_columns(pl.col(ROW).cast(pl.Int64), *columns))
+
+    def has(self, column: str) -> bool:
+        """Whether any row fills the column."""
+        return self.rows[column].null_count() < self.rows.height
+
+    def refuse(self, bad: pl.DataFrame, problem: str, show: str | None = None) -> None:
+        """Raise an error that names the `bad` rows, if there are any, each with its value in the column `show`."""
+        if bad.is_empty():
+            return
+        bad = bad.unique(ROW).sort(ROW)
+        places = (f"{row[ROW]} ({_written(row[show])})" if show else row[ROW] for row in bad.iter_rows(named=True))
+        raise PeerageError(f"{self.file}, row{'s' * (bad.height > 1)} {listed(places, bad.height)}: {problem}")
+
+
+Tables = Mapping[str, Table]
+
+
+class Remarks:
+    """Collects what the reader of a result must be told: notes on rows, and messages on the whole."""
+
+    def __init__(self) -> None:
+        self._notes = [NOTES.to_frame()]
+        self.messages: list[str] = []
+
+    def note(self, table: Table, rows: pl.DataFrame, reason: str | pl.Expr) -> None:
+        if rows.height:
+            why = pl.lit(reason) if isinstance(reason, str) else reason
+            self._notes.append(rows.select(pl.lit(table.file).alias("file"), ROW, why.alias("reason")))
+
+    @property
+    def notes(self) -> pl.DataFrame:
+        return pl.concat(self._notes).unique().sort(NOTES.names())
+
+
+def _written(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)[:60]

@@ -1,0 +1,135 @@
+"""What a simulated course is like. Qualities, leniencies and noise are fractions of the scale."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Spread = Annotated[float, Meta(ge=0, le=2)]  # a standard deviation
+Shift = Annotated[float, Meta(ge=-1, le=1)]
+Factor = Annotated[float, Meta(ge=0.1, le=10)]
+Count = Annotated[int, Meta(ge=1, le=1000)]
+Mark = Annotated[int, Meta(ge=-1_000_000, le=1_000_000)]
+
+
+class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """The defaults are the default class of the ReSAN paper (section 5.3)."""
+
+    # The course
+    students: Annotated[int, Meta(ge=2, le=10_000_000)] = 500
+    reviews: Annotated[int, Meta(ge=1)] = 3  # by each student in each round, or all the others' work if there is less
+    staff: Share = 0.1  # of each assignment's submissions, graded by staff
+    assignments: Count = 1
+    categories: Count = 1  # the assignments take them in turn
+    rounds: Count = 1
+    calibration: Annotated[int, Meta(ge=0, le=100)] = 0  # staff-graded samples that everyone reviews first
+    team_size: Count = 1
+    self_ratings: bool = False
+
+    # The scales
+    criteria: Count = 1  # more than one makes a rubric
+    criterion_categories: Count = 1  # the criteria take them in turn
+    peer_min: Mark = 0  # of one score, so of each criterion in a rubric
+    peer_max: Mark = 1
+    staff_min: Mark = 0  # of the total; read only with `staff_max`
+    staff_max: Mark | None = None  # the peers' scale if not given
+    whole_marks: bool = False
+
+    # The work: a mixture of two Gaussians
+    weak_share: Share = 0.2
+    weak_mean: Share = 0.3
+    weak_spread: Spread = 0.1
+    strong_mean: Share = 0.7
+    strong_spread: Spread = 0.1
+    ceiling: Annotated[float, Meta(ge=0.1, le=1)] = 1.0  # the quality that already earns full marks
+    persistence: Share = 0.5  # how much of a student's work is their lasting ability
+    difficulty_spread: Spread = 0.0  # between assignments
+    criterion_spread: Spread = 0.1  # between the criteria of one submission
+    improvement: Shift = 0.1  # on average, from one round to the next
+
+    # What all peers have in common
+    leniency: Shift = 0.0  # the paper's alpha
+    noise: Spread = 0.25  # the paper's sigma max
+    skill_effect: Shift = 0.0  # the paper's beta: the part of the noise that perfect work of one's own removes
+    contrast: Annotated[float, Meta(ge=0, le=10)] = 1.0  # the slope of peers' scores against the staff's
+    curve: Factor = 1.0  # peers see quality to this power
+    shared_error: Spread = 0.0  # what all reviewers of a submission misjudge alike
+    assignment_leniency_spread: Spread = 0.0
+    self_inflation: Shift = 0.1
+
+    # How graders differ
+    leniency_spread: Spread = 0.0
+    noise_spread: Spread = 0.0  # of the logarithm of a grader's noise
+    drift: Share = 0.0  # the part of the variance in those two traits that is renewed with each assignment
+    specialisation: Share = 0.0  # the part of it that is particular to a category
+
+    # Carelessness
+    missing: Share = 0.0  # of reviews, left blank
+    flat_graders: Share = 0.0  # give one mark to everything
+    zero_graders: Share = 0.0  # enter 0 for half of their reviews
+    random_graders: Share = 0.0
+
+    # Strategy
+    friendship: Share = 0.0  # the paper's p: the chance that two students are friends, who give each other full marks
+    rivalry: Share = 0.0
+    rival_penalty: Share = 0.3
+    declared_ties: bool = True  # whether `relations` lists the friends and rivals
+    colluders: Share = 0.0  # of students, in undeclared rings that give their members full marks
+    ring_size: Annotated[int, Meta(ge=2, le=100)] = 4
+    ring_access: Share = 0.0  # the chance of getting to review a fellow member's work, beyond the allocation
+
+    def __post_init__(self) -> None:
+        rules = {
+            "peer_max must be above peer_min": self.peer_max > self.peer_min,
+            "staff_max must be above staff_min": self.staff_max is None or self.staff_max > self.staff_min,
+            "staff_min needs staff_max": self.staff_max is not None or self.staff_min == 0,
+            "team_size must be below students, so that there is other work to review": self.team_size < self.students,
+            "criterion_categories must be at most criteria": self.criterion_categories <= self.criteria,
+            "friendship and rivalry must add up to at most 1": self.friendship + self.rivalry <= 1,
+            "flat_graders, zero_graders, random_graders and colluders must add up to at most 1": (
+                self.flat_graders + self.zero_graders + self.random_graders + self.colluders <= 1 + 1e-9
+            ),
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise ValueError(rule)
+
+    @property
+    def teams(self) -> int:
+        """Student `i` belongs to team `i // team_size`; the last team may be short."""
+        return -(-self.students // self.team_size)
+
+    @property
+    def peer_scale(self) -> tuple[int, int]:
+        """The ends of a peer's total."""
+        return self.criteria * self.peer_min, self.criteria * self.peer_max
+
+    @property
+    def staff_scale(self) -> tuple[int, int]:
+        """The ends of the staff's total."""
+        return self.peer_scale if self.staff_max is None else (self.staff_min, self.staff_max)
+
+
+DEMO = Scenario(
+    students=60,
+    reviews=4,
+    staff=0.15,
+    assignments=3,
+    peer_max=20,
+    whole_marks=True,
+    weak_mean=0.45,
+    strong_mean=0.72,
+    difficulty_spread=0.04,
+    leniency=0.07,
+    noise=0.1,
+    skill_effect=0.4,
+    contrast=0.85,
+    shared_error=0.03,
+    leniency_spread=0.05,
+    noise_spread=0.3,
+    drift=0.1,
+    missing=0.05,
+    flat_graders=0.04,
+    random_graders=0.04,
+)

@@ -1,0 +1,31 @@
+"""Peerage turns peer reviews into grades. Start with `peerage.grade`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .course.errors import PeerageError as PeerageError
+
+if TYPE_CHECKING:
+    from .api.demo import demo as demo
+    from .api.grade import grade as grade
+    from .api.simulate import simulate as simulate
+    from .course.result import Result as Result
+
+# Each name is imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "Result": "course.result",
+    "demo": "api.demo",
+    "grade": "api.grade",
+    "simulate": "api.simulate",
+}
+__all__ = ["PeerageError", *_HOMES]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'peerage' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,33 @@
+"""The command line. Each command parses its options, calls the library function of the same name and prints."""
+
+import io
+import sys
+
+import typer
+
+from ..course.errors import PeerageError
+from .grade import demo, grade
+from .simulate import simulate
+
+app = typer.Typer(
+    help="Turn peer reviews into grades. Try `peerage demo` first.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, grade, simulate):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input ends in one message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="peerage")
+    except PeerageError as error:
+        from .terminal import printable
+
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(2)

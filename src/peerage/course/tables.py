@@ -16,7 +16,7 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("grader", "submission", "score"),
         ("assignment", "criterion", "round", "version", "time", "comment", "excluded"),
     ),
-    "staff": (("submission", "score"), ("assignment", "criterion", "round")),
+    "staff": (("submission", "score"), ("assignment", "criterion", "round", "version")),
     "authors": (("submission", "student"), ("assignment", "override", "platform_grade")),
     "relations": (("student", "other"), ("weight",)),
     "assignments": (("assignment",), ("min", "max", "staff_min", "staff_max", "category", "calibration")),
@@ -61,6 +61,10 @@ class Table:
             rows = rows.with_row_index(ROW, offset=2)
         columns = [(pl.col(n) if n in rows.columns else pl.lit(None)).cast(column_type(n)).alias(n) for n in names]
         return cls(file or kind, rows.with_columns(pl.col(ROW).cast(pl.Int64), *columns))
+
+    def holding(self, rows: pl.DataFrame) -> "Table":
+        """The same file with other rows."""
+        return Table(self.file, rows)
 
     def has(self, column: str) -> bool:
         """Whether any row fills the column."""

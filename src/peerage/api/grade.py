@@ -1,0 +1,76 @@
+"""Grade a course."""
+
+from collections.abc import Mapping
+from os import PathLike
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from .. import methods
+from ..course.build import build_course
+from ..course.errors import PeerageError
+from ..course.model import Course
+from ..course.result import Result
+from ..course.scales import Scale
+from ..course.tables import Remarks, Table
+from ..formats import Source, Sources, write_tables
+from ..methods import Context, History
+from ..methods.base import Progress, silent
+from ..report.tables import tabulate
+
+
+def grade(
+    source: "Source | Mapping[str, Source]",
+    method: str | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    settings: Mapping[str, object] | None = None,
+    staff: "Source | None" = None,
+    authors: "Source | None" = None,
+    relations: "Source | None" = None,
+    initial: "Source | None" = None,
+    scale: Scale | None = None,
+    count_self: bool | None = None,
+    seed: int | None = None,
+    progress: Progress = silent,
+) -> Result:
+    """Grade a course folder, a table of reviews, or a mapping from table names to tables.
+
+    A table is a path, or a Polars or pandas data frame. Arguments that are left out come from the folder's
+    `peerage.toml`, if it has one. With `out`, the result's tables are also written to that folder.
+    Bad input raises `PeerageError`, and then nothing is written.
+    """
+    sources = Sources.find(source, staff=staff, authors=authors, relations=relations, initial=initial)
+    config = sources.config
+    stored = config.method or methods.DEFAULT
+    name = (method or stored).lower()
+    grader = methods.create(name, {**(config.settings if name == stored.lower() else {}), **(settings or {})})
+    seed = config.seed if seed is None else seed
+    if not 0 <= seed < 2**32:
+        raise PeerageError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+
+    tables, remarks = sources.read(), Remarks()
+    course = build_course(tables, scale=scale, count_self=config.count_self if count_self is None else count_self)
+    history = _history(tables["initial"], course, remarks) if "initial" in tables else None
+    estimate = grader.fit(course, Context(seed, history, progress))
+    result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
+    if out is not None:
+        write_tables(out, result.files, sources.paths)
+    return result
+
+
+def _history(initial: Table, course: Course, remarks: Remarks) -> History:
+    """Each grader's last row in the `--initial` table."""
+    for column in ("reputation", "reviews"):
+        initial.refuse(initial.rows.filter(pl.col(column) < 0), f"`{column}` cannot be negative.", column)
+    known = pl.col("grader").is_in(course.people.implode())
+    remarks.note(initial, initial.rows.filter(~known), "this grader is not in the course")
+    last = pl.col("grader").is_last_distinct()
+    remarks.note(initial, initial.rows.filter(known, ~last), "a later row for this grader counts")
+    if not initial.rows.select(known.any()).item():
+        remarks.messages.append(f"No grader in {initial.file} is in this course, so everyone starts neutral.")
+    rows = course.people.to_frame("grader").join(
+        initial.rows.filter(last), on="grader", how="left", maintain_order="left"
+    )
+    return History(*(np.array(rows[column]) for column in ("reputation", "bias", "reviews")))

@@ -1,0 +1,51 @@
+"""A result in a screenful, for an instructor."""
+
+from pathlib import Path
+
+import polars as pl
+
+from ..course.errors import counted
+from ..course.result import Result
+from .terminal import say, show_table
+
+_MOST_ASSIGNMENTS = 12
+_MOST_CHECKS = 5
+
+
+def print_summary(result: Result, out: Path) -> None:
+    grades, source = result.grades, pl.col("source")
+    ungraded = grades.filter(source == "none").height
+    reviews = counted(result.weights.height, "review")
+    say(
+        f"Graded {counted(grades.height - ungraded, 'submission')} from {reviews}, with the method {result.method}.",
+        "bold",
+    )
+    say()
+    assignments = grades.group_by("assignment", maintain_order=True).agg(
+        pl.len().alias("submissions"),
+        (source == "staff").sum().alias("staff-graded"),
+        pl.col("peer_mean").mean().alias("peers' average"),
+        pl.col("grade").mean().alias("average grade"),
+        ((pl.col("high") - pl.col("low")) / 2).filter(source == "peers").median().alias("typical +/-"),
+    )
+    show_table(assignments.select(column for column in assignments if column.count()).head(_MOST_ASSIGNMENTS))
+    if assignments.height > _MOST_ASSIGNMENTS:
+        say(f" and {counted(assignments.height - _MOST_ASSIGNMENTS, 'more assignment')}")
+    say()
+
+    cautions = list(result.messages)
+    if ungraded:
+        cautions.insert(0, f"No grade for {counted(ungraded, 'submission')}: no counted score and no staff grade.")
+    if flagged := result.graders.filter(pl.col("flags") != "")["grader"].n_unique():
+        cautions.append(f"Flagged in graders.csv: {counted(flagged, 'grader')}.")
+    if noted := result.notes.select("file", "row").drop_nulls().n_unique():
+        cautions.append(f"Not counted as it stood: {counted(noted, 'input row')}. notes.csv gives each reason.")
+    for caution in cautions:
+        say(f"- {caution}")
+    if cautions:
+        say()
+    if result.checks.height:
+        say("Worth grading yourself next:", "bold")
+        show_table(result.checks.select("assignment", "submission", "reason").head(_MOST_CHECKS))
+        say()
+    say(f"The results are in {out}: {', '.join(result.files)}.")

@@ -1,0 +1,88 @@
+"""Turn the ids in a course's tables into positions, and find out who wrote what."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from .schedule import list_tasks, name_assignments
+from .tables import Remarks, Table, Tables
+
+SUBMISSION = ["assignment", "submission"]
+_PEOPLE = {
+    "reviews": ("grader",),
+    "allocation": ("grader",),
+    "authors": ("student",),
+    "students": ("student",),
+    "relations": ("student", "other"),
+}
+_SUBMISSIONS = dict.fromkeys(("reviews", "staff", "authors", "released", "allocation"), ("submission",))
+
+
+@dataclass(frozen=True)
+class Identified:
+    """Tables whose id columns are enums in canonical order, and whose rows carry `task` where it is known."""
+
+    tables: Tables
+    people: pl.Series
+    submissions: pl.Series
+    tasks: pl.DataFrame
+
+
+def identify(given: Tables, remarks: Remarks) -> Identified:
+    tables, assignments = name_assignments(given)
+    tasks = list_tasks(tables, assignments)
+    _merge_team_copies(tables, remarks)
+    people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS)
+    if tables["authors"].rows.is_empty():
+        tables["authors"] = _namesakes(tables, people, submissions)
+    for kind in _SUBMISSIONS:
+        rows = tables[kind].rows.with_columns(pl.col("assignment").cast(pl.Enum(assignments)))
+        tables[kind] = tables[kind].holding(_with_task(rows, tasks) if "round" in rows.columns else rows)
+    return Identified(tables, people, submissions, tasks)
+
+
+def _encode(tables: dict[str, Table], columns: dict[str, tuple[str, ...]]) -> pl.Series:
+    """Cast the columns to one enum of all their ids, and return the ids, sorted."""
+    ids = pl.concat(tables[kind].rows[name] for kind, names in columns.items() for name in names).unique().sort()
+    enum = pl.Enum(ids)
+    for kind, names in columns.items():
+        tables[kind] = tables[kind].holding(tables[kind].rows.with_columns(pl.col(names).cast(enum)))
+    return ids
+
+
+def _with_task(rows: pl.DataFrame, tasks: pl.DataFrame) -> pl.DataFrame:
+    """Add each row's task; null for a row that names no round in an assignment with several."""
+    single = tasks.filter(pl.col("assignment").is_unique())
+    if single.height == tasks.height:
+        return rows.with_columns(task=pl.col("assignment").to_physical().cast(pl.UInt32))
+    choices = pl.concat([tasks, single.with_columns(round=pl.lit(None, pl.String))]).unique()
+    return rows.join(choices, on=["assignment", "round"], how="left", nulls_equal=True, maintain_order="left")
+
+
+def _namesakes(tables: Tables, people: pl.Series, submissions: pl.Series) -> Table:
+    """Without an authors table, a submission named like a student is theirs."""
+    ours = pl.col("submission").is_in(submissions.filter(submissions.is_in(people.implode())).implode())
+    work = pl.concat(tables[kind].rows.select(SUBMISSION).filter(ours) for kind in _SUBMISSIONS).unique()
+    authors = Table.of("authors", work.with_columns(student=pl.col("submission").cast(pl.String)))
+    return authors.holding(authors.rows.cast(dict(tables["authors"].rows.schema)))
+
+
+def _merge_team_copies(tables: dict[str, Table], remarks: Remarks) -> None:
+    """Where an assignment's rows name team members in place of the team's submission, rename them to it."""
+    authors = tables["authors"].rows.select(*SUBMISSION, "student")
+    member = ["assignment", "student"]
+    for kind in ("reviews", "staff", "released", "allocation"):
+        table = tables[kind]
+        if table.rows.is_empty() or not table.rows["submission"].is_in(authors["student"].implode()).any():
+            continue
+        work_of = authors.unique().filter(pl.struct(member).is_unique())
+        names = table.rows.select("assignment", student="submission").unique().join(work_of, on=member, how="left")
+        is_work = pl.struct("assignment", submission="student").is_in(authors.select(SUBMISSION).to_struct().implode())
+        renamed = pl.col("submission") != pl.col("student")
+        # Numbered students and numbered submissions share names by chance, so every name must fit.
+        fits = pl.col("submission").is_not_null() & ~(is_work & renamed)
+        renames = names.filter(fits.all().over("assignment"), renamed).rename({"submission": "team"})
+        rows = table.rows.join(renames, left_on=SUBMISSION, right_on=member, how="left", maintain_order="left")
+        reason = pl.format("{} is a student, so this is read as their submission {}", "submission", "team")
+        remarks.note(table, rows.drop_nulls("team"), reason)
+        tables[kind] = table.holding(rows.with_columns(submission=pl.coalesce("team", "submission")).drop("team"))

@@ -1,0 +1,54 @@
+"""Authors, reviewers and the ties between students."""
+
+import numpy as np
+import polars as pl
+
+from .arrays import Bools, Ints, find, group_sum
+from .identity import SUBMISSION
+from .items import pair, position
+from .model import Authors, Reviewers, Ties
+from .tables import ROW, Remarks, Table
+
+
+def list_authors(table: Table, items: pl.DataFrame, remarks: Remarks) -> Authors:
+    """Each submission's authors, for every round of it."""
+    rows = table.rows.select(ROW, "student", "override", "platform_grade", work=pair(*SUBMISSION))
+    member = ["work", "student"]
+    if rows.select(member).n_unique() < rows.height:
+        clash = rows.filter(pl.col("override").drop_nulls().n_unique().over(member) > 1)
+        table.refuse(clash, "this student has different overrides for the same work. Keep one.", "override")
+        first = pl.struct(member).is_first_distinct()
+        remarks.note(table, rows.filter(~first), "duplicate of an earlier row")
+        rows = rows.with_columns(pl.col("override", "platform_grade").max().over(member)).filter(first)
+    rows = rows.join(items.select("item", work=pair(*SUBMISSION)), on="work").sort(pair("item", "student"))
+    grades = (rows[name].to_numpy() for name in ("override", "platform_grade"))
+    return Authors(position(rows["item"]), position(rows["student"]), *grades)
+
+
+def is_own(reviews: pl.DataFrame, authors: Authors) -> Bools:
+    """Whether each row's grader wrote its item."""
+    return find((authors.item << 32) + authors.student, reviews["review"].to_numpy()) >= 0
+
+
+def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
+    """Group the reviews that were asked for by task and grader. Also return each one's reviewer."""
+    keys, reviewer = np.unique(asked.select(pair("task", "grader")).to_series().to_numpy(), return_inverse=True)
+    others = ~asked["own"].to_numpy()
+    assigned, done = (group_sum(reviewer, flag, len(keys)) for flag in (others, others & asked["done"].to_numpy()))
+    return Reviewers(keys >> 32, keys & 0xFFFFFFFF, assigned.astype(np.intp), done.astype(np.intp)), reviewer
+
+
+def list_ties(table: Table, remarks: Remarks) -> Ties:
+    """Each pair once. A pair that is listed several times, in either direction, takes its mean weight."""
+    ends = [pl.col(name).to_physical() for name in ("student", "other")]
+    rows = table.rows.select(
+        ROW, pl.col("weight").fill_null(1), student=pl.min_horizontal(ends), other=pl.max_horizontal(ends)
+    ).with_columns(key=pair("student", "other"))
+    empty = (pl.col("student") == pl.col("other")) | (pl.col("weight") == 0)
+    remarks.note(table, rows.filter(empty), "a tie to oneself or with weight 0 is not used")
+    rows = rows.filter(~empty).sort("key", "weight")
+    if rows["key"].n_unique() < rows.height:
+        differing = rows.filter(pl.col("weight").min().over("key") < pl.col("weight").max().over("key"))
+        remarks.note(table, differing, "this pair is listed with different weights: their mean is used")
+        rows = rows.with_columns(pl.col("weight").mean().over("key")).unique("key", maintain_order=True)
+    return Ties(position(rows["student"]), position(rows["other"]), rows["weight"].to_numpy())

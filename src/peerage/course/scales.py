@@ -1,0 +1,154 @@
+"""Each assignment's scales, and how a rubric's points land on them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from .errors import PeerageError, listed
+from .model import Assignments
+from .tables import Remarks, Table
+
+Scale = tuple[float, float]
+PERCENT = (0.0, 100.0)
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """The scores that one side gave on one assignment."""
+
+    min: float
+    max: float
+    median: float
+    count: int
+
+
+def settle_scales(
+    declared: Table,
+    names: list[str],
+    criteria: pl.DataFrame,
+    peers: Table,
+    staff: Table,
+    scale: Scale | None,
+    remarks: Remarks,
+) -> Assignments:
+    """Take each scale from `scale`, the assignments table, the rubric or the scores, in that order."""
+    if scale and not (math.isfinite(scale[1] - scale[0]) and scale[0] < scale[1]):
+        raise PeerageError(f"The scale {scale[0]:g}:{scale[1]:g} must run from a lower number to a higher one.")
+    for low, high in (("min", "max"), ("staff_min", "staff_max")):
+        declared.refuse(
+            declared.rows.filter(pl.col(low).fill_null(0) >= pl.col(high)), f"`{low}` must be below `{high}`."
+        )
+        declared.refuse(
+            declared.rows.filter(pl.col(low).is_not_null(), pl.col(high).is_null()), f"fill in `{high}` too."
+        )
+    rows = pl.DataFrame({"assignment": names}).join(declared.rows, on="assignment", how="left", maintain_order="left")
+    rubrics = _last_rubrics(criteria)
+    peers_seen, staff_seen = _seen(peers), _seen(staff)
+    scales, observed = [], []
+    for row in rows.iter_rows(named=True):
+        name = row["assignment"]
+        own = scale or _stated(row["min"], row["max"], 0)
+        staffs = _stated(row["staff_min"], row["staff_max"], own[0] if own and own[1] == row["staff_max"] else 0)
+        if not own and name in rubrics:
+            own = _rubric_scale(name, rubrics[name], None if staffs else staff, remarks)
+        if not own:
+            own = _observed(name, peers_seen.get(name), None if staffs else staff_seen.get(name), staff.file)
+            observed += [f"{name} ({own[0]:g} to {own[1]:g})"] * (name in peers_seen)
+        scales.append((*own, *(staffs or own)))
+    if observed:
+        remarks.messages.append(
+            f"No scale was given, so the observed range is used for {listed(observed, len(observed), 5)}. "
+            "Set it with --scale MIN:MAX or an assignments table."
+        )
+    low, high, staff_low, staff_high = np.array(scales, float).T
+    calibration = rows["calibration"].fill_null(False).to_numpy()
+    return Assignments(rows["assignment"], low, high, staff_low, staff_high, rows["category"], calibration)
+
+
+def _stated(low: float | None, high: float | None, usual_low: float) -> Scale | None:
+    return None if high is None else (usual_low if low is None else low, high)
+
+
+def _last_rubrics(criteria: pl.DataFrame) -> dict[str, list[Scale]]:
+    """The distinct ranges of the rubric's versions in each assignment's last round."""
+    last = criteria.filter("declared").filter(pl.col("task") == pl.col("task").max().over("assignment"))
+    ranges = last.select("assignment", "form_min", "form_max").unique()
+    return {name: rows for name, rows in ranges.rows_by_key("assignment").items()}
+
+
+def _rubric_scale(name: str, ranges: list[Scale], staff: Table | None, remarks: Remarks) -> Scale:
+    if len(ranges) == 1:
+        return ranges[0]
+    if staff:
+        totals = staff.rows.filter(pl.col("assignment") == name, pl.col("form").is_null())
+        staff.refuse(totals, f"the rubric of {name} has versions with different totals. Give the scale of this grade.")
+    remarks.messages.append(f"The rubric of {name} has versions with different totals, so its grades are percentages.")
+    return PERCENT
+
+
+def _seen(table: Table) -> dict[str, _Seen]:
+    score = pl.col("score")
+    summary = table.rows.group_by("assignment").agg(
+        low=score.min(), high=score.max(), mid=score.median(), n=score.count()
+    )
+    return {name: _Seen(*figures) for name, *figures in summary.drop_nulls().iter_rows()}
+
+
+def _observed(name: str, peers: _Seen | None, staff: _Seen | None, staff_file: str) -> Scale:
+    if peers and staff and peers.count >= 6:
+        staff_higher = staff.median > 3 * peers.max > 0
+        staff_lower = staff.count >= 3 and peers.min > 3 * staff.max > 0
+        if staff_higher or staff_lower:
+            raise PeerageError(
+                f"{staff_file}: staff scores on {name} run from {staff.min:g} to {staff.max:g} but peers' from "
+                f"{peers.min:g} to {peers.max:g}, which looks like two scales. Give both in an assignments table "
+                "(min, max, staff_min, staff_max), or the shared one with --scale MIN:MAX."
+            )
+    sides = [side for side in (peers, staff) if side]
+    return (min(side.min for side in sides), max(side.max for side in sides)) if sides else PERCENT
+
+
+def place_forms(criteria: pl.DataFrame, assignments: Assignments, remarks: Remarks) -> pl.DataFrame:
+    """Add how each form's points become the peers' scale (`shift` + `stretch` * points), and each criterion's `share`.
+
+    Points stand as they are where the rubric's top is the scale's. Otherwise the rubric is stretched over the scale.
+    """
+    position = criteria["assignment"].to_physical().to_numpy()
+    low, high, form_min, form_max = map(pl.col, ("low", "high", "form_min", "form_max"))
+    stands = ~pl.col("declared") | (form_max.is_close(high) & (form_min >= low))
+    stretch = pl.when(stands).then(1.0).otherwise((high - low) / (form_max - form_min))
+    placed = criteria.with_columns(low=assignments.min[position], high=assignments.max[position]).with_columns(
+        stretch=stretch,
+        shift=pl.when(stands).then(0.0).otherwise(low - stretch * form_min),
+        share=(stretch * pl.col("width") / (high - low)).fill_nan(0),
+    )
+    if stretched := placed.filter(~stands)["assignment"].unique(maintain_order=True).to_list():
+        names = listed(stretched, len(stretched), 5)
+        remarks.messages.append(f"Rubric totals were rescaled to the assignment's scale for {names}.")
+    return placed
+
+
+def on_scale(table: Table, forms: pl.DataFrame, low: np.ndarray, high: np.ndarray) -> pl.DataFrame:
+    """Put totals from forms on their assignment's scale, from `low` to `high`, and refuse any score outside it."""
+    rows = table.rows
+    position = rows["assignment"].to_physical().to_numpy()
+    rows = rows.with_columns(low=low[position], high=high[position])
+    if table.has("form"):
+        placing = forms.select("form", "shift", "stretch", peer_low="low", peer_high="high").unique()
+        points = pl.col("shift") + pl.col("stretch") * pl.col("score")
+        fraction = ((points - pl.col("peer_low")) / (pl.col("peer_high") - pl.col("peer_low"))).fill_nan(0)
+        points = (pl.col("low") + fraction * (pl.col("high") - pl.col("low"))).round(9)
+        snapped = (
+            pl.when(points.is_close("high")).then("high").when(points.is_close("low")).then("low").otherwise(points)
+        )
+        rows = rows.join(placing, on="form", how="left", maintain_order="left")
+        rows = rows.with_columns(score=pl.coalesce(snapped, "score"))
+    outside = rows.filter(~pl.col("score").is_between("low", "high"))
+    if outside.height:
+        name, start, end, form = outside.sort("row").select("assignment", "low", "high", "form").row(0)
+        what = "the score" if form is None else "the total of the criteria"
+        problem = f"{what} is outside the scale ({start:g} to {end:g} for {name}). Correct the score or the scale."
+        table.refuse(outside, problem, "score")
+    return rows

@@ -1,0 +1,53 @@
+"""Decide which rows of the reviews table count: blanks, exclusions and repeats."""
+
+import polars as pl
+
+from .tables import ROW, Remarks, Table
+
+SCORED = pl.col("score").is_not_null()
+
+
+def settle_rows(reviews: Table, remarks: Remarks) -> pl.DataFrame:
+    """Keep one row for each `review` and criterion. Its score is null if nothing is left to count."""
+    rows = reviews.rows
+    if reviews.has("excluded"):
+        rows = _set_aside(reviews, remarks)
+    cell = ["review", "criterion"] if reviews.has("criterion") else ["review"]
+    if rows.select(cell).n_unique() < rows.height:
+        repeated = pl.struct(cell).is_duplicated()
+        merged = _merge_repeats(reviews.holding(rows.filter(repeated)), cell, remarks)
+        rows = pl.concat([rows.filter(~repeated), merged]).sort(cell)
+    if rows["score"].has_nulls():
+        blank = rows.with_columns(begun=SCORED.any().over("review")).filter(~SCORED, pl.col("excluded").is_null())
+        remarks.note(reviews, blank.filter(~pl.col("begun")), "no score: the review counts as not done")
+        remarks.note(reviews, blank.filter("begun"), "no score: the rest of this review counts")
+    return rows
+
+
+def _set_aside(reviews: Table, remarks: Remarks) -> pl.DataFrame:
+    """A reason on any row excludes its whole review, unless another row gives the same criterion a score."""
+    marked = pl.col("excluded").is_not_null()
+    replaced = (SCORED & ~marked).any().over("review", "criterion")
+    whole = pl.when(~replaced).then("excluded").min().over("review")
+    rows = reviews.rows.with_columns(excluded=pl.coalesce("excluded", whole))
+    remarks.note(reviews, rows.filter(marked), pl.format("excluded: {}", "excluded"))
+    return rows.with_columns(score=pl.when(~marked).then("score"))
+
+
+def _merge_repeats(repeats: Table, cell: list[str], remarks: Remarks) -> pl.DataFrame:
+    """A score beats a blank and a later score an earlier one. Scores that time cannot order are averaged."""
+    timed = (pl.col("time").is_not_null() | ~SCORED).all().over(cell)
+    latest = pl.col("time") == pl.col("time").filter(SCORED).max().over(cell)
+    rows = repeats.rows.with_columns(stands=SCORED & (~timed | latest).fill_null(False))
+    standing = pl.col("score").filter("stands")
+    rows = rows.with_columns(
+        kept=pl.col(ROW).sort_by(~pl.col("stands"), ROW).first().over(cell),
+        mean=standing.sort().mean().over(cell),
+        differ=standing.n_unique().over(cell) > 1,
+    )
+    averaged, dropped = pl.col("stands") & pl.col("differ"), pl.col(ROW) != pl.col("kept")
+    reason = "duplicate with a different score and no time to say which came last: their mean counts as one review"
+    remarks.note(repeats, rows.filter(averaged), reason)
+    spare = rows.filter(dropped, ~averaged, pl.col("excluded").is_null())
+    remarks.note(repeats, spare, pl.format("duplicate of row {}, which stands in its place", "kept"))
+    return rows.filter(~dropped).with_columns(score="mean").select(repeats.rows.columns)

@@ -1,0 +1,46 @@
+"""Hamer, Ma and Kwong's reputation algorithm (2005), as used by Hu, Song and Gehringer."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from ..course.arrays import Floats, Ints
+from .base import History
+from .reputation import Panel, ReputationSystem
+
+# A reviewer's error counts as no less than this share of the class's, so a perfect match has a finite weight.
+# It is the bound that Hamer's own system, Aropä, puts on the ratio.
+_LEAST_ERROR = 1 / 101
+_PEERLOGIC_ZERO = 0.01  # what the Peerlogic service puts for a squared error of 0, in squared points
+_ROUNDING = 1e-26  # a squared error below this, as a fraction of the scale, is a rounded 0
+
+
+class Hamer(ReputationSystem):
+    """Weights each reviewer by how closely they agree with the weighted consensus.
+
+    `mean` compares reviewers by their mean squared error, `peerlogic` by its sum (which reproduces Hu et al.'s
+    Table III), and `sqrt` by its root, with natural logarithms in the damping.
+    """
+
+    variant: Literal["mean", "peerlogic", "sqrt"] = "mean"
+
+    def start(self, history: History | None, graders: Ints) -> Floats:
+        return np.nan_to_num(history.reputation[graders], nan=1) if history else np.ones(len(graders))
+
+    def update(self, panel: Panel) -> Callable[[Floats], Floats]:
+        return lambda weight: self.weights(panel, panel.weighted_mean(weight))
+
+    def weights(self, panel: Panel, grade: Floats) -> Floats:
+        """Each reviewer's weight, from their distance to `grade`."""
+        squared = (panel.score - grade[panel.item]) ** 2
+        if self.variant == "peerlogic":
+            squared = np.where(squared < _ROUNDING, _PEERLOGIC_ZERO, squared * (panel.max - panel.min) ** 2)
+        error = panel.per_reviewer(squared) * (panel.load if self.variant == "peerlogic" else 1)
+        typical = error.sum() / np.count_nonzero(panel.load)
+        if typical < _ROUNDING:
+            return np.ones(len(error))
+        least = {"mean": _LEAST_ERROR, "sqrt": _LEAST_ERROR**2, "peerlogic": _ROUNDING}[self.variant]
+        raw = typical / np.maximum(error, least * typical)
+        raw, log = (np.sqrt(raw), np.log) if self.variant == "sqrt" else (raw, np.log10)
+        return np.minimum(raw, 2) + log(np.maximum(raw - 1, 1))

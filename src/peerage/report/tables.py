@@ -1,0 +1,130 @@
+"""Lay a method's estimate out as the tables of a result."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from ..advice.checks import rank_checks
+from ..advice.reviewers import assess_reviewers
+from ..course.arrays import Ints, group_mean, group_sum
+from ..course.errors import counted, listed
+from ..course.model import Course
+from ..course.result import Result
+from ..course.tables import NOTES, Remarks
+from ..methods import Estimate
+from ..methods.promises import DECIMALS, SOURCES, Grades, keep_promises
+
+
+def tabulate(
+    course: Course, estimate: Estimate, method: str, settings: Mapping[str, object], remarks: Remarks
+) -> Result:
+    grades = keep_promises(course, estimate)
+    checks = rank_checks(course, estimate)
+    moved = _moved_since_release(course, grades)
+    messages = [*course.messages, *remarks.messages, *estimate.messages, *_uninformative(course)]
+    if moved.height:
+        messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
+    if not estimate.converged:
+        messages.append(
+            f"{method} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
+        )
+    return Result(
+        grades=_grades(course, grades),
+        graders=_graders(course, estimate),
+        checks=_names(course, checks["item"].to_numpy()).hstack(checks.drop("item")),
+        notes=pl.concat([course.notes, remarks.notes, moved]),
+        weights=_weights(course, estimate),
+        method=method,
+        settings=settings,
+        converged=estimate.converged,
+        iterations=estimate.iterations,
+        messages=tuple(messages),
+    )
+
+
+def _names(course: Course, item: Ints) -> pl.DataFrame:
+    assignment = course.assignments.name.gather(course.items.assignment[item])
+    return pl.DataFrame({"assignment": assignment, "submission": course.items.name.gather(item)})
+
+
+def _tidy(table: pl.DataFrame, *exact: str) -> pl.DataFrame:
+    """Null for NaN, and no more decimals than mean anything, except in the `exact` columns."""
+    numbers = pl.col(pl.Float64)
+    return table.with_columns(numbers.fill_nan(None)).with_columns(numbers.exclude(exact).round(DECIMALS))
+
+
+def _grades(course: Course, grades: Grades) -> pl.DataFrame:
+    items = course.items
+    table = _names(course, np.arange(len(items))).with_columns(
+        grade=grades.grade,
+        low=grades.low,
+        high=grades.high,
+        source=pl.Series(SOURCES).gather(grades.source),
+        reviews=course.review_count,
+        peer_mean=course.to_points(course.peer_mean),
+        estimate=grades.estimate,
+        self_rating=course.to_points(course.self_rating),
+        round=course.tasks.round.gather(items.task),
+    )
+    if not items.final.all() or len(course.tasks) > len(course.assignments):
+        table = table.filter(items.final).sort(pl.Series(items.assignment[items.final]), "submission")
+    return _tidy(table, "grade", "low", "high")
+
+
+def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
+    """One row for each grader in each assignment, from the last round in which they reviewed."""
+    reviewers, reviews = course.reviewers, course.reviews
+    assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
+    count = group_sum(reviews.reviewer, None, size).astype(np.int64)
+    bias = estimate.bias
+    if bias is None:
+        bias = group_mean(reviews.reviewer, reviews.score - course.peer_mean[reviews.item], size)
+    table = pl.DataFrame(
+        {
+            "assignment": course.assignments.name.gather(assignment),
+            "grader": course.people.gather(reviewers.grader),
+            "reviews": count,
+            "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
+            "bias": bias,
+        }
+    ).hstack(assess_reviewers(course, estimate))
+    if len(course.tasks) > len(course.assignments):
+        in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
+        table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)
+    return _tidy(table.cast({"flags": pl.String}))
+
+
+def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
+    reviews = course.reviews
+    low, high = (end[reviews.item] for end in course.peer_scale)
+    table = _names(course, reviews.item).with_columns(
+        grader=course.people.gather(reviews.grader),
+        score=low + (high - low) * reviews.score,
+        weight=1 / course.review_count[reviews.item] if estimate.weight is None else estimate.weight,
+    )
+    return _tidy(table.filter(course.items.final[reviews.item]))
+
+
+def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
+    """A note for each released grade that today's data would not give."""
+    item = np.flatnonzero(np.abs(grades.current - course.items.released) > 10.0**-DECIMALS)
+    rows = _names(course, item).with_columns(
+        was=course.items.released[item], now=grades.current[item], by_staff=~np.isnan(course.staff[item])
+    )
+    outcome = (
+        pl.when("by_staff").then(pl.lit("is replaced by the staff's")).otherwise(pl.lit("stands; the data now give"))
+    )
+    reason = pl.format("{}, {}: the released grade {} {} {}", "assignment", "submission", "was", outcome, "now")
+    return rows.with_columns(file=pl.lit("released"), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
+
+
+def _uninformative(course: Course) -> list[str]:
+    """Say so where every review of an assignment gave the same score."""
+    task, size = course.items.task[course.reviews.item], len(course.tasks)
+    mean = group_mean(task, course.reviews.score, size)
+    spread = group_sum(task, np.abs(course.reviews.score - mean[task]) > 1e-9, size)
+    several = group_sum(course.items.task, (course.review_count > 0) & course.items.final, size) > 1
+    names = course.assignments.name.gather(np.unique(course.tasks.assignment[several & (spread == 0)]))
+    where = listed(names, len(names), 5)
+    return [f"Every score on {where} is the same, so these reviews cannot tell the work apart."] if len(names) else []

@@ -18,7 +18,7 @@ _HOMES = {
     "grade": "api.grade",
     "simulate": "api.simulate",
 }
-__all__ = ["PeerageError", *_HOMES]  # noqa: PLE0604
+__all__ = ["PeerageError", *_HOMES]
 
 
 def __getattr__(name: str) -> object:

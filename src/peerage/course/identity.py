@@ -1,5 +1,6 @@
 """Turn the ids in a course's tables into positions, and find out who wrote what."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -41,7 +42,7 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     return Identified(tables, people, submissions, tasks)
 
 
-def _encode(tables: dict[str, Table], columns: dict[str, tuple[str, ...]]) -> pl.Series:
+def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]]) -> pl.Series:
     """Cast the columns to one enum of all their ids, and return the ids, sorted."""
     ids = pl.concat(tables[kind].rows[name] for kind, names in columns.items() for name in names).unique().sort()
     enum = pl.Enum(ids)
@@ -64,7 +65,7 @@ def _namesakes(tables: Tables, people: pl.Series, submissions: pl.Series) -> Tab
     ours = pl.col("submission").is_in(submissions.filter(submissions.is_in(people.implode())).implode())
     work = pl.concat(tables[kind].rows.select(SUBMISSION).filter(ours) for kind in _SUBMISSIONS).unique()
     authors = Table.of("authors", work.with_columns(student=pl.col("submission").cast(pl.String)))
-    return authors.holding(authors.rows.cast(dict(tables["authors"].rows.schema)))
+    return authors.holding(authors.rows.cast(tables["authors"].rows.schema))
 
 
 def _merge_team_copies(tables: dict[str, Table], remarks: Remarks) -> None:

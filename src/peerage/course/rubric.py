@@ -110,9 +110,7 @@ def refuse_changed_rubric(reviews: Table, criteria: pl.DataFrame) -> None:
         .agg(pl.col(ROW).min())
         .join(declared, on="task", how="left")
         .filter(pl.col("forms").fill_null(1) == 1)
-        .with_columns(
-            task=pl.when(pl.col("forms") == 1).then("task")
-        )  # rounds with no rubric must share their criteria
+        .with_columns(task=pl.when(pl.col("forms") == 1).then("task"))  # rounds with no rubric share their criteria
         .sort(-pl.col("criterion").list.len().cast(pl.Int64), ROW)
     )
     for _, group in sets.group_by("assignment", "task", maintain_order=True):
@@ -120,8 +118,8 @@ def refuse_changed_rubric(reviews: Table, criteria: pl.DataFrame) -> None:
         for other, row in others:
             if not set(other) <= set(fullest):
                 raise PeerageError(
-                    f"{reviews.file}: the review at row {row} uses the criteria {', '.join(other)}, but the one at row "
-                    f"{first_row} uses {', '.join(fullest)}, so their totals cannot be compared. If the rubric changed, "
+                    f"{reviews.file}: the review at row {row} uses criteria {', '.join(other)}, but the one at row "
+                    f"{first_row} uses {', '.join(fullest)}, so their totals do not compare. If the rubric changed, "
                     "declare both in a rubric table with a `version` or `round` column. "
                     "If criteria were skipped, give them rows with a blank score."
                 )

@@ -75,7 +75,7 @@ def _last_rubrics(criteria: pl.DataFrame) -> dict[str, list[Scale]]:
     """The distinct ranges of the rubric's versions in each assignment's last round."""
     last = criteria.filter("declared").filter(pl.col("task") == pl.col("task").max().over("assignment"))
     ranges = last.select("assignment", "form_min", "form_max").unique()
-    return {name: rows for name, rows in ranges.rows_by_key("assignment").items()}
+    return dict(ranges.rows_by_key("assignment"))
 
 
 def _rubric_scale(name: str, ranges: list[Scale], staff: Table | None, remarks: Remarks) -> Scale:

@@ -16,7 +16,7 @@ _PEERLOGIC_ZERO = 0.01  # what the Peerlogic service puts for a squared error of
 _ROUNDING = 1e-26  # a squared error below this, as a fraction of the scale, is a rounded 0
 
 
-class Hamer(ReputationSystem):
+class Hamer(ReputationSystem, frozen=True):
     """Weights each reviewer by how closely they agree with the weighted consensus.
 
     `mean` compares reviewers by their mean squared error, `peerlogic` by its sum (which reproduces Hu et al.'s

@@ -11,7 +11,7 @@ from .base import History
 from .reputation import Panel, ReputationSystem
 
 
-class Lauw(ReputationSystem):
+class Lauw(ReputationSystem, frozen=True):
     """Estimates each reviewer's leniency, and weights them by 1 - |leniency|."""
 
     alpha: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5  # how much of a leniency is taken off a score

@@ -4,7 +4,7 @@ from ..course.model import Course
 from .base import Context, Estimate, Method
 
 
-class Mean(Method):
+class Mean(Method, frozen=True):
     """Each item's mean score."""
 
     def fit(self, course: Course, context: Context) -> Estimate:

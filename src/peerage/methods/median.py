@@ -7,7 +7,7 @@ from ..course.model import Course
 from .base import Context, Estimate, Method
 
 
-class Median(Method):
+class Median(Method, frozen=True):
     """Each item's middle score, or the mean of its middle two."""
 
     def fit(self, course: Course, context: Context) -> Estimate:

@@ -68,7 +68,7 @@ def panels(course: Course) -> Iterator[Panel]:
             yield Panel(items, reviewers, rows, item, reviewer, reviews.score[rows], *scale)
 
 
-class ReputationSystem(Method):
+class ReputationSystem(Method, frozen=True):
     """Iterates one number per reviewer to a fixed point, task by task, then weights the scores by reputation."""
 
     tolerance: Annotated[float, msgspec.Meta(gt=0)] = 1e-6

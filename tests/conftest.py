@@ -1,0 +1,15 @@
+import pytest
+from support import write_course
+
+import peerage
+
+
+@pytest.fixture
+def graded(tmp_path):
+    """Grade a course given as CSV text; keywords that are not tables go to `peerage.grade`."""
+
+    def grade(reviews, method="mean", **given):
+        options = {name: given.pop(name) for name in ("scale", "count_self", "settings", "seed") if name in given}
+        return peerage.grade(write_course(tmp_path / "course", reviews=reviews, **given), method, **options)
+
+    return grade

@@ -1,0 +1,1 @@
+"""Graph neural networks. This is the only part of Peerage that imports JAX."""

@@ -108,5 +108,5 @@ class Book:
 
     def _add(self, kind: str, /, **columns: object) -> None:
         """Add rows, leaving out the columns that are None and repeating single values."""
-        given = {name: pl.lit(values) for name, values in columns.items() if values is not None}
-        self._parts[kind].append(pl.select(**given))
+        given = [pl.lit(values).alias(name) for name, values in columns.items() if values is not None]
+        self._parts[kind].append(pl.select(given))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..course.arrays import Floats
+from ..course.errors import PeerageError
 from .book import Book, Simulated, numbered
 from .graders import Graders
 from .networks import allocate
@@ -13,7 +14,9 @@ from .work import draw_ability, draw_quality
 
 def generate(scenario: Scenario, seed: int = 0) -> Simulated:
     """Draw one course. The cost is linear in the number of reviews and ties."""
-    rng = np.random.default_rng(seed)
+    if seed < 0:
+        raise PeerageError(f"The seed must be 0 or more, not {seed}.")
+    scenario, rng = scenario.with_fields(), np.random.default_rng(seed)  # the constructor does not check bounds
     graders, ability = Graders.draw(scenario, rng), draw_ability(scenario.teams, rng)
     book = Book(scenario)
     book.add_ties(graders)

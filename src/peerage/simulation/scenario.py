@@ -3,7 +3,10 @@
 from typing import Annotated
 
 import msgspec
+import numpy as np
 from msgspec import Meta
+
+from ..course.errors import PeerageError
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Spread = Annotated[float, Meta(ge=0, le=2)]  # a standard deviation
@@ -93,7 +96,18 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         }
         for rule, holds in rules.items():
             if not holds:
-                raise ValueError(rule)
+                raise PeerageError(rule)
+
+    def with_fields(self, /, **fields: object) -> "Scenario":
+        """A copy with these fields changed and every bound checked. Values may be text, as on the command line."""
+        values = msgspec.structs.asdict(self) | fields
+        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
+        try:
+            return msgspec.convert(plain, Scenario, strict=False)
+        except msgspec.ValidationError as error:
+            unknown = fields.keys() - self.__struct_fields__
+            remedy = f" The fields are: {', '.join(self.__struct_fields__)}." if unknown else ""
+            raise PeerageError(f"Bad scenario: {str(error).replace('$.', '')}.{remedy}") from None
 
     @property
     def teams(self) -> int:

@@ -1,0 +1,83 @@
+"""Measure reviewer grades and flags on simulated courses: strategies, false flags, offenders caught, and time."""
+
+import sys
+from pathlib import Path
+from timeit import repeat
+
+import polars as pl
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from peerage.advice.reviewers import assess_reviewers
+from peerage.simulation import Scenario, generate
+from reviewing import HONEST, HONEST_SHAPES, OFFENCES, STRATEGIES, assessed, caught
+from simulated import course_of
+
+
+def classes(scenario, students):
+    """Independent classes that hold at least this many students together."""
+    return (generate(scenario, seed) for seed in range(100, 100 - (-students // scenario.students)))
+
+
+def strategies():
+    settings = {
+        "paper": Scenario(),
+        "demo": HONEST,
+        "demo, no staff": HONEST.with_fields(staff=0),
+        "very lenient": HONEST_SHAPES["very lenient"],
+    }
+    for name, scenario in settings.items():
+        row = {"class": name}
+        for strategy, score in STRATEGIES.items():
+            graders = pl.concat(assessed(simulated, score) for simulated in classes(scenario, 1500))
+            row[strategy] = graders.filter("chosen")["review_grade"].mean()
+        yield row
+
+
+def false_flags():
+    for name, scenario in HONEST_SHAPES.items():
+        graders = pl.concat(assessed(simulated).unique("grader") for simulated in classes(scenario, 3000))
+        flags = graders["flags"].drop_nulls()
+        yield {
+            "honest class": name,
+            "% flagged": 100 * len(flags) / len(graders),
+            "flags": str(dict(flags.value_counts().rows())),
+        }
+
+
+def offenders():
+    for name, offence in OFFENCES.items():
+        row = {"% caught": name}
+        for assignments in (1, 3, 6):
+            found = pl.concat(caught(offence, assignments, seed) for seed in range(100, 130))
+            row[f"{HONEST.reviews * assignments} reviews"] = 100 * found.filter("guilty")["named"].mean()
+        yield row | {"% of the rest flagged": 100 * found.filter(~pl.col("guilty"))["flags"].is_not_null().mean()}
+
+
+def timings():
+    settings = {
+        "3 reviews each": Scenario(students=333_334),
+        "10 assignments": Scenario(students=25_000, reviews=4, assignments=10),
+        "everyone rates everyone": Scenario(students=1001, reviews=1000),
+    }
+    for name, scenario in settings.items():
+        course = course_of(generate(scenario))
+        simulate = min(repeat(lambda: generate(scenario), number=1, repeat=2))  # noqa: B023
+        assess = min(repeat(lambda: assess_reviewers(course), number=1, repeat=3))  # noqa: B023
+        yield {"1,000,000 reviews": name, "simulate (s)": simulate, "assess (s)": assess}
+
+
+if __name__ == "__main__":
+    pl.Config(
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=160,
+        fmt_str_lengths=80,
+        float_precision=2,
+        tbl_formatting="MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    )
+    for measure in (strategies, false_flags, offenders, timings):
+        if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print(pl.DataFrame(list(measure())), end="\n\n")

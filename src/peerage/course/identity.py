@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from .schedule import list_tasks, name_assignments
@@ -44,11 +45,27 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
 
 def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]]) -> pl.Series:
     """Cast the columns to one enum of all their ids, and return the ids, sorted."""
-    ids = pl.concat(tables[kind].rows[name] for kind, names in columns.items() for name in names).unique().sort()
+    places = [(kind, name) for kind, names in columns.items() for name in names]
+    ids, positions = _factorise(pl.concat(tables[kind].rows[name] for kind, name in places).rechunk())
     enum = pl.Enum(ids)
-    for kind, names in columns.items():
-        tables[kind] = tables[kind].holding(tables[kind].rows.with_columns(pl.col(names).cast(enum)))
+    encoded = positions.cast(pl.Series(dtype=enum).to_physical().dtype).cat.to(enum)
+    for kind, name in places:
+        rows = tables[kind].rows
+        tables[kind] = tables[kind].holding(rows.with_columns(encoded.head(rows.height).alias(name)))
+        encoded = encoded.slice(rows.height)
     return ids
+
+
+def _factorise(texts: pl.Series, seed: int = 0) -> tuple[pl.Series, pl.Series]:
+    """The distinct texts, sorted, and each text's position among them. Sorting hashes is far quicker than text."""
+    hashes, group = np.unique(texts.hash(seed).to_numpy(), return_inverse=True)
+    example = np.empty(len(hashes), np.intp)
+    example[group] = np.arange(len(texts))
+    distinct = texts.gather(example)
+    if not (distinct.gather(group) == texts).all():  # two texts share a hash
+        return _factorise(texts, seed + 1)
+    order = distinct.arg_sort()
+    return distinct.gather(order), order.arg_sort().gather(group)
 
 
 def _with_task(rows: pl.DataFrame, tasks: pl.DataFrame) -> pl.DataFrame:

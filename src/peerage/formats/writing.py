@@ -13,6 +13,7 @@ import polars as pl
 from ..course.errors import PeerageError
 
 Writer = Callable[[IO[bytes]], object]
+_FORMULA = r"^('*[=+\-@\t\r])"
 
 
 def write_files(folder: str | PathLike[str], writers: Mapping[str, Writer], inputs: Iterable[Path] = ()) -> None:
@@ -47,4 +48,5 @@ def write_tables(folder: str | PathLike[str], tables: Mapping[str, pl.DataFrame]
 
 def write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     """Write CSV in which no text can run as a spreadsheet formula. The reader takes the apostrophe off again."""
-    table.with_columns(pl.col(pl.String).str.replace(r"^('*[=+\-@\t\r])", "'$1")).write_csv(file)
+    risky = [column.name for column in table.select(pl.col(pl.String)) if column.str.contains(_FORMULA).any()]
+    table.with_columns(pl.col(risky).str.replace(_FORMULA, "'$1")).write_csv(file)

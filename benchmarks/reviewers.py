@@ -49,7 +49,9 @@ def offenders():
     for name, offence in OFFENCES.items():
         row = {"% caught": name}
         for assignments in (1, 3, 6):
-            found = pl.concat(caught(offence, assignments, seed) for seed in range(100, 130))
+            found = pl.concat(
+                caught(offence, HONEST.with_fields(assignments=assignments), seed) for seed in range(100, 130)
+            )
             row[f"{HONEST.reviews * assignments} reviews"] = 100 * found.filter("guilty")["named"].mean()
         yield row | {"% of the rest flagged": 100 * found.filter(~pl.col("guilty"))["flags"].is_not_null().mean()}
 

@@ -33,6 +33,7 @@ STRATEGIES = {
     "honest": SCORE,
     "class average": SCORE.mean().over("assignment"),
     "staff average": TRUTH.mean().over("assignment"),
+    "exaggerated": (2 * SCORE - SCORE.mean().over("assignment")).clip(0, TOP),
     "full marks": TOP,
     "random": SCORE.shuffle(0),
 }
@@ -62,10 +63,10 @@ def assessed(simulated, score=SCORE):
     return assessment.join(simulated.graders, on=["assignment", "grader"]).with_columns(chosen=CHOSEN)
 
 
-def caught(offence, assignments, seed):
+def caught(offence, scenario, seed):
     """For each student of one class: whether they are `guilty`, and whether they are `named` by the flag that is due."""
     flag, fields, score = offence
-    simulated = generate(HONEST.with_fields(assignments=assignments, **fields), seed)
+    simulated = generate(scenario.with_fields(**fields), seed)
     graders = assessed(simulated, SCORE if score is None else score).unique("grader")
     guilty = pl.col("kind") != "honest" if score is None else pl.col("chosen")
     return graders.with_columns(guilty=guilty, named=pl.col("flags").str.contains(flag).fill_null(False))

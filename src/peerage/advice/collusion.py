@@ -17,10 +17,12 @@ def colluding(course: Course, judged: Judged) -> Bools:
     people, ties = len(course.people), course.ties
     review, author = _authors(course, judged.item)
     grader = judged.grader[review]
+    # Number the two ways between a pair 2n and 2n + 1, so that sorting puts them side by side.
     way = 2 * (np.minimum(grader, author) * people + np.maximum(grader, author)) + (grader > author)
     ways = np.sort(way)
     friends = (ties.student * people + ties.other)[ties.weight > 0]
-    pairs = np.union1d(ways[1:][ways[1:] ^ ways[:-1] == 1] // 2, friends)
+    mutual = ways[1:][(ways[1:] ^ ways[:-1]) == 1] // 2
+    pairs = np.sort(np.concatenate([friends, mutual[find(friends, mutual) < 0]]))
     pair = find(pairs, way // 2)
     review, way = review[pair >= 0], (2 * pair + way % 2)[pair >= 0]
     if not len(review):
@@ -29,7 +31,8 @@ def colluding(course: Course, judged: Judged) -> Bools:
     # One row for each pair, one column for each of its two members as the grader.
     evidence = group_sum(way, _favour(course, judged, review), 2 * len(pairs)).reshape(-1, 2)
     reviewed = group_sum(way, None, 2 * len(pairs)).reshape(-1, 2) > 0
-    returned = np.minimum(evidence.sum(axis=1), 3 * evidence.min(axis=1))
+    # A favour must be returned: the weaker side caps the pair's evidence, so being favoured accuses nobody.
+    returned = np.minimum(evidence[:, 0] + evidence[:, 1], 3 * np.minimum(*evidence.T))
     evidence = np.where(find(friends, pairs)[:, None] >= 0, evidence, returned[:, None])[reviewed]
     member = np.column_stack(np.divmod(pairs, people))[reviewed]
 

@@ -3,6 +3,7 @@
 Graders differ honestly, so being measurably different is not enough: a flag needs an outlier among the graders.
 """
 
+from math import lgamma
 from statistics import NormalDist
 
 import numpy as np
@@ -13,7 +14,9 @@ from .reference import FINEST, Judged
 
 FEWEST_REVIEWS = 5
 OUTLIER = 3.2  # standard deviations
-NOTABLE_BIAS = 0.12  # of the scale
+SCATTERED = 2.8  # standard deviations; fewer, because an erratic grader must also fail to track the consensus
+NOTABLE_BIAS = 0.15  # of the scale
+ERRATIC_VARIANCE = 1.5  # of an erratic grader's scores at least, relative to the class's
 TRACKING = 0.3  # a correlation with the consensus that clears a grader of being erratic
 FLAT_BY_CHANCE = 0.002
 TASTE = 20  # how far an honest grader may favour one mark: the class's use of it counts as this many reviews
@@ -21,8 +24,6 @@ TASTE = 20  # how far an honest grader may favour one mark: the class's use of i
 
 def flat(course: Course, judged: Judged) -> Bools:
     """Per person: gave one mark to everything, more often than the class's own use of that mark can explain."""
-    from scipy.special import betaln, gammaln
-
     reviewers, people, person = len(course.reviewers), len(course.people), course.reviewers.grader
     count = group_sum(judged.reviewer, None, reviewers)
     mark = group_mean(judged.reviewer, judged.score, reviewers, empty=0)
@@ -41,8 +42,8 @@ def flat(course: Course, judged: Judged) -> Bools:
     run, share = run[suspect], group_mean(person, popularity, people, repeats)[suspect]
     tasks, flat_tasks = (group_sum(person, among, people)[suspect] for among in (count > 1, repeats > 0))
     # The beta-binomial chance of such a run, times the number of ways to pick the tasks that it is made of.
-    log_chance = betaln(TASTE * share + 1 + run, TASTE * (1 - share)) - betaln(TASTE * share + 1, TASTE * (1 - share))
-    log_chance += gammaln(tasks + 1) - gammaln(flat_tasks + 1) - gammaln(tasks - flat_tasks + 1)
+    log_chance = _log_rising(TASTE * share + 1, run) - _log_rising(TASTE + 1, run)
+    log_chance += _log_rising(tasks - flat_tasks + 1, flat_tasks) - _log_rising(1, flat_tasks)
     suspect[suspect] = log_chance < np.log(FLAT_BY_CHANCE)
     return suspect
 
@@ -79,8 +80,15 @@ def deviant(course: Course, judged: Judged) -> tuple[Bools, Bools, Bools]:
     given -= mean(given)[grader]
     spread = mean(given**2)
     correlation = ratio(mean(given * due), np.sqrt(spread * (mean(due**2) - mean(due) ** 2).clip(0)), 0)
-    scattered = _standing(np.log(own / typical), (np.pi / 2 - 1) / freedom, enough) > OUTLIER - 0.7
-    return lenient, harsh, scattered & (correlation < TRACKING) & (spread > mean(usual(given**2)))
+    scattered = _standing(np.log(own / typical), (np.pi / 2 - 1) / freedom, enough) > SCATTERED
+    varied = spread > ERRATIC_VARIANCE * mean(usual(given**2))
+    return lenient, harsh, scattered & varied & (correlation < TRACKING)
+
+
+def _log_rising(first: Floats | float, count: Floats) -> Floats:
+    """The logarithm of `first * (first + 1) * ...`, with `count` factors."""
+    log_gamma = np.vectorize(lgamma, otypes=[np.float64])  # few are suspects, and SciPy is slow to import
+    return log_gamma(first + count) - log_gamma(first)
 
 
 def _standing(value: Floats, sampling_variance: Floats, among: Bools) -> Floats:

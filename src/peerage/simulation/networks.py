@@ -46,7 +46,8 @@ def allocate(scenario: Scenario, ring: Ints, rng: Generator) -> tuple[Ints, Ints
         pairs.append((reviewed * scenario.students + graders).ravel())
     if scenario.self_ratings:
         pairs.append(students // size * scenario.students + students)
-    team, grader = np.divmod(np.unique(np.concatenate(pairs)), scenario.students)
+    ordered = np.sort(np.concatenate(pairs))
+    team, grader = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], scenario.students)
     return grader, team
 
 

@@ -8,10 +8,11 @@ import polars as pl
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from peerage.advice.reviewers import assess_reviewers
-from peerage.simulation import Scenario, generate
 from reviewing import HONEST, HONEST_SHAPES, OFFENCES, STRATEGIES, assessed, caught
 from simulated import course_of
+
+from peerage.advice.reviewers import assess_reviewers
+from peerage.simulation import Scenario, generate
 
 
 def classes(scenario, students):

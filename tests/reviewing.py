@@ -1,10 +1,10 @@
 """Simulated classes with honest and dishonest reviewers, shared by the tests and the benchmark."""
 
 import polars as pl
+from simulated import course_of
 
 from peerage.advice.reviewers import assess_reviewers
 from peerage.simulation import DEMO, Scenario, generate
-from simulated import course_of
 
 HONEST = DEMO.with_fields(flat_graders=0, random_graders=0)
 HONEST_SHAPES = {
@@ -64,7 +64,7 @@ def assessed(simulated, score=SCORE):
 
 
 def caught(offence, scenario, seed):
-    """For each student of one class: whether they are `guilty`, and whether they are `named` by the flag that is due."""
+    """For each student of one class: whether they are `guilty`, and whether `named` by the flag that is due."""
     flag, fields, score = offence
     simulated = generate(scenario.with_fields(**fields), seed)
     graders = assessed(simulated, SCORE if score is None else score).unique("grader")

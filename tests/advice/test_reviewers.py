@@ -2,13 +2,13 @@
 
 import polars as pl
 import pytest
+from reviewing import CHOSEN, HONEST, STRATEGIES, assessed
+from simulated import EVERYTHING, course_of
+from support import by, matrix, write_course
 
 import peerage
 from peerage.advice.reference import Judged
 from peerage.simulation import Scenario, generate
-from reviewing import CHOSEN, HONEST, STRATEGIES, assessed
-from simulated import EVERYTHING, course_of
-from support import by, matrix, write_course
 
 PERCENT = "assignment,min,max|a,0,100"
 

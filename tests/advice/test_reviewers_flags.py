@@ -2,9 +2,9 @@
 
 import polars as pl
 import pytest
+from reviewing import CHOSEN, HONEST, HONEST_SHAPES, OFFENCES, SCORE, STRATEGIES, TOP, assessed, caught
 
 from peerage.simulation import generate
-from reviewing import CHOSEN, HONEST, HONEST_SHAPES, OFFENCES, SCORE, STRATEGIES, TOP, assessed, caught
 
 
 @pytest.mark.parametrize("shape", HONEST_SHAPES)

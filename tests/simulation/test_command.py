@@ -46,6 +46,7 @@ def test_a_folder_with_a_course_is_left_alone(tmp_path, capsys, name):
         ("--set peer_max=0", "peer_min"),
         ("--set team_size=500", "team_size"),
         ("--set flat_graders=0.6 --set colluders=0.6", "at most 1"),
+        ("--students 1000000 --set friendship=0.5", "fewer"),
         ("--seed -1", "seed"),
     ],
 )

@@ -12,7 +12,8 @@ from ..course.arrays import Bools, Floats, Ints, group_mean, group_sum, ratio
 from ..course.model import Course
 from .reference import FINEST, Judged
 
-FEWEST_REVIEWS = 5
+FEWEST_REVIEWS = 5  # to be called lenient, harsh or erratic
+FEWEST_REPEATS = 3  # of one mark, to be called flat
 OUTLIER = 3.2  # standard deviations
 SCATTERED = 2.8  # standard deviations; fewer, because an erratic grader must also fail to track the consensus
 NOTABLE_BIAS = 0.15  # of the scale
@@ -38,7 +39,7 @@ def flat(course: Course, judged: Judged) -> Bools:
     popularity = ((uses[slot(task, mark)] - count).clip(0) + 1) / (uses.reshape(-1, 101).sum(axis=1)[task] - count + 2)
 
     run = group_sum(person, repeats, people)
-    suspect = run >= 3
+    suspect = run >= FEWEST_REPEATS
     run, share = run[suspect], group_mean(person, popularity, people, repeats)[suspect]
     tasks, flat_tasks = (group_sum(person, among, people)[suspect] for among in (count > 1, repeats > 0))
     # The beta-binomial chance of such a run, times the number of ways to pick the tasks that it is made of.

@@ -8,6 +8,8 @@ from msgspec import Meta
 
 from ..course.errors import PeerageError
 
+MOST_ROWS = 200_000_000
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 Spread = Annotated[float, Meta(ge=0, le=2)]  # a standard deviation
 Shift = Annotated[float, Meta(ge=-1, le=1)]
@@ -83,7 +85,11 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     ring_access: Share = 0.0  # the chance of getting to review a fellow member's work, beyond the allocation
 
     def __post_init__(self) -> None:
+        written = min(self.reviews, self.teams - 1) + (self.ring_size if self.colluders else 0)
+        scores = self.students * self.criteria * (written * self.rounds * self.assignments + self.calibration)
+        ties = (self.friendship + self.rivalry) * self.students**2 / 2
         rules = {
+            f"it would hold over {MOST_ROWS:,} scores and ties; ask for fewer": scores + ties <= MOST_ROWS,
             "peer_max must be above peer_min": self.peer_max > self.peer_min,
             "staff_max must be above staff_min": self.staff_max is None or self.staff_max > self.staff_min,
             "staff_min needs staff_max": self.staff_max is not None or self.staff_min == 0,

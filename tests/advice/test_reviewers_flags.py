@@ -30,12 +30,12 @@ def test_three_reviews_are_too_few_to_accuse(strategy):
     assert assessed(simulated, STRATEGIES[strategy])["flags"].count() == 0
 
 
-def test_favouring_declared_friends_is_found_without_a_return():
+def test_favouring_declared_friends_is_found():
     students = assessed(generate(HONEST.with_fields(students=400, assignments=8, friendship=0.1))).unique("grader")
     assert students["flags"].str.contains("collusion").sum() > 20
 
 
 def test_being_favoured_accuses_nobody():
     favoured = CHOSEN & (pl.col("submission") == "w10")
-    simulated = generate(HONEST.with_fields(students=12, reviews=11, assignments=8, weak_share=1))
+    simulated = generate(HONEST.with_fields(students=12, reviews=11, assignments=30, weak_share=1))
     assert assessed(simulated, pl.when(favoured).then(TOP).otherwise(SCORE))["flags"].count() == 0

@@ -35,7 +35,8 @@ def test_favouring_declared_friends_is_found():
     assert students["flags"].str.contains("collusion").sum() > 20
 
 
-def test_being_favoured_accuses_nobody():
+@pytest.mark.parametrize("seed", range(3))
+def test_being_favoured_accuses_nobody(seed):
     favoured = CHOSEN & (pl.col("submission") == "w10")
-    simulated = generate(HONEST.with_fields(students=12, reviews=11, assignments=30, weak_share=1))
+    simulated = generate(HONEST.with_fields(students=12, reviews=11, assignments=30, weak_share=1), seed)
     assert assessed(simulated, pl.when(favoured).then(TOP).otherwise(SCORE))["flags"].count() == 0

@@ -85,5 +85,7 @@ def build_graph(course: Course, included: Bools, weighted: bool = True) -> Graph
         (other, student, Relation.TIE, strength),
         (nodes, nodes, Relation.SELF, 1.0),
     ]
-    sender, receiver, relation, weight = map(np.concatenate, zip(*(np.broadcast_arrays(*e) for e in edges), strict=True))
+    sender, receiver, relation, weight = map(
+        np.concatenate, zip(*(np.broadcast_arrays(*e) for e in edges), strict=True)
+    )
     return Graph(len(nodes), sender, receiver, relation, weight if weighted else np.ones_like(weight))

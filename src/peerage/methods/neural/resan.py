@@ -23,7 +23,7 @@ class Resan(Method, frozen=True):
     heads: Annotated[int, Meta(ge=1, le=16)] = 1
     hidden: Annotated[int, Meta(ge=1, le=1024)] = 64  # per head
     layers: Annotated[int, Meta(ge=1, le=8)] = 2
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.5
     rate: Annotated[float, Meta(gt=0, le=1)] = 0.001
     weight_decay: Annotated[float, Meta(ge=0, le=1)] = 1e-5
     epochs: Annotated[int, Meta(ge=1, le=1_000_000)] = 800

@@ -1,0 +1,85 @@
+"""The network against a naive one in NumPy: a loop over nodes, in 64 bits, with no padding, merging or batches."""
+
+import jax
+import numpy as np
+import pytest
+from jax.flatten_util import ravel_pytree
+
+from peerage.methods.neural import network as module
+from peerage.methods.neural.graph import build_graph
+from peerage.methods.neural.network import drop, examples_of, loss, new_network, predict
+
+LABELLED = np.array([0, 1, 3])
+STAFF = np.array([0.8, 0.3, 0.5])
+value_and_gradient = jax.jit(jax.value_and_grad(loss))
+
+
+@pytest.fixture
+def graph(course):
+    return build_graph(course, np.ones(4, bool))
+
+
+def naive(network, graph):
+    h = np.ones((graph.size, 1))
+    for layer in network.layers:
+        heads, hidden = layer.attention.shape
+        total, attention = np.zeros((graph.size, heads * hidden)), np.zeros((len(graph.sender), heads))
+        for i, head in np.ndindex(graph.size, heads):
+            edges, columns = np.flatnonzero(graph.receiver == i), slice(head * hidden, (head + 1) * hidden)
+            m, sent = graph.weight[edges], h[graph.sender[edges]] @ layer.sender
+            z = h[i] @ layer.receiver + sent + layer.edge[graph.relation[edges]] + np.outer(m, layer.edge[-1])
+            e = np.maximum(z, 0.2 * z)[:, columns] @ layer.attention[head]
+            attention[edges, head] = np.exp(e) / np.exp(e).sum()
+            total[i, columns] = (attention[edges, head] * m) @ sent[:, columns]
+        total += layer.bias
+        h = np.where(total > 0, total, np.expm1(total))
+    return h[:4] @ network.head[:, 0] + network.intercept, attention.mean(axis=1)
+
+
+def naive_loss(network, graph):
+    return np.sqrt(np.mean((naive(network, graph)[0][LABELLED] - STAFF) ** 2))
+
+
+@pytest.mark.parametrize("batch_values", [module.BATCH_VALUES, 30])
+def test_grades_and_attention(network, graph, batch_values, monkeypatch):
+    monkeypatch.setattr(module, "BATCH_VALUES", batch_values)
+    (grade, attention), (expected_grade, expected_attention) = predict(network, graph, 4), naive(network, graph)
+    into_items = graph.receiver < 4
+    assert grade == pytest.approx(expected_grade, abs=1e-5)
+    assert attention[into_items] == pytest.approx(expected_attention[into_items], abs=1e-5)
+
+
+def test_the_loss_and_its_gradient_against_finite_differences(network, graph):
+    examples = examples_of(graph, LABELLED, STAFF, len(network.layers), dropout=0)
+    value, gradient = value_and_gradient(network, examples, jax.random.key(0))
+    assert value == pytest.approx(naive_loss(network, graph), abs=1e-5)
+
+    exact = jax.tree.map(lambda values: np.array(values, float), network)
+    for values, slopes in zip(jax.tree.leaves(exact), jax.tree.leaves(jax.device_get(gradient)), strict=True):
+        for index in np.ndindex(values.shape):
+            values[index] += 1e-6
+            above = naive_loss(exact, graph)
+            values[index] -= 2e-6
+            below = naive_loss(exact, graph)
+            values[index] += 1e-6
+            assert slopes[index] == pytest.approx((above - below) / 2e-6, abs=2e-5)
+
+
+def test_huge_attention_scores_do_not_overflow(network, graph):
+    sharp = network._replace(layers=[layer._replace(attention=layer.attention * 1e6) for layer in network.layers])
+    grade, attention = predict(sharp, graph, 4)
+    assert np.isfinite(grade).all()
+    assert np.bincount(graph.receiver, attention)[:4] == pytest.approx(1)
+
+
+def test_a_perfect_fit_has_a_zero_gradient(graph):
+    network = new_network(np.random.default_rng(0), layers=1, heads=1, hidden=3, intercept=0.5)
+    constant = network._replace(head=np.zeros_like(network.head))
+    _, gradient = value_and_gradient(constant, examples_of(graph, LABELLED, np.full(3, 0.5), 1, 0), jax.random.key(0))
+    assert not np.any(ravel_pytree(gradient)[0])
+
+
+def test_dropout_zeroes_its_share_and_keeps_the_mean():
+    values = np.asarray(jax.jit(drop)(np.ones((512, 63), np.float32), 0.3, jax.random.key(0)))
+    assert np.mean(values == 0) == pytest.approx(0.3, abs=0.01)
+    assert values.mean() == pytest.approx(1, abs=0.015)

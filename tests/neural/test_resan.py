@@ -1,0 +1,105 @@
+import jax
+import numpy as np
+import pytest
+
+import peerage
+from peerage.formats import read_course
+from peerage.methods import Context, create
+from peerage.methods.neural.resan import Resan
+
+
+def simulated(folder, **scenario):
+    """A course with every staff grade, the same with only every fifth, and which ones are hidden."""
+    peerage.simulate(folder, **{"students": 200, "staff": 1} | scenario)
+    course = read_course(folder)
+    hidden = np.arange(len(course.items)) % 5 > 0
+    return course, course.showing_staff(~hidden), hidden
+
+
+@pytest.fixture(scope="module")
+def lenient(tmp_path_factory):
+    return simulated(tmp_path_factory.mktemp("lenient"), leniency=0.2)
+
+
+@pytest.fixture(scope="module")
+def term(tmp_path_factory):
+    return simulated(tmp_path_factory.mktemp("term"), students=15, assignments=2)[0]
+
+
+def rmse(errors):
+    return np.sqrt(np.mean(errors**2))
+
+
+def test_it_learns_the_peers_leniency(lenient):
+    course, shown, hidden = lenient
+    errors, plain = (
+        (grade - course.staff)[hidden] for grade in (Resan().fit(shown, Context()).grade, course.peer_mean)
+    )
+    assert abs(errors.mean()) < 0.05 < 0.1 < plain.mean()
+    assert rmse(errors) < 0.75 * min(rmse(plain), course.staff.std())
+
+
+def test_without_edge_weights_every_item_gets_one_grade(lenient):
+    _, shown, _ = lenient
+    grade = Resan(edge_weight=False).fit(shown, Context()).grade
+    assert grade == pytest.approx(np.nanmean(shown.staff), abs=0.02)
+    assert np.ptp(grade) < 1e-5
+
+
+def test_attention_turns_away_from_graders_who_enter_zeros(tmp_path):
+    course, shown, _ = simulated(tmp_path, zero_graders=0.3, noise=0.05)
+    estimate, reviews = Resan().fit(shown, Context()), course.reviews
+    zero = reviews.score == 0
+    careless = np.bincount(reviews.reviewer, zero) >= 2
+    assert np.bincount(reviews.item, estimate.weight) == pytest.approx(1)
+    assert estimate.weight[zero].mean() < estimate.weight[~zero].mean() / 2
+    assert estimate.reputation[careless].mean() < 0.75
+    assert estimate.reputation.mean() == pytest.approx(1)
+
+
+def test_the_seed_decides_the_grades(lenient):
+    first, again, other = (Resan(epochs=20).fit(lenient[1], Context(seed)).grade for seed in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert not np.allclose(first, other)
+
+
+def test_other_splits_seeds_and_rates_compile_nothing(lenient, caplog):
+    course, _, _ = lenient
+    Resan(epochs=1).fit(course.showing_staff(np.arange(200) < 45), Context())
+    with jax.log_compiles():
+        method = Resan(epochs=70, rate=0.01, dropout=0.2, weight_decay=0.0)
+        method.fit(course.showing_staff(np.arange(200) >= 152), Context(seed=5))
+    assert "Compiling" not in caplog.text
+
+
+@pytest.mark.parametrize(("per", "isolated"), [("assignment", True), ("course", False)])
+def test_only_training_per_assignment_ignores_the_other_assignments_staff_grades(term, per, isolated):
+    first = term.items.assignment == 0
+    grades = [
+        Resan(per=per, epochs=20).fit(term.showing_staff(first | (np.arange(30) >= start)), Context()).grade[first]
+        for start in (15, 16)
+    ]
+    assert np.array_equal(*grades) == isolated
+
+
+def test_progress_is_reported(term):
+    reports = []
+    Resan(epochs=120).fit(term, Context(progress=lambda *report: reports.append(report)))
+    assert reports == [("Training on the course", done, 120) for done in (50, 100, 120)]
+
+
+def test_too_few_staff_grades_name_a_method_that_needs_none(term):
+    with pytest.raises(peerage.PeerageError, match=r"at least 3 .* has 2 .*--method mean"):
+        Resan().fit(term.showing_staff(np.arange(30) < 2), Context())
+
+
+def test_an_assignment_with_too_few_staff_grades_is_named(term):
+    with pytest.raises(peerage.PeerageError, match=rf"but {term.assignments.name[1]} has 1\. .*per=course"):
+        Resan(per="assignment").fit(term.showing_staff(np.arange(30) < 16), Context())
+
+
+@pytest.mark.parametrize("setting", ["heads=0", "dropout=1", "rate=0", "rate=nan", "layers=0", "per=week"])
+def test_impossible_settings_are_refused(setting):
+    name, value = setting.split("=")
+    with pytest.raises(peerage.PeerageError, match=f"at `{name}`"):
+        create("resan", {name: value})

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from .course.errors import PeerageError as PeerageError
 
 if TYPE_CHECKING:
+    from .api.allocate import allocate as allocate
     from .api.demo import demo as demo
     from .api.grade import grade as grade
     from .api.simulate import simulate as simulate
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Result": "course.result",
+    "allocate": "api.allocate",
     "demo": "api.demo",
     "grade": "api.grade",
     "simulate": "api.simulate",

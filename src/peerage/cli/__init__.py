@@ -6,6 +6,7 @@ import sys
 import typer
 
 from ..course.errors import PeerageError
+from .allocate import allocate
 from .grade import demo, grade
 from .simulate import simulate
 
@@ -16,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, grade, simulate):
+for command in (demo, grade, allocate, simulate):
     app.command()(command)
 
 

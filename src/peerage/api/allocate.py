@@ -1,0 +1,130 @@
+"""Allocate an assignment's reviews."""
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from ..advice.allocation import allocate_reviews
+from ..advice.allocation_pool import gather_pool, name_tables, next_assignment
+from ..course.errors import PeerageError
+from ..course.tables import COLUMNS, Table, Tables
+from ..formats import Source, Sources, write_tables
+from ..formats.columns import typed_table
+from ..formats.config import Config, read_config
+from ..formats.files import read_cells
+from ..formats.folder import tables_in
+from .grade import grade
+
+FILE = "allocation.csv"
+HEADER = ("assignment", "grader", "submission")
+
+
+def allocate(
+    source: "Source | Mapping[str, Source]",
+    assignment: str | None = None,
+    *,
+    reviews: int = 3,
+    out: str | PathLike[str] | None = None,
+    authors: "Source | None" = None,
+    relations: "Source | None" = None,
+    initial: "Source | None" = None,
+    seed: int | None = None,
+    tell: Callable[[str], object] | None = None,
+) -> pl.DataFrame:
+    """Give each student `reviews` submissions to review, and return the rows: assignment, grader, submission.
+
+    `source` is a course folder, a table of authors, students or reviews, or a mapping from table names to tables.
+    With `out`, the rows are added to that folder's `allocation.csv`. `tell` receives what was assumed and which
+    preferences could not be met. Bad input or an impossible request raises `PeerageError`, and nothing is written.
+    """
+    sources = _find(source, authors=authors, relations=relations, initial=initial)
+    seed = sources.config.seed if seed is None else seed
+    if reviews < 1 or seed < 0:
+        raise PeerageError(f"--reviews must be at least 1 and --seed at least 0, not {reviews} and {seed}.")
+    given = sources.read()
+    earlier, written = _earlier_rows(out)
+    given.setdefault("allocation", written)
+    tables, order = name_tables(given)
+    assignment = (assignment or "").strip() or next_assignment(tables, order)
+    if out is not None and assignment not in order and "reviews" in given:
+        _refuse_renaming(given["reviews"], Path(out), sources)
+    _refuse_second_allocation(written, assignment)
+
+    messages: list[str] = []
+    if (tables["reviews"].rows["assignment"] == assignment).any():
+        messages.append(f"There are reviews of {assignment} already, and this allocation does not include them.")
+    pool = gather_pool(tables, assignment, _history(tables, sources, messages), messages)
+    if "initial" in given and not tables["initial"].rows["grader"].is_in(pool.graders.implode()).any():
+        messages.append(f"No grader in {tables['initial'].file} is in this class, so everyone counts as typical.")
+    rows = allocate_reviews(pool, reviews, seed, messages).select(pl.lit(assignment).alias("assignment"), pl.all())
+    if out is not None:
+        write_tables(out, {FILE: pl.concat([earlier, rows], how="diagonal")})
+    if tell:
+        for message in messages:
+            tell(message)
+    return rows
+
+
+def _find(source: "Source | Mapping[str, Source]", **replacements: "Source | None") -> Sources:
+    """As `Sources.find`, for a course that need not have reviews."""
+    tables: dict[str, Source]
+    config = Config()
+    if isinstance(source, Mapping):
+        tables = dict(source)
+    elif isinstance(source, str | PathLike) and Path(source).is_dir():
+        tables, config = dict(tables_in(Path(source))), read_config(Path(source))
+    else:
+        cells = read_cells(Path(source)) if isinstance(source, str | PathLike) else source
+        header = {str(name).strip().casefold() for name in getattr(cells, "columns", ())}
+        tables = {"reviews" if "score" in header else "authors" if "submission" in header else "students": source}
+    tables |= {kind: table for kind, table in replacements.items() if table is not None}
+    if tables.keys().isdisjoint({"authors", "students", "reviews"}) or not tables.keys() <= COLUMNS.keys():
+        raise PeerageError(
+            f"Allocating needs a table of `authors` or `students`. A course's tables may only be: {', '.join(COLUMNS)}."
+        )
+    return Sources(tables, config)
+
+
+def _history(tables: Tables, sources: Sources, messages: list[str]) -> pl.DataFrame:
+    """Graders' reputations, oldest first: those given, or else those that the course's reviews earn them."""
+    graders = tables["initial"].rows
+    if "initial" not in sources.tables and tables["reviews"].has("score"):
+        try:
+            graded = grade({kind: table for kind, table in sources.tables.items() if kind != "allocation"})
+            graders = graded.graders.filter(pl.col("reviews") > 0)
+        except PeerageError as error:
+            messages.append(f"Reliability is not used without --initial, since the course cannot be graded: {error}")
+    return graders.select("grader", "reputation")
+
+
+def _refuse_renaming(reviews: Table, out: Path, sources: Sources) -> None:
+    """Reviews that name no assignment would be read as those of the new one."""
+    if not reviews.has("assignment") and any(path.parent.resolve() == out.resolve() for path in sources.paths):
+        problem = "these reviews name no assignment, so they would count for the new one. Fill in `assignment`."
+        reviews.refuse(reviews.rows, problem)
+
+
+def _refuse_second_allocation(written: Table, assignment: str) -> None:
+    unnamed = written.rows.filter(pl.col("assignment").is_null())
+    written.refuse(unnamed, "these rows name no assignment. Fill in `assignment`, or choose another --out.")
+    if (written.rows["assignment"] == assignment).any():
+        raise PeerageError(
+            f"{written.file} already allocates {assignment}. Remove those rows to start again, or choose another "
+            "--assignment or --out."
+        )
+
+
+def _earlier_rows(out: str | PathLike[str] | None) -> tuple[pl.DataFrame, Table]:
+    """The allocation that the folder holds: its cells, with every column that it has, and its typed table."""
+    path = tables_in(Path(out)).get("allocation") if out is not None and Path(out).is_dir() else None
+    if path is None:
+        return pl.DataFrame(), Table.of("allocation")
+    if path.name != FILE:
+        raise PeerageError(f"Rows cannot be added to {path}. Save it as {FILE} instead, or choose another --out.")
+    cells = read_cells(path)
+    written = typed_table("allocation", cells, FILE)
+    ours = {name: key for name in cells.columns if (key := name.strip().casefold()) in HEADER}
+    # Writing guards formulas with an apostrophe, so the one from the last writing comes off first.
+    return cells.rename(ours).with_columns(pl.all().str.replace(r"^'('*[=+\-@\t\r])", "$1")), written

@@ -1,0 +1,48 @@
+"""`peerage allocate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import peerage
+
+from ..course.errors import counted
+from . import options
+from .terminal import say
+
+
+def allocate(
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A course folder, or a table of authors or students.")],
+    assignment: Annotated[
+        str | None, Option(metavar="NAME", help="An assignment, listed or new.", show_default="the next one")
+    ] = None,
+    reviews: Annotated[int, Option(metavar="K", help="Reviews by each student.")] = 3,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where allocation.csv goes.", show_default="the course's folder")
+    ] = None,
+    authors: options.AuthorsOption = None,
+    relations: options.RelationsOption = None,
+    initial: options.InitialOption = None,
+    seed: options.SeedOption = None,
+) -> None:
+    """Decide who reviews whom."""
+    out = out or (source if source.is_dir() else source.parent)
+    rows = peerage.allocate(
+        source,
+        assignment,
+        reviews=reviews,
+        out=out,
+        authors=authors,
+        relations=relations,
+        initial=initial,
+        seed=seed,
+        tell=say,
+    )
+    loads = rows["submission"].unique_counts()
+    received = " or ".join(map(str, loads.unique().sort()))
+    say(
+        f"{rows['assignment'][0]}: {counted(rows.height // reviews, 'student')} with {counted(reviews, 'review')} to "
+        f"write, and {counted(len(loads), 'submission')} with {received} to receive."
+    )
+    say(f"The allocation is in {out / 'allocation.csv'}.")

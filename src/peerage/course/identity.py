@@ -35,8 +35,8 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tasks = list_tasks(tables, assignments)
     _merge_team_copies(tables, remarks)
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS)
-    if tables["authors"].rows.is_empty():
-        tables["authors"] = _namesakes(tables, people, submissions)
+    if unowned := set(assignments).difference(tables["authors"].rows["assignment"].unique()):
+        tables["authors"] = _with_namesakes(tables, unowned, submissions.filter(submissions.is_in(people.implode())))
     for kind in _SUBMISSIONS:
         rows = tables[kind].rows.with_columns(pl.col("assignment").cast(pl.Enum(assignments)))
         tables[kind] = tables[kind].holding(_with_task(rows, tasks) if "round" in rows.columns else rows)
@@ -77,12 +77,13 @@ def _with_task(rows: pl.DataFrame, tasks: pl.DataFrame) -> pl.DataFrame:
     return rows.join(choices, on=["assignment", "round"], how="left", nulls_equal=True, maintain_order="left")
 
 
-def _namesakes(tables: Tables, people: pl.Series, submissions: pl.Series) -> Table:
-    """Without an authors table, a submission named like a student is theirs."""
-    ours = pl.col("submission").is_in(submissions.filter(submissions.is_in(people.implode())).implode())
-    work = pl.concat(tables[kind].rows.select(SUBMISSION).filter(ours) for kind in _SUBMISSIONS).unique()
-    authors = Table.of("authors", work.with_columns(student=pl.col("submission").cast(pl.String)))
-    return authors.holding(authors.rows.cast(tables["authors"].rows.schema))
+def _with_namesakes(tables: Tables, unowned: set[str], namesakes: pl.Series) -> Table:
+    """In the assignments for which no authors are listed, a submission named like a student is theirs."""
+    ours = pl.col("assignment").is_in(unowned) & pl.col("submission").is_in(namesakes.implode())
+    work = pl.concat(tables[kind].rows.select(SUBMISSION) for kind in _SUBMISSIONS).filter(ours).unique()
+    added = Table.of("authors", work.with_columns(student=pl.col("submission").cast(pl.String))).rows
+    authors = tables["authors"]
+    return authors.holding(pl.concat([authors.rows, added.cast(authors.rows.schema)], how="diagonal"))
 
 
 def _merge_team_copies(tables: dict[str, Table], remarks: Remarks) -> None:
@@ -95,10 +96,12 @@ def _merge_team_copies(tables: dict[str, Table], remarks: Remarks) -> None:
             continue
         work_of = authors.unique().filter(pl.struct(member).is_unique())
         names = table.rows.select("assignment", student="submission").unique().join(work_of, on=member, how="left")
-        is_work = pl.struct("assignment", submission="student").is_in(authors.select(SUBMISSION).to_struct().implode())
+        naming_work = [authors] if kind == "reviews" else [authors, tables["reviews"].rows]
+        work = pl.concat(rows.select(SUBMISSION) for rows in naming_work).unique()
+        is_work = pl.struct("assignment", submission="student").is_in(work.to_struct().implode())
         renamed = pl.col("submission") != pl.col("student")
         # Numbered students and numbered submissions share names by chance, so every name must fit.
-        fits = pl.col("submission").is_not_null() & ~(is_work & renamed)
+        fits = is_work != renamed.fill_null(False)
         renames = names.filter(fits.all().over("assignment"), renamed).rename({"submission": "team"})
         rows = table.rows.join(renames, left_on=SUBMISSION, right_on=member, how="left", maintain_order="left")
         reason = pl.format("{} is a student, so this is read as their submission {}", "submission", "team")

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from .arrays import Ints
+from .errors import counted
 from .identity import SUBMISSION, Identified
-from .scores import SCORED
+from .scores import COUNTS, SCORED
 from .tables import Remarks, Table
 
 _MOST_SUGGESTED = 50  # unknown ids that get a "did you mean"; each costs a pass over the submissions
@@ -42,14 +43,30 @@ def number_items(found: Identified) -> tuple[pl.DataFrame, Table]:
     return items.drop("key").with_row_index("item"), reviews.holding(rows.drop("key"))
 
 
-def mark_final(items: pl.DataFrame, reviewed: Ints, staff: Table) -> pl.DataFrame:
+def mark_final(items: pl.DataFrame, reviews: Table, staff: Table) -> pl.DataFrame:
     """Add `final`: a submission's latest round with a counted review or a staff grade, or else its latest."""
     if items["task"].n_unique() == items["assignment"].n_unique():
         return items.with_columns(final=True)
     graded = staff.rows.filter(SCORED).select(pair("task", "submission")).to_series()
-    scored = pl.col("item").is_in(pl.Series(reviewed, dtype=pl.UInt32).implode())
+    scored = pl.col("item").is_in(reviews.rows.filter(COUNTS)["item"].implode())
     rank = (scored | pair("task", "submission").is_in(graded.implode())).cast(pl.Int64) * (1 << 32) + pl.col("task")
     return items.with_columns(final=rank == rank.max().over(SUBMISSION))
+
+
+def note_rounds(reviews: Table, items: pl.DataFrame, tasks: pl.DataFrame, remarks: Remarks) -> None:
+    """Note the scores that a later round replaced, and those that decide because no later round has any."""
+    last = tasks.filter(pl.col("assignment").is_last_distinct())["task"]
+    if len(last) == tasks.height:
+        return
+    rows = reviews.rows.with_columns(final=items["final"].gather(reviews.rows["item"])).filter(COUNTS)
+    replaced = rows.filter(~pl.col("final"))
+    remarks.note(reviews, replaced, pl.format("round {}: a later round decides this grade", "round"))
+    behind = rows.filter("final", ~pl.col("task").is_in(last.implode()))
+    reason = pl.format("{} has no score in a later round, so its grade falls back to round {}", "submission", "round")
+    remarks.note(reviews, behind, reason)
+    if behind.height:
+        work = counted(behind["item"].n_unique(), "submission")
+        remarks.messages.append(f"For {work} the last round has no score, so the grade falls back to an earlier round.")
 
 
 def with_items(table: Table, items: pl.DataFrame) -> Table:

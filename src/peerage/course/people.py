@@ -7,6 +7,7 @@ from .arrays import Bools, Ints, find, group_sum
 from .identity import SUBMISSION
 from .items import pair, position
 from .model import Authors, Reviewers, Ties
+from .scores import SCORED
 from .tables import ROW, Remarks, Table
 
 
@@ -30,12 +31,43 @@ def is_own(reviews: pl.DataFrame, authors: Authors) -> Bools:
     return find((authors.item << 32) + authors.student, reviews["review"].to_numpy()) >= 0
 
 
+def with_allocation(
+    reviews: Table, allocation: Table, items: pl.DataFrame, authors: Authors, remarks: Remarks
+) -> pl.DataFrame:
+    """The reviews, then those that were allocated and never begun. Note the scores that were not allocated."""
+    columns = ["task", "grader", "own", "done"]
+    if allocation.rows.is_empty():
+        return reviews.rows.select(columns)
+    planned = allocation.rows.with_columns(review=pair("item", "grader")).sort(ROW)
+    first = pl.col("review").is_first_distinct()
+    remarks.note(allocation, planned.filter(~first), "duplicate of an earlier row")
+    # A row that names no round allows a score in any round.
+    any_round = planned.filter(pl.col("round").is_null()).select(*SUBMISSION, "grader").join(items, on=SUBMISSION)
+    allowed = pl.concat(rows.select("task", review=pair("item", "grader")) for rows in (planned, any_round))
+    unplanned = reviews.rows.filter(SCORED, ~pl.col("own")).join(allowed, on="task", how="semi")
+    reason = "this grader is not allocated to this submission; the score counts unless `excluded` gives a reason"
+    remarks.note(reviews, unplanned.join(allowed, on="review", how="anti"), reason)
+    missing = planned.filter(first).join(reviews.rows, on="review", how="anti")
+    missing = missing.with_columns(own=is_own(missing, authors), done=False)
+    return pl.concat([reviews.rows.select(columns), missing.select(columns)])
+
+
 def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
     """Group the reviews that were asked for by task and grader. Also return each one's reviewer."""
     keys, reviewer = np.unique(asked.select(pair("task", "grader")).to_series().to_numpy(), return_inverse=True)
     others = ~asked["own"].to_numpy()
     assigned, done = (group_sum(reviewer, flag, len(keys)) for flag in (others, others & asked["done"].to_numpy()))
     return Reviewers(keys >> 32, keys & 0xFFFFFFFF, assigned.astype(np.intp), done.astype(np.intp)), reviewer
+
+
+def list_roster(table: Table, remarks: Remarks) -> pl.DataFrame:
+    """Each student once. Repeated rows fill each other's blanks."""
+    rows, details = table.rows.cast({"student": pl.String}), pl.exclude(ROW, "student")
+    if rows["student"].n_unique() < rows.height:
+        repeated = rows.filter(pl.col("student").is_duplicated())
+        remarks.note(table, repeated, "this student is listed more than once: the rows are merged")
+        return rows.group_by("student").agg(details.max()).sort("student")
+    return rows.drop(ROW).sort("student")
 
 
 def list_ties(table: Table, remarks: Remarks) -> Ties:

@@ -10,6 +10,13 @@ from .scores import SCORED
 from .tables import ROW, Remarks, Table
 
 _WIDTH = pl.col("weight") * (pl.col("max") - pl.col("min"))
+_WEIGHTED = pl.col("weight") > 0
+_NO_CRITERIA = pl.Schema(
+    dict.fromkeys(("entry", "task", "form"), pl.UInt32)
+    | dict.fromkeys(("criterion", "category"), pl.String)
+    | dict.fromkeys(("min", "max", "width", "form_min", "form_max"), pl.Float64)
+    | {"declared": pl.Boolean}
+)
 
 
 def list_criteria(rubric: Table, marked: list[Table], tasks: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:
@@ -17,17 +24,25 @@ def list_criteria(rubric: Table, marked: list[Table], tasks: pl.DataFrame, remar
     rubric.refuse(rubric.rows.filter(pl.col("min") >= pl.col("max")), "`min` must be below `max`.")
     rubric.refuse(rubric.rows.filter(pl.col("weight") < 0), "a criterion's weight cannot be negative.", "weight")
     cells = pl.concat(table.rows.select("task", "criterion", "score").drop_nulls("criterion") for table in marked)
+    if cells.is_empty() and rubric.rows.is_empty():
+        return _NO_CRITERIA.to_frame().with_columns(tasks.clear()["assignment"])
     observed = cells.group_by("task", "criterion").agg(min=pl.col("score").min(), max=pl.col("score").max())
     declared = _declared(rubric, observed, tasks, remarks)
-    observed = observed.drop_nulls().join(declared, on="task", how="anti").with_columns(declared=False)
+    assignments, rounds = tasks.select("task", "assignment"), ["assignment", "criterion"]
+    observed = (
+        observed.join(declared, on="task", how="anti")
+        .join(assignments, on="task")
+        .with_columns(pl.col("min").min().over(rounds), pl.col("max").max().over(rounds), declared=False)
+        .drop_nulls()
+    )
     criteria = (
-        pl.concat([declared, observed], how="diagonal")
-        .join(tasks.select("task", "assignment"), on="task")
+        pl.concat([declared.join(assignments, on="task"), observed], how="diagonal")
         .sort("task", "version", "criterion")
         .with_columns(pl.col("weight").fill_null(1), form=pl.struct("task", "version").rle_id())
         .with_columns(
             width=_WIDTH,
             size=pl.len().over("form"),
+            weighted=_WEIGHTED.sum().over("form"),
             form_min=(pl.col("weight") * pl.col("min")).sum().over("form"),
             form_max=(pl.col("weight") * pl.col("max")).sum().over("form"),
         )
@@ -62,6 +77,8 @@ def match_marks(table: Table, criteria: pl.DataFrame) -> pl.DataFrame:
     The rows of `table` are grouped by their `sheet` column.
     """
     rows = table.rows.drop_nulls("criterion").select(ROW, "sheet", "item", "task", "version", "criterion", "score")
+    if rows.is_empty():
+        return rows.with_columns(entry=pl.lit(None, pl.UInt32), fraction=pl.lit(None, pl.Float64))
     unknown = rows.filter(SCORED).join(criteria, on=["task", "criterion"], how="anti")
     table.refuse(unknown, "the rubric has no such criterion. Correct its name or add it to the rubric.", "criterion")
     if criteria["form"].n_unique() > criteria["task"].n_unique():
@@ -99,7 +116,7 @@ def _choose_forms(table: Table, rows: pl.DataFrame, criteria: pl.DataFrame) -> p
 
 
 def refuse_changed_rubric(reviews: Table, criteria: pl.DataFrame) -> None:
-    """Refuse reviews on different sets of criteria, unless the rubric explains them or one set holds all the others."""
+    """Refuse reviews on different sets of criteria, unless the rubric explains them or each round uses the fullest."""
     declared = criteria.filter("declared").group_by("task").agg(forms=pl.col("form").n_unique())
     sets = (
         reviews.rows.drop_nulls("criterion")
@@ -110,13 +127,14 @@ def refuse_changed_rubric(reviews: Table, criteria: pl.DataFrame) -> None:
         .agg(pl.col(ROW).min())
         .join(declared, on="task", how="left")
         .filter(pl.col("forms").fill_null(1) == 1)
-        .with_columns(task=pl.when(pl.col("forms") == 1).then("task"))  # rounds with no rubric share their criteria
+        .with_columns(rubric=pl.when(pl.col("forms") == 1).then("task"))  # rounds with no rubric share their criteria
         .sort(-pl.col("criterion").list.len().cast(pl.Int64), ROW)
     )
-    for _, group in sets.group_by("assignment", "task", maintain_order=True):
-        (fullest, first_row), *others = group.select("criterion", ROW).iter_rows()
-        for other, row in others:
-            if not set(other) <= set(fullest):
+    sets = sets.with_columns(heads_round=pl.col("task").is_first_distinct())
+    for _, group in sets.group_by("assignment", "rubric", maintain_order=True):
+        (fullest, first_row, _), *others = group.select("criterion", ROW, "heads_round").iter_rows()
+        for other, row, heads_round in others:
+            if other != fullest and (heads_round or not set(other) <= set(fullest)):
                 raise PeerageError(
                     f"{reviews.file}: the review at row {row} uses criteria {', '.join(other)}, but the one at row "
                     f"{first_row} uses {', '.join(fullest)}, so their totals do not compare. If the rubric changed, "
@@ -136,7 +154,8 @@ def add_up(marks: pl.DataFrame, criteria: pl.DataFrame, trusted: pl.Expr) -> pl.
         pl.col("item", "form", "form_min", "form_max", "declared").first(),
         earned,
         pl.col("width").sum(),
-        partial=pl.len() < pl.col("size").first(),
+        partial=_WEIGHTED.sum() < pl.col("weighted").first(),
+        weightless=~_WEIGHTED.any(),
     )
     partial = sheets.filter("partial").select("sheet", "item", "form")
     given = marks.filter(trusted).join(partial, on="item", how="semi")
@@ -151,7 +170,8 @@ def add_up(marks: pl.DataFrame, criteria: pl.DataFrame, trusted: pl.Expr) -> pl.
     covered = pl.col("width") + pl.col("borrowed_width").fill_null(0)
     fraction = (pl.col("earned") + pl.col("borrowed").fill_null(0)) / covered
     # With nothing but weightless criteria marked there is no total; with no range at all there is only one.
-    fraction = pl.when(covered > 0).then(fraction).when(pl.col("form_min") == pl.col("form_max")).then(1)
+    usable, flat = (covered > 0) & ~pl.col("weightless"), pl.col("form_min") == pl.col("form_max")
+    fraction = pl.when(usable).then(fraction).when(flat).then(1)
     score = (pl.col("form_min") + fraction * (pl.col("form_max") - pl.col("form_min"))).round(10)
     sheets = sheets.join(borrowed, on="sheet", how="left", maintain_order="left")
     return sheets.select("sheet", "form", "partial", score=score)

@@ -44,7 +44,7 @@ def settle_scales(
             declared.rows.filter(pl.col(low).is_not_null(), pl.col(high).is_null()), f"fill in `{high}` too."
         )
     rows = pl.DataFrame({"assignment": names}).join(declared.rows, on="assignment", how="left", maintain_order="left")
-    rubrics = _last_rubrics(criteria)
+    rubrics, spans = _last_rubrics(criteria), _observed_spans(criteria)
     peers_seen, staff_seen = _seen(peers), _seen(staff)
     scales, observed = [], []
     for row in rows.iter_rows(named=True):
@@ -55,6 +55,11 @@ def settle_scales(
             own = _rubric_scale(name, rubrics[name], None if staffs else staff, remarks)
         if not own:
             own = _observed(name, peers_seen.get(name), None if staffs else staff_seen.get(name), staff.file)
+            if name in spans:
+                own = (min(own[0], spans[name][0]), max(own[1], spans[name][1]))
+            if staffs and own[0] == own[1]:
+                problem = f"every peer score is {own[0]:g}, and nothing says out of what. Fill in `min` and `max`."
+                declared.refuse(declared.rows.filter(assignment=name), problem, "assignment")
             observed += [f"{name} ({own[0]:g} to {own[1]:g})"] * (name in peers_seen)
         scales.append((*own, *(staffs or own)))
     if observed:
@@ -73,9 +78,32 @@ def _stated(low: float | None, high: float | None, usual_low: float) -> Scale | 
 
 def _last_rubrics(criteria: pl.DataFrame) -> dict[str, list[Scale]]:
     """The distinct ranges of the rubric's versions in each assignment's last round."""
+    if criteria.is_empty():
+        return {}
     last = criteria.filter("declared").filter(pl.col("task") == pl.col("task").max().over("assignment"))
     ranges = last.select("assignment", "form_min", "form_max").unique()
     return dict(ranges.rows_by_key("assignment"))
+
+
+def _observed_spans(criteria: pl.DataFrame) -> dict[str, Scale]:
+    """Where there is no rubric, the lowest and highest totals that the marks seen can add up to."""
+    spans = criteria.filter(~pl.col("declared")).group_by("assignment")
+    return dict(spans.agg(pl.col("form_min").min(), pl.col("form_max").max()).rows_by_key("assignment", unique=True))
+
+
+def with_rubric_forms(peers: Table, criteria: pl.DataFrame, declared: Table) -> Table:
+    """Where only the rubric gives a scale, a review that is just a total is out of its own round's rubric."""
+    if criteria.is_empty():
+        return peers
+    scaled = pl.col("assignment").cast(pl.String).is_in(declared.rows.drop_nulls("max")["assignment"].implode())
+    ranges = criteria.filter("declared", ~scaled).group_by("task", "form_min", "form_max").agg(pl.col("form").min())
+    several = pl.col("task").is_duplicated()
+    bare = peers.rows.filter(pl.col("form").is_null(), pl.col("score").is_not_null())
+    problem = "the rubric has versions with different totals. Give this review's criteria, or the assignment's `max`."
+    peers.refuse(bare.join(ranges.filter(several), on="task", how="semi"), problem, "score")
+    forms = ranges.filter(~several).select("task", only_form="form")
+    rows = peers.rows.join(forms, on="task", how="left", maintain_order="left")
+    return peers.holding(rows.with_columns(form=pl.coalesce("form", "only_form")).drop("only_form"))
 
 
 def _rubric_scale(name: str, ranges: list[Scale], staff: Table | None, remarks: Remarks) -> Scale:
@@ -148,7 +176,7 @@ def on_scale(table: Table, forms: pl.DataFrame, low: np.ndarray, high: np.ndarra
     outside = rows.filter(~pl.col("score").is_between("low", "high"))
     if outside.height:
         name, start, end, form = outside.sort("row").select("assignment", "low", "high", "form").row(0)
-        what = "the score" if form is None else "the total of the criteria"
+        what = "the score" if form is None else "the total"
         problem = f"{what} is outside the scale ({start:g} to {end:g} for {name}). Correct the score or the scale."
         table.refuse(outside, problem, "score")
     return rows

@@ -2,12 +2,27 @@
 
 import polars as pl
 
+from .arrays import Bools
+from .errors import counted
 from .tables import ROW, Remarks, Table
 
 SCORED = pl.col("score").is_not_null()
+COUNTS = SCORED & pl.col("eligible")
 
 
-def settle_rows(reviews: Table, remarks: Remarks) -> pl.DataFrame:
+def settle_reviews(reviews: Table, own: Bools, count_self: bool, remarks: Remarks) -> Table:
+    """Settle the rows, and say of each whether it is the author's `own`, `eligible` to count, and `given` a score."""
+    rows = reviews.rows.with_columns(own=own, eligible=~own | count_self, given=SCORED, sheet="review")
+    rows = _settle_rows(reviews.holding(rows), remarks)
+    shown = rows.filter(SCORED, ~pl.col("eligible"))
+    if shown.height:
+        remarks.note(reviews, shown, "self-rating: shown, but counted only with --count-self")
+        ratings = counted(shown["review"].n_unique(), "self-rating")
+        remarks.messages.append(f"Shown but not counted: {ratings}. Use --count-self to count them.")
+    return reviews.holding(rows)
+
+
+def _settle_rows(reviews: Table, remarks: Remarks) -> pl.DataFrame:
     """Keep one row for each `review` and criterion. Its score is null if nothing is left to count."""
     rows = reviews.rows
     if reviews.has("excluded"):
@@ -45,6 +60,10 @@ def _merge_repeats(repeats: Table, cell: list[str], remarks: Remarks) -> pl.Data
         mean=standing.sort().mean().over(cell),
         differ=standing.n_unique().over(cell) > 1,
     )
+    versions = pl.col("version").filter("stands")
+    problem = "this review is repeated on different versions of the rubric. Remove one, or give each a `time`."
+    repeats.refuse(rows.filter("stands", versions.drop_nulls().n_unique().over(cell) > 1), problem, "version")
+    rows = rows.with_columns(given=pl.col("given").any().over(cell), version=versions.max().over(cell))
     averaged, dropped = pl.col("stands") & pl.col("differ"), pl.col(ROW) != pl.col("kept")
     reason = "duplicate with a different score and no time to say which came last: their mean counts as one review"
     remarks.note(repeats, rows.filter(averaged), reason)

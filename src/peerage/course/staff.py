@@ -4,12 +4,32 @@ import numpy as np
 import polars as pl
 
 from .arrays import Floats
-from .items import position
-from .tables import ROW, Remarks, Table
+from .errors import counted
+from .items import note_strangers, position, with_items
+from .tables import ROW, Remarks, Table, Tables
 
 
-def one_each(table: Table, value: str, key: list[str], remarks: Remarks) -> Table:
+def standing_grades(tables: Tables, items: pl.DataFrame, remarks: Remarks) -> tuple[Table, Table]:
+    """The staff's rows, one for each item and criterion, and the released grades, one for each item."""
+    staff = _one_each(with_items(tables["staff"], items), "score", ["item", "criterion"], remarks)
+    released = _one_each(with_items(tables["released"], items), "grade", ["item"], remarks)
+    for table in (staff, released):
+        if strangers := note_strangers(table, [tables["authors"].rows, tables["reviews"].rows], remarks):
+            remarks.messages.append(
+                f"{table.file} has {counted(strangers, 'row')} for work that no review or author names. "
+                "The notes give the nearest ids, in case of a typing error."
+            )
+    earlier = staff.rows.filter(~pl.col("final"))
+    remarks.note(staff, earlier, "a later round decides this submission, so this grade counts only for its own round")
+    if earlier.height:
+        remarks.messages.append("Some staff grades are for an earlier round than the one that decides; see the notes.")
+    return staff.holding(staff.rows.with_columns(sheet="item")), released
+
+
+def _one_each(table: Table, value: str, key: list[str], remarks: Remarks) -> Table:
     """Drop blank values and exact repeats, and refuse two different values for the same thing."""
+    if table.rows.is_empty():
+        return table
     blank = pl.col(value).is_null()
     remarks.note(table, table.rows.filter(blank), f"no {value}: the row is not used")
     rows = table.rows.filter(~blank).sort(ROW)
@@ -18,22 +38,6 @@ def one_each(table: Table, value: str, key: list[str], remarks: Remarks) -> Tabl
     first = pl.struct(key).is_first_distinct()
     remarks.note(table, rows.filter(~first), "duplicate of an earlier row")
     return table.holding(rows.filter(first))
-
-
-def staff_totals(staff: Table, summed: pl.DataFrame, remarks: Remarks) -> Table:
-    """One row for each item that staff graded whole: their stated total, or else the sum of all its criteria."""
-    stated = staff.rows.filter(pl.col("criterion").is_null()).with_columns(form=pl.lit(None, pl.UInt32))
-    marks = staff.rows.drop_nulls("criterion")
-    remarks.note(
-        staff, marks.join(stated, on="item", how="semi"), "the staff's total for this work stands in its place"
-    )
-    whole = marks.join(stated, on="item", how="anti").unique("item", keep="first").drop("score")
-    whole = whole.join(summed.filter(~pl.col("partial")), on="sheet")
-    earlier = staff.rows.filter(~pl.col("final"))
-    remarks.note(staff, earlier, "a later round decides this submission, so this grade counts only for its own round")
-    if earlier.height:
-        remarks.messages.append("Some staff grades are for an earlier round than the one that decides; see the notes.")
-    return staff.holding(pl.concat([stated, whole.select(stated.columns)]))
 
 
 def per_item(rows: pl.DataFrame, value: str, size: int) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
@@ -61,6 +62,12 @@ class Table:
             rows = rows.with_row_index(ROW, offset=2)
         columns = [(pl.col(n) if n in rows.columns else pl.lit(None)).cast(column_type(n)).alias(n) for n in names]
         return cls(file or kind, rows.with_columns(pl.col(ROW).cast(pl.Int64), *columns))
+
+    @staticmethod
+    @cache
+    def empty(kind: str) -> "Table":
+        """A table that was not given."""
+        return Table.of(kind)
 
     def holding(self, rows: pl.DataFrame) -> "Table":
         """The same file with other rows."""

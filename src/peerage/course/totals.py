@@ -1,0 +1,95 @@
+"""Turn the peers' and the staff's rows into totals on their scales."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from .identity import Identified
+from .model import Assignments
+from .rubric import add_up, list_criteria, match_marks, refuse_changed_rubric
+from .scales import Scale, on_scale, place_forms, settle_scales, with_rubric_forms
+from .scores import COUNTS, SCORED
+from .tables import ROW, Remarks, Table
+
+_NO_FORM = pl.lit(None, pl.UInt32).alias("form")
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The totals, and the scales, criteria and marks behind them."""
+
+    assignments: Assignments
+    criteria: pl.DataFrame
+    reviews: Table  # one row for each review, done or not; `score` is a fraction of the peers' scale
+    marks: pl.DataFrame
+    staff: pl.DataFrame  # one row for each item that staff graded whole; `score` is on the staff's scale
+    staff_marks: pl.DataFrame
+
+
+def total_up(found: Identified, reviews: Table, staff: Table, scale: Scale | None, remarks: Remarks) -> Totals:
+    """Add up `reviews` and `staff`, which hold one row for each `sheet` and criterion."""
+    criteria = list_criteria(found.tables["rubric"], [reviews, staff], found.tasks, remarks)
+    marks, staff_marks = match_marks(reviews, criteria), match_marks(staff, criteria)
+    peers = _review_totals(reviews, marks, criteria, remarks)
+    whole = _staff_totals(staff, staff_marks, criteria, peers, remarks)
+
+    declared, names = found.tables["assignments"], found.tasks["assignment"].unique(maintain_order=True).to_list()
+    if not scale:
+        peers = with_rubric_forms(peers, criteria, declared)
+    assignments = settle_scales(declared, names, criteria, peers, whole, scale, remarks)
+    criteria = place_forms(criteria, assignments, remarks)
+    _refuse_marks_of_unknown_scale(staff, criteria, assignments)
+    staff_rows = on_scale(whole, criteria, assignments.staff_min, assignments.staff_max)
+    fraction = ((pl.col("score") - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0)
+    rated = on_scale(peers, criteria, assignments.min, assignments.max).with_columns(score=fraction)
+    return Totals(assignments, criteria, peers.holding(rated), marks, staff_rows, staff_marks)
+
+
+def _review_totals(reviews: Table, marks: pl.DataFrame, criteria: pl.DataFrame, remarks: Remarks) -> Table:
+    """One row for each review, done or not, with its total `score` and the `form` that it was added up on."""
+    identity = ["review", "item", "task", "assignment", "grader", "own", "eligible"]
+    if not reviews.has("criterion"):
+        return reviews.holding(reviews.rows.select(ROW, *identity, "score", _NO_FORM, done="given"))
+    refuse_changed_rubric(reviews, criteria)
+    rows = reviews.rows.group_by("sheet", maintain_order=True).agg(
+        pl.col(ROW).min(), pl.col(identity).first(), done=pl.col("given").any()
+    )
+    summed = add_up(marks, criteria, pl.col("sheet").is_in(rows.filter("eligible")["sheet"].implode()))
+    stated = reviews.rows.filter(pl.col("criterion").is_null(), SCORED)
+    remarks.note(reviews, stated.join(summed, on="sheet", how="semi"), "a total beside criteria: the criteria count")
+    for known in (summed, stated.select("sheet", stated="score")):
+        rows = rows.join(known, on="sheet", how="left", maintain_order="left")
+    reason = "partial review: a skipped criterion takes the other reviewers' mean, or else this review's own level"
+    remarks.note(reviews, rows.filter("partial", SCORED), reason)
+    unusable = reviews.rows.join(summed.filter(~SCORED), on="sheet", how="semi").filter(SCORED)
+    remarks.note(reviews, unusable, "only criteria with no weight or no known range are scored: not counted")
+    score = pl.when(pl.col("form").is_null()).then("stated").otherwise("score")
+    return reviews.holding(rows.select(ROW, *identity, "form", "done", score=score))
+
+
+def _staff_totals(staff: Table, marks: pl.DataFrame, criteria: pl.DataFrame, peers: Table, remarks: Remarks) -> Table:
+    """One row for each item that staff graded whole: their stated total, or else the sum of all its criteria."""
+    stated = staff.rows.filter(pl.col("criterion").is_null()).with_columns(_NO_FORM)
+    if marks.is_empty():
+        return staff.holding(stated)
+    rows = staff.rows.drop_nulls("criterion")
+    remarks.note(staff, rows.join(stated, on="item", how="semi"), "the staff's total for this work stands in its place")
+    rows = _without_total(staff).drop("score").join(add_up(marks, criteria, pl.lit(False)), on="sheet")
+    alone = rows.filter("partial").join(peers.rows.filter(COUNTS), on="item", how="anti")
+    remarks.note(staff, alone, "staff marked only some criteria and no review covers the rest, so this gives no grade")
+    whole = rows.filter(~pl.col("partial")).sort(ROW).unique("item", keep="first")
+    return staff.holding(pl.concat([stated, whole.select(stated.columns)]))
+
+
+def _without_total(staff: Table) -> pl.DataFrame:
+    """The staff's marks on work for which they state no total."""
+    return staff.rows.filter(pl.col("criterion").is_not_null().all().over("item"))
+
+
+def _refuse_marks_of_unknown_scale(staff: Table, criteria: pl.DataFrame, assignments: Assignments) -> None:
+    """Without a rubric, the staff's marks could be on either of two scales."""
+    if staff.has("criterion"):
+        same_scale = assignments.same_scale[criteria["assignment"].to_physical().to_numpy()]
+        unclear = _without_total(staff).join(criteria.filter(~same_scale, ~pl.col("declared")), on="task", how="semi")
+        problem = "staff have a scale of their own, but nothing says what this criterion is out of. Add a rubric table."
+        staff.refuse(unclear, problem, "criterion")

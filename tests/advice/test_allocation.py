@@ -91,6 +91,11 @@ def test_the_class_is_connected_and_nobody_reviews_their_reviewer(size, reviews)
         assert set(pairs(rows)).isdisjoint((work, grader) for grader, work in pairs(rows))
 
 
+def test_a_tight_class_is_connected_where_single_trades_cannot_do_it():
+    course, allowed, reviews = tight_class(362)
+    assert parts(peerage.allocate(course, reviews=reviews), len(allowed), offset=0) == 1
+
+
 def test_a_class_that_ties_split_is_reported():
     told = []
     peerage.allocate(

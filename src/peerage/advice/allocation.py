@@ -8,14 +8,20 @@ from .allocation_flow import REMEDY, mend
 from .allocation_plan import Plan
 from .allocation_pool import Pool
 
+_SMALL, _STARTS = 100, 8  # in a small class, no single trade may join two parts that a fresh start would
+
 
 def allocate_reviews(pool: Pool, reviews: int, seed: int, messages: list[str]) -> pl.DataFrame:
     """Give each grader `reviews` submissions, so that the submissions' loads differ by one at most."""
     _refuse_shortages(pool, reviews)
-    plan = Plan(pool, reviews, np.random.default_rng(seed))
-    plan.improve()
-    mend(plan)
-    if (parts := plan.connect()) > 1:
+    rng = np.random.default_rng(seed)
+    for _ in range(_STARTS if len(pool.graders) <= _SMALL else 1):
+        plan = Plan(pool, reviews, rng)
+        plan.improve()
+        mend(plan)
+        if (parts := plan.connect()) == 1:
+            break
+    else:
         messages.append(
             f"The class falls into {parts:,} groups that no review links, so their standards cannot be compared. "
             "Raise --reviews or remove some ties."

@@ -97,3 +97,27 @@ def test_reviews_may_name_a_team_and_its_members_side_by_side(graded):
 def test_a_staff_grade_stays_with_the_reviewed_work_of_that_name(graded):
     result = graded(PLAIN + "9,1,50|9,2,60|9,3,70", authors="submission,student|1,3", staff="submission,score|3,65")
     assert grades(result) == {"1": 50, "2": 60, "3": 65}
+
+
+def test_a_mistyped_staff_criterion_does_not_add_to_everyones_total(graded):
+    with pytest.raises(PeerageError, match=r"staff.csv, row 2 \(Style\): no review has this criterion"):
+        graded(CRITERIA + "r,A,style,4|r,B,style,2", staff=STAFF_MARKS + "A,Style,3")
+
+
+def test_the_rubric_may_be_alone_in_naming_the_assignment(graded):
+    result = graded(CRITERIA + "r,A,a,4|r,A,b,1", rubric="assignment,criterion,min,max,weight|hw,a,0,5,2|hw,b,0,5,1")
+    assert result.grades.select("assignment", "grade").rows() == [("hw", 9)]
+
+
+def test_a_scale_for_a_mistyped_assignment_is_noted(graded):
+    result = graded("assignment,grader,submission,score|hw1,r,A,4", assignments="assignment,max|HW1,5")
+    assert result.notes.select("file", "row").rows() == [("assignments.csv", 2)]
+
+
+def test_repeated_roster_and_allocation_rows_are_noted(graded):
+    result = graded(PLAIN + "r,A,4", students="student,name|r,|r,Ro", allocation="grader,submission|r,A|r,A")
+    assert result.notes.select("file", "row").rows() == [
+        ("allocation.csv", 3),
+        ("students.csv", 2),
+        ("students.csv", 3),
+    ]

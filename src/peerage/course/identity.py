@@ -32,6 +32,7 @@ class Identified:
 
 def identify(given: Tables, remarks: Remarks) -> Identified:
     tables, assignments = name_assignments(given)
+    _note_unused_assignments(tables, assignments, remarks)
     tasks = list_tasks(tables, assignments)
     _merge_team_copies(tables, remarks)
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS)
@@ -41,6 +42,15 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
         rows = tables[kind].rows.with_columns(pl.col("assignment").cast(pl.Enum(assignments)))
         tables[kind] = tables[kind].holding(_with_task(rows, tasks) if "round" in rows.columns else rows)
     return Identified(tables, people, submissions, tasks)
+
+
+def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Remarks) -> None:
+    """An assignment with no work may be yet to come. Beside one that is not listed, it may be a typing error."""
+    declared = tables["assignments"]
+    if 0 < declared.rows.height < len(assignments):
+        used = pl.concat(tables[kind].rows["assignment"].unique() for kind in _SUBMISSIONS)
+        unused = declared.rows.filter(~pl.col("assignment").is_in(used.implode()))
+        remarks.note(declared, unused, "no work belongs to an assignment of this name")
 
 
 def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]]) -> pl.Series:

@@ -91,8 +91,8 @@ def note_strangers(table: Table, known: list[pl.DataFrame], remarks: Remarks) ->
     ids = pl.concat(rows.select(SUBMISSION) for rows in known).unique().cast(pl.String).sort(SUBMISSION)
     reasons = []
     for index, (assignment, name) in enumerate(strangers.sort("row").select(SUBMISSION).iter_rows()):
-        nearest = _nearest(name, ids.filter(assignment=assignment)["submission"]) if index < _MOST_SUGGESTED else []
-        hint = f" (nearest ids: {', '.join(nearest)})" if nearest else ""
+        similar = nearest(name, ids.filter(assignment=assignment)["submission"]) if index < _MOST_SUGGESTED else []
+        hint = f" (nearest ids: {', '.join(similar)})" if similar else ""
         reasons.append(
             f"no review or author names the submission {name}{hint}; it is listed as a submission of its own"
         )
@@ -100,7 +100,7 @@ def note_strangers(table: Table, known: list[pl.DataFrame], remarks: Remarks) ->
     return strangers.height
 
 
-def _nearest(name: str, ids: pl.Series) -> list[str]:
+def nearest(name: str, ids: pl.Series) -> list[str]:
     """The ids most like `name`, from among those that share most of its letter pairs."""
     folded = name.casefold()[:100]
     pairs = {folded[start : start + 2] for start in range(len(folded))}

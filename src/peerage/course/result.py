@@ -1,9 +1,11 @@
 """What grading a course gives back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
+
+from .model import Course
 
 
 @dataclass(frozen=True)
@@ -15,13 +17,16 @@ class Result:
     checks: pl.DataFrame
     notes: pl.DataFrame
     weights: pl.DataFrame
+    adjustments: pl.DataFrame  # row for row with `grades`: the steps that add up from `peer_mean` to `grade`
+    expected_error: float | None  # of the class's grades, in percent of the scale
     method: str
     settings: Mapping[str, object]
     converged: bool
     iterations: int
     messages: tuple[str, ...]
+    course: Course = field(repr=False)
 
     @property
     def files(self) -> dict[str, pl.DataFrame]:
-        """Each table under the name of its file."""
-        return {f"{name}.csv": table for name, table in vars(self).items() if isinstance(table, pl.DataFrame)}
+        """Each table that is written, under the name of its file."""
+        return {f"{name}.csv": getattr(self, name) for name in ("grades", "graders", "checks", "notes", "weights")}

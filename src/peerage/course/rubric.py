@@ -26,7 +26,7 @@ def list_criteria(rubric: Table, marked: list[Table], tasks: pl.DataFrame, remar
     cells = pl.concat(table.rows.select("task", "criterion", "score").drop_nulls("criterion") for table in marked)
     if cells.is_empty() and rubric.rows.is_empty():
         return _NO_CRITERIA.to_frame().with_columns(tasks.clear()["assignment"])
-    observed = cells.group_by("task", "criterion").agg(min=pl.col("score").min(), max=pl.col("score").max())
+    observed = cells.rechunk().group_by("task", "criterion").agg(min=pl.col("score").min(), max=pl.col("score").max())
     declared = _declared(rubric, observed, tasks, remarks)
     assignments, rounds = tasks.select("task", "assignment"), ["assignment", "criterion"]
     observed = (

@@ -22,7 +22,9 @@ def name_assignments(tables: Tables) -> tuple[dict[str, Table], list[str]]:
     started = _start_times(tables["reviews"], "assignment")
     undeclared = used.difference(order)
     order += sorted(undeclared, key=lambda name: (started[name] if undeclared <= started.keys() else 0, natural(name)))
-    order = order or [UNNAMED]
+    if not order:
+        in_rubric = tables["rubric"].rows["assignment"].drop_nulls().unique().to_list()
+        order = in_rubric if len(in_rubric) == 1 else [UNNAMED]
 
     for kind in ("reviews", *_WORK):
         table = named[kind]

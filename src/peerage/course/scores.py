@@ -1,5 +1,6 @@
 """Decide which rows of the reviews table count: blanks, exclusions and repeats."""
 
+import numpy as np
 import polars as pl
 
 from .arrays import Bools
@@ -26,17 +27,25 @@ def _settle_rows(reviews: Table, remarks: Remarks) -> pl.DataFrame:
     """Keep one row for each `review` and criterion. Its score is null if nothing is left to count."""
     rows = reviews.rows
     if reviews.has("excluded"):
-        rows = _set_aside(reviews, remarks)
+        marked = rows["review"].is_in(rows.drop_nulls("excluded")["review"].implode())
+        rows = _replacing(rows, marked, _set_aside(reviews.holding(rows.filter(marked)), remarks))
     cell = ["review", "criterion"] if reviews.has("criterion") else ["review"]
-    if rows.select(cell).n_unique() < rows.height:
-        repeated = pl.struct(cell).is_duplicated()
-        merged = _merge_repeats(reviews.holding(rows.filter(repeated)), cell, remarks)
-        rows = pl.concat([rows.filter(~repeated), merged]).sort(cell)
+    hashes = rows.select(cell).hash_rows()  # quick to compare, and a false match only makes a group of one
+    in_order = np.sort(hashes.to_numpy())
+    if len(shared := in_order[1:][in_order[1:] == in_order[:-1]]):
+        repeated = hashes.is_in(pl.Series(shared).implode())
+        rows = _replacing(rows, repeated, _merge_repeats(reviews.holding(rows.filter(repeated)), cell, remarks))
     if rows["score"].has_nulls():
-        blank = rows.with_columns(begun=SCORED.any().over("review")).filter(~SCORED, pl.col("excluded").is_null())
-        remarks.note(reviews, blank.filter(~pl.col("begun")), "no score: the review counts as not done")
-        remarks.note(reviews, blank.filter("begun"), "no score: the rest of this review counts")
+        blank = rows.filter(~SCORED, pl.col("excluded").is_null())
+        begun = blank["review"].is_in(rows["review"].filter(rows["score"].is_not_null()).implode())
+        remarks.note(reviews, blank.filter(~begun), "no score: the review counts as not done")
+        remarks.note(reviews, blank.filter(begun), "no score: the rest of this review counts")
     return rows
+
+
+def _replacing(rows: pl.DataFrame, old: pl.Series, new: pl.DataFrame) -> pl.DataFrame:
+    """Put `new` in place of the `old` rows. Both tables are sorted by review, and so is the result."""
+    return rows.filter(~old).merge_sorted(new, "review")
 
 
 def _set_aside(reviews: Table, remarks: Remarks) -> pl.DataFrame:

@@ -38,7 +38,7 @@ def total_up(found: Identified, reviews: Table, staff: Table, scale: Scale | Non
         peers = with_rubric_forms(peers, criteria, declared)
     assignments = settle_scales(declared, names, criteria, peers, whole, scale, remarks)
     criteria = place_forms(criteria, assignments, remarks)
-    _refuse_marks_of_unknown_scale(staff, criteria, assignments)
+    _refuse_unexplained_marks(staff, reviews, criteria, assignments)
     staff_rows = on_scale(whole, criteria, assignments.staff_min, assignments.staff_max)
     fraction = ((pl.col("score") - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0)
     rated = on_scale(peers, criteria, assignments.min, assignments.max).with_columns(score=fraction)
@@ -86,10 +86,16 @@ def _without_total(staff: Table) -> pl.DataFrame:
     return staff.rows.filter(pl.col("criterion").is_not_null().all().over("item"))
 
 
-def _refuse_marks_of_unknown_scale(staff: Table, criteria: pl.DataFrame, assignments: Assignments) -> None:
-    """Without a rubric, the staff's marks could be on either of two scales."""
-    if staff.has("criterion"):
-        same_scale = assignments.same_scale[criteria["assignment"].to_physical().to_numpy()]
-        unclear = _without_total(staff).join(criteria.filter(~same_scale, ~pl.col("declared")), on="task", how="semi")
-        problem = "staff have a scale of their own, but nothing says what this criterion is out of. Add a rubric table."
-        staff.refuse(unclear, problem, "criterion")
+def _refuse_unexplained_marks(staff: Table, reviews: Table, criteria: pl.DataFrame, assignments: Assignments) -> None:
+    """Without a rubric, the staff's marks must be on the peers' scale and the peers' criteria."""
+    if not staff.has("criterion"):
+        return
+    same_scale = assignments.same_scale[criteria["assignment"].to_physical().to_numpy()]
+    undeclared = criteria.with_columns(same_scale=same_scale).filter(~pl.col("declared"))
+    unclear = _without_total(staff).join(undeclared.filter(~pl.col("same_scale")), on="task", how="semi")
+    problem = "staff have a scale of their own, but nothing says what this criterion is out of. Add a rubric table."
+    staff.refuse(unclear, problem, "criterion")
+    peers = reviews.rows.select("task", "criterion").drop_nulls().join(undeclared, on="task", how="semi").unique()
+    foreign = staff.rows.drop_nulls("criterion").join(peers, on="task", how="semi")
+    problem = "no review has this criterion. Correct its name, or list all the criteria in a rubric table."
+    staff.refuse(foreign.join(peers, on=["task", "criterion"], how="anti"), problem, "criterion")

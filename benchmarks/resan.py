@@ -47,7 +47,7 @@ def twin(scratch):
         raise SystemExit("The twin's settings are not resan's defaults, which the command runs with.")
 
     fits = [lambda: method.fit(course, Context()).grade, lambda: resan_twin.fit(course)]
-    true, hidden = truth.sort("submission")["score"].to_numpy(), np.isnan(course.staff)
+    true, hidden = truth.sort("submission")["grade"].to_numpy(), np.isnan(course.staff)
     errors = [np.sqrt(np.mean((fit() - true)[hidden] ** 2)) for fit in fits]  # which also warms both up
     warm = [min(timeit.repeat(fit, number=1, repeat=REPEATS)) for fit in fits]
     cold = min(grade(scratch, f"cache{run}")[0] for run in range(REPEATS))

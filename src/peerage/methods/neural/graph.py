@@ -76,7 +76,7 @@ def build_graph(course: Course, included: Bools, weighted: bool = True) -> Graph
     score = reviews.score[reviewed]
     strength = ties.weight / np.abs(ties.weight).max(initial=1)  # no tie outweighs a full score
 
-    edges = [
+    edges: list[tuple[Ints, Ints, Relation, Floats | float]] = [
         (grader, graded, Relation.GRADER, score),
         (graded, grader, Relation.GRADED_WORK, score),
         (author, work, Relation.AUTHOR, 1.0),

@@ -58,12 +58,17 @@ def loss(network: Network, examples: Examples, key: Array) -> Array:
 
 
 def drop(values: Array, rate: float, key: Array) -> Array:
-    """Dropout: zero each value with probability `rate`, and scale up the rest to keep the mean."""
-    return values * jax.random.bernoulli(key, 1 - rate, values.shape) / (1 - rate)
+    """Dropout: zero each value with probability `rate`, and scale up the rest to keep the mean.
+
+    Random bits are costly, so each value gets one byte of them and the rate is rounded down to a multiple of 1/256.
+    """
+    words = jax.random.bits(key, (values.size // 4,), np.uint32)  # every bucket is a multiple of 4
+    dropped = jnp.floor(256 * rate).clip(max=255)
+    return values * (words.view(np.uint8).reshape(values.shape) >= dropped) * (256 / (256 - dropped))
 
 
 def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]:
-    """The grades of the first `items` nodes, and the last layer's attention on each edge into them, averaged over heads.
+    """The first `items` nodes' grades, and the last layer's attention (the heads' mean) on edges into them.
 
     It works a layer and a batch at a time, so that no array has a row for every edge and a column for every feature.
     """

@@ -8,6 +8,7 @@ from .course.errors import PeerageError as PeerageError
 if TYPE_CHECKING:
     from .api.allocate import allocate as allocate
     from .api.demo import demo as demo
+    from .api.explain import explain as explain
     from .api.grade import grade as grade
     from .api.simulate import simulate as simulate
     from .course.result import Result as Result
@@ -17,6 +18,7 @@ _HOMES = {
     "Result": "course.result",
     "allocate": "api.allocate",
     "demo": "api.demo",
+    "explain": "api.explain",
     "grade": "api.grade",
     "simulate": "api.simulate",
 }

@@ -1,46 +1,103 @@
-"""Which submissions staff should grade next."""
+"""Which submissions staff should grade next, and what that should buy."""
 
 import numpy as np
 import polars as pl
 
-from ..course.arrays import group_mean, group_sum
+from ..course.arrays import Bools, group_mean, group_sum
 from ..course.model import Course
-from ..methods import Estimate
+from ..methods.base import Estimate, Uncertainty
 
 
-def rank_checks(course: Course, estimate: Estimate) -> pl.DataFrame:
-    """Every final item without a staff grade (item, reason), the most useful first."""
+def rank_checks(course: Course, estimate: Estimate) -> tuple[pl.DataFrame, float | None]:
+    """Every final item without a staff grade, the most useful first, and the error expected in the grades now.
+
+    The columns are `item`, `reason`, and `error_left`: the expected error once that row and all above are graded.
+    Errors are root mean squares over the class, in percent of the scale, and null for a method without uncertainty.
+    """
+    items = _describe(course, estimate).filter(course.items.final & np.isnan(course.staff))
+    urgency = [pl.col("reviews") > 0, ~pl.col("distrusted")]
+    if estimate.uncertainty is None:
+        ranked = items.sort(*urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
+        return ranked.select("item", reason=_reason(pl.lit(False)), error_left=pl.lit(None, pl.Float64)), None
+    gains = _with_gains(items, estimate.uncertainty, urgency)
+    ranked = gains.sort(*urgency, -pl.col("gain"), "place", "item")
+    graded = int(np.sum(course.items.final & ((course.review_count > 0) | ~np.isnan(course.staff)))) or 1
+    left = pl.col("gain").shift(-1, fill_value=0).cum_sum(reverse=True)
+    for_the_rest = pl.col("gain") > 2 * pl.col("own")
+    checks = ranked.select("item", reason=_reason(for_the_rest), error_left=(100 * (left / graded).sqrt()).round(2))
+    return checks, round(100 * float(np.sqrt(ranked["gain"].to_numpy().sum() / graded)), 2)
+
+
+def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: list[pl.Expr]) -> pl.DataFrame:
+    """Add the squared error that each check removes, when a task's least certain work is taken first.
+
+    A check removes its own error and part of the error in its task's level, which all the task's other work shares.
+    That part is reckoned for a typical submission: choosing extreme work for its leverage would skew the calibration.
+    """
+    own, level = pl.col("own"), pl.col("level")
+    items = items.with_columns(
+        own=uncertainty.item[items["item"].to_numpy()] * (items["reviews"] > 0).to_numpy(),
+        level=uncertainty.level[items["task"].to_numpy()],
+    ).sort("task", *urgency, -own, "item")
+    open_work = (pl.col("reviews") > 0).cast(pl.Int64)
+    items = items.with_columns(place=open_work.cum_sum().over("task"), size=open_work.sum().over("task"))
+
+    def shared(checked: pl.Expr) -> pl.Expr:
+        typical = own.sum().over("task") / pl.col("size")
+        return (pl.col("size") - checked) * level / (1 + checked * level / typical)
+
+    gain = own + shared(pl.col("place") - 1) - shared(pl.col("place"))
+    return items.with_columns(gain=pl.when(open_work > 0).then(gain).otherwise(0))
+
+
+def _describe(course: Course, estimate: Estimate) -> pl.DataFrame:
     reviews, size = course.reviews, len(course.items)
     low, high = course.peer_scale
     lowest, highest = np.ones(size), np.zeros(size)
     np.minimum.at(lowest, reviews.item, reviews.score)
     np.maximum.at(highest, reviews.item, reviews.score)
     disagreement = group_mean(reviews.item, (reviews.score - course.peer_mean[reviews.item]) ** 2, size, empty=0)
-    trust = 1 if estimate.reputation is None else estimate.reputation[reviews.reviewer]
-    items = pl.DataFrame(
+    moved = estimate.grade - course.peer_mean
+    level = group_mean(
+        course.items.task, np.nan_to_num(moved), len(course.tasks), (course.review_count > 0).astype(float)
+    )
+    return pl.DataFrame(
         {
+            "task": course.items.task,
             "reviews": course.review_count,
-            "distrusted": group_sum(reviews.item, np.broadcast_to(trust, len(reviews)) > 0, size) == 0,
+            "distrusted": _distrusted(course, estimate),
             "lowest": low + (high - low) * lowest,
             "highest": low + (high - low) * highest,
             "disagreement": disagreement.round(12),
+            "moved": np.abs(np.nan_to_num(moved - level[course.items.task])) > 0.1,
         }
     ).with_row_index("item")
+
+
+def _distrusted(course: Course, estimate: Estimate) -> Bools:
+    if estimate.distrusted is not None:
+        return estimate.distrusted
+    reviews = course.reviews
+    trusted = None if estimate.reputation is None else estimate.reputation[reviews.reviewer] > 0
+    return group_sum(reviews.item, trusted, len(course.items)) == 0
+
+
+def _reason(for_the_rest: pl.Expr) -> pl.Expr:
     count, first, last = pl.col("reviews"), _plain("lowest"), _plain("highest")
-    reason = (
+    evidence = (
         pl.when(count == 0)
         .then(pl.lit("no counted score, so no grade yet"))
         .when("distrusted")
-        .then(pl.lit("none of its reviewers is trusted"))
+        .then(pl.lit("none of its reviews can be trusted"))
         .when(count == 1)
-        .then(pl.lit("only one review"))
-        .when(first == last)
+        .then(pl.lit("it has only one review"))
+        .when(pl.col("lowest") == pl.col("highest"))
         .then(pl.format("all {} reviewers gave {}", count, first))
         .otherwise(pl.format("its {} reviews range from {} to {}", count, first, last))
     )
-    unchecked = items.filter(course.items.final & np.isnan(course.staff))
-    ranked = unchecked.sort(count > 0, ~pl.col("distrusted"), count > 1, -pl.col("disagreement"), "item")
-    return ranked.select("item", reason=reason)
+    moved = pl.when("moved").then(pl.lit("its grade is far from their plain mean"))
+    shows = pl.when(for_the_rest).then(pl.lit("your grade would also set the level for the rest"))
+    return pl.concat_str(evidence, moved, shows, separator="; ", ignore_nulls=True)
 
 
 def _plain(column: str) -> pl.Expr:

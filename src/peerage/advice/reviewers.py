@@ -5,7 +5,6 @@ import polars as pl
 
 from ..course.arrays import ratio
 from ..course.model import Course
-from ..methods import Estimate
 from .accuracy import accuracy
 from .collusion import colluding
 from .flags import deviant, flat
@@ -14,7 +13,7 @@ from .reference import Judged
 FLAGS = ("flat", "lenient", "harsh", "erratic", "possible collusion")
 
 
-def assess_reviewers(course: Course, estimate: Estimate | None = None) -> pl.DataFrame:
+def assess_reviewers(course: Course) -> pl.DataFrame:
     """One row for each of `course.reviewers`: review_grade, flags, completion."""
     reviewers, judged = course.reviewers, Judged.of(course)
     columns = {

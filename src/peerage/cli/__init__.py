@@ -7,6 +7,7 @@ import typer
 
 from ..course.errors import PeerageError
 from .allocate import allocate
+from .explain import explain
 from .grade import demo, grade
 from .simulate import simulate
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, grade, allocate, simulate):
+for command in (demo, grade, explain, allocate, simulate):
     app.command()(command)
 
 

@@ -47,5 +47,13 @@ def print_summary(result: Result, out: Path) -> None:
     if result.checks.height:
         say("Worth grading yourself next:", "bold")
         show_table(result.checks.select("assignment", "submission", "reason").head(_MOST_CHECKS))
+        if result.expected_error:
+            say(_what_checks_buy(result.expected_error, result.checks["error_left"]))
         say()
     say(f"The results are in {out}: {', '.join(result.files)}.")
+
+
+def _what_checks_buy(now: float, left: pl.Series) -> str:
+    batches = [size for size in (5, 20, 50) if size < len(left)] or [len(left)]
+    outcomes = ", ".join(f"{left[size - 1]:.1f}% after the first {size}" for size in batches)
+    return f"A grade is typically {now:.1f}% of the scale from the one you would give. Expect {outcomes}."

@@ -10,8 +10,9 @@ from .base import Context, Estimate, History, Method
 
 __all__ = ["DEFAULT", "METHODS", "Context", "Estimate", "History", "Method", "create"]
 
-DEFAULT = "mean"
+DEFAULT = "auto"
 METHODS = {
+    "auto": "peerage.methods.auto:Auto",
     "mean": "peerage.methods.mean:Mean",
     "median": "peerage.methods.median:Median",
     "hamer": "peerage.methods.hamer:Hamer",

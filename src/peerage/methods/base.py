@@ -1,11 +1,11 @@
 """What every method is given and what it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import msgspec
 
-from ..course.arrays import Floats
+from ..course.arrays import Bools, Floats
 from ..course.model import Course
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
@@ -34,6 +34,14 @@ class Context:
 
 
 @dataclass(frozen=True)
+class Uncertainty:
+    """The expected squared error of the grades, split by what would remove it."""
+
+    item: Floats  # per item: only a staff grade for that item
+    level: Floats  # per task: shared by its items, so any staff grade there lessens it
+
+
+@dataclass(frozen=True)
 class Estimate:
     """A method's own view of a course. Staff and released grades are put over it afterwards."""
 
@@ -43,6 +51,9 @@ class Estimate:
     weight: Floats | None = None  # per review, its share in its item's grade; equal shares if not given
     reputation: Floats | None = None  # per reviewer, on the method's own scale; 1 if not given
     bias: Floats | None = None  # per reviewer
+    adjustments: Mapping[str, Floats] | None = None  # per item, the steps from the plain mean to the grade
+    uncertainty: Uncertainty | None = None
+    distrusted: Bools | None = None  # per item, whether none of its reviews is believed
     converged: bool = True
     iterations: int = 0
     messages: tuple[str, ...] = ()  # what the instructor should know, in plain words

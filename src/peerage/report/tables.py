@@ -14,13 +14,14 @@ from ..course.result import Result
 from ..course.tables import NOTES, Remarks
 from ..methods import Estimate
 from ..methods.promises import DECIMALS, SOURCES, Grades, keep_promises
+from .explanation import tabulate_steps
 
 
 def tabulate(
     course: Course, estimate: Estimate, method: str, settings: Mapping[str, object], remarks: Remarks
 ) -> Result:
     grades = keep_promises(course, estimate)
-    checks = rank_checks(course, estimate)
+    checks, expected_error = rank_checks(course, estimate)
     moved = _moved_since_release(course, grades)
     messages = [*course.messages, *remarks.messages, *estimate.messages, *_uninformative(course)]
     if moved.height:
@@ -35,11 +36,14 @@ def tabulate(
         checks=_names(course, checks["item"].to_numpy()).hstack(checks.drop("item")),
         notes=pl.concat([course.notes, remarks.notes, moved]),
         weights=_weights(course, estimate),
+        adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
+        expected_error=expected_error,
         method=method,
         settings=settings,
         converged=estimate.converged,
         iterations=estimate.iterations,
         messages=tuple(messages),
+        course=course,
     )
 
 
@@ -54,22 +58,28 @@ def _tidy(table: pl.DataFrame, *exact: str) -> pl.DataFrame:
     return table.with_columns(numbers.fill_nan(None)).with_columns(numbers.exclude(exact).round(DECIMALS))
 
 
-def _grades(course: Course, grades: Grades) -> pl.DataFrame:
+def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFrame:
+    """Columns per item, as a table of the items that decide, in order of assignment and id."""
     items = course.items
-    table = _names(course, np.arange(len(items))).with_columns(
-        grade=grades.grade,
-        low=grades.low,
-        high=grades.high,
-        source=pl.Series(SOURCES).gather(grades.source),
-        reviews=course.review_count,
-        peer_mean=course.to_points(course.peer_mean),
-        estimate=grades.estimate,
-        self_rating=course.to_points(course.self_rating),
-        round=course.tasks.round.gather(items.task),
-    )
-    if not items.final.all() or len(course.tasks) > len(course.assignments):
-        table = table.filter(items.final).sort(pl.Series(items.assignment[items.final]), "submission")
-    return _tidy(table, "grade", "low", "high")
+    table = _names(course, np.arange(len(items))).hstack(pl.DataFrame(columns))
+    if len(course.tasks) > len(course.assignments):
+        return table.filter(items.final).sort(pl.Series(items.assignment[items.final]), "submission")
+    return table
+
+
+def _grades(course: Course, grades: Grades) -> pl.DataFrame:
+    columns = {
+        "grade": grades.grade,
+        "low": grades.low,
+        "high": grades.high,
+        "source": pl.Series(SOURCES).gather(grades.source),
+        "reviews": course.review_count,
+        "peer_mean": course.to_points(course.peer_mean).round(DECIMALS),
+        "estimate": grades.estimate,
+        "self_rating": course.to_points(course.self_rating),
+        "round": course.tasks.round.gather(course.items.task),
+    }
+    return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
 
 
 def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
@@ -88,7 +98,7 @@ def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
             "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
             "bias": bias,
         }
-    ).hstack(assess_reviewers(course, estimate))
+    ).hstack(assess_reviewers(course))
     if len(course.tasks) > len(course.assignments):
         in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
         table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)

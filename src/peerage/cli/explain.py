@@ -1,0 +1,38 @@
+"""`peerage explain`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import peerage
+
+from .options import SourceArgument, with_grading_options
+from .terminal import progress_bar, say, show_table
+
+
+@with_grading_options
+def explain(
+    source: SourceArgument,
+    submission: Annotated[str, typer.Argument(metavar="SUBMISSION", help="The submission's id.")],
+    assignment: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if several have that id.")] = None,
+    **grading: Any,
+) -> None:
+    """Show how one grade was reached. Give the options that you graded with."""
+    from ..report.explanation import rounded_to_add_up
+
+    with progress_bar() as progress:
+        why = peerage.explain(source, submission, assignment, progress=progress, **grading)
+    name = f"{why.submission} in {why.assignment}"
+    if why.grade is None:
+        say(f"{name} has no grade: it has no counted score and no staff grade.", "bold")
+        return
+    steps = why.steps.select(step="description").with_columns(points=rounded_to_add_up(why.steps["points"]))
+    say(f"The grade of {name} is {steps['points'].sum():.2f}.", "bold")
+    if why.low is not None and why.source != "staff":
+        say(f"Nine times in ten, staff would give such work between {why.low:.2f} and {why.high:.2f}.")
+    say()
+    show_table(steps.filter((steps["points"] != 0) | (why.steps["step"] == "peer_mean")))
+    if why.reviews.height:
+        say()
+        say("Its reviews. This list names the reviewers, so it is not for the student.", "bold")
+        show_table(why.reviews)

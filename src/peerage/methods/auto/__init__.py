@@ -1,0 +1,60 @@
+"""The default method: a model of the graders, calibrated against the staff's grades."""
+
+import numpy as np
+
+from ...course.arrays import group_sum
+from ...course.errors import counted, listed
+from ...course.model import Course
+from ..base import Context, Estimate, Method
+from .adjustments import adjust, review_weights
+from .calibration import calibrate
+from .intervals import interval
+from .raters import Raters
+
+_SETTLED = 0.01  # of the scale, between the last two sweeps
+_FEW_STAFF_GRADES = 5
+
+
+class Auto(Method, frozen=True):
+    """Needs no settings and no staff grades, and uses whatever the course has."""
+
+    def fit(self, course: Course, context: Context) -> Estimate:
+        if not len(course.reviews):
+            return Estimate(course.peer_mean)
+        reading = Raters(course, context).read()
+        adjustments = adjust(course, reading)
+        calibrated = calibrate(course, reading, adjustments)
+        grade = (course.peer_mean + sum(calibrated.adjustments.values())).clip(0, 1)
+        low, high = interval(course, grade, calibrated.variance, reading.steps)
+        return Estimate(
+            grade,
+            low,
+            high,
+            weight=review_weights(course, adjustments, calibrated.trust),
+            reputation=reading.reputation,
+            bias=reading.bias,
+            adjustments=calibrated.adjustments,
+            uncertainty=calibrated.uncertainty,
+            distrusted=adjustments.careful_reviews < np.minimum(course.review_count / 4, 0.5),
+            converged=reading.change < _SETTLED,
+            iterations=reading.sweeps,
+            messages=_how_verified(course),
+        )
+
+
+def _how_verified(course: Course) -> tuple[str, ...]:
+    """Say what the class's overall level rests on, where that is not much."""
+    reviewed, size = course.review_count > 0, len(course.assignments)
+    checked = group_sum(course.items.assignment, reviewed & ~np.isnan(course.staff), size)
+    if not checked.any():
+        return (
+            "There are no staff grades, so the class's overall level is the peers' and is unverified. "
+            "Grading a few of the checks would verify it.",
+        )
+    messages = []
+    if checked.sum() < _FEW_STAFF_GRADES:
+        messages.append(f"The class's overall level rests on only {counted(int(checked.sum()), 'staff grade')}.")
+    names = course.assignments.name.filter((checked == 0) & (group_sum(course.items.assignment, reviewed, size) > 0))
+    if len(names):
+        messages.append(f"With no staff grade of its own, the level of {listed(names, len(names), 5)} is inferred.")
+    return tuple(messages)

@@ -10,7 +10,7 @@ from ..course.arrays import Bools, Floats, Ints, find
 from ..course.errors import PeerageError, counted, listed
 from ..course.identity import SUBMISSION
 from ..course.schedule import name_assignments
-from ..course.tables import COLUMNS, Table, Remarks, Tables
+from ..course.tables import COLUMNS, Table, Tables
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,7 @@ def name_tables(given: Tables) -> tuple[dict[str, Table], list[str]]:
     """Every table, with assignments filled in, and their order. Authors who name none hold for all assignments."""
     tables = {kind: given.get(kind) or Table.of(kind) for kind in COLUMNS}
     authors = tables["authors"]
-    named, order = name_assignments(
-        tables | {"authors": authors.holding(authors.rows.drop_nulls("assignment"))}, Remarks()
-    )
+    named, order = name_assignments(tables | {"authors": authors.holding(authors.rows.drop_nulls("assignment"))})
     return named | {"authors": authors}, order
 
 

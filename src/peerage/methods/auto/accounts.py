@@ -17,11 +17,11 @@ _PULL = 0.12  # even many peers share errors that staff do not make, so their sp
 # Chance, how much of the usual trust, and how much of the usual deviation of every coefficient.
 _LOOSE = (
     (0.27, 0.25, 0.3),  # the plain mean is nearly right
-    (0.50, 1.0, 1.0),  # a usual course
+    (0.48, 1.0, 1.0),  # a usual course
     (0.07, 1.0, 2.0),  # an unusual one
 )
 # The rater model is right in full. Chance, and the deviation of the staff's level from the peers'.
-_EXACT = ((0.09, 0.01), (0.07, 0.15))
+_EXACT = ((0.11, 0.004), (0.07, 0.15))
 _SCATTERS = np.array([-3.2, -2.4, -1.6, -0.8, 0, 0.8, 1.6])  # the staff's scatter, in deviations of its log
 _SCATTER_DEVIATION = 0.6
 

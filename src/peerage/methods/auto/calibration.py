@@ -40,7 +40,7 @@ class Calibrated:
 def calibrate(course: Course, reading: Reading, adjustments: Adjustments) -> Calibrated:
     usual = np.where(course.review_count > 0, course.peer_mean, reading.consensus) + adjustments.steps @ TRUST
     design, criteria = _design(course, adjustments, usual)
-    noises = _scatter(course, reading, adjustments, usual), reading.quality_variance + 0.02**2
+    noises = _scatter(course, reading, adjustments, usual), reading.quality_variance + 0.01**2
     told = accounts(design.shape[1] - len(_TASK), _TASK * (len(course.tasks) > 1))
     posterior, noise = _learn(course, design, told, noises)
 

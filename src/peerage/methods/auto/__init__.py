@@ -1,6 +1,7 @@
 """The default method: a model of the graders, calibrated against the staff's grades."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...course.arrays import group_sum
 from ...course.errors import counted, listed
@@ -21,9 +22,10 @@ class Auto(Method, frozen=True):
     def fit(self, course: Course, context: Context) -> Estimate:
         if not len(course.reviews):
             return Estimate(course.peer_mean)
-        reading = Raters(course, context).read()
-        adjustments = adjust(course, reading)
-        calibrated = calibrate(course, reading, adjustments)
+        with threadpool_limits(1, "blas"):  # the matrices are small, and its threads stall on a busy machine
+            reading = Raters(course, context).read()
+            adjustments = adjust(course, reading)
+            calibrated = calibrate(course, reading, adjustments)
         grade = (course.peer_mean + sum(calibrated.adjustments.values())).clip(0, 1)
         low, high = interval(course, grade, calibrated.variance, reading.steps)
         return Estimate(

@@ -93,7 +93,11 @@ def _learn(
     rows = spread_out(np.flatnonzero((course.review_count > 0) & ~np.isnan(course.staff)), _MOST_STAFF_GRADES)
     design, task, observed = design[rows], course.items.task[rows], (course.staff - course.peer_mean)[rows]
     exact, scatter = np.array([account.exact for account in told]), np.array([account.scatter for account in told])
-    oddness = np.ones(len(rows))
+    miss = (observed - design[:, :PULL] @ TRUST) / np.sqrt(noises[0][rows])
+    if len(rows):  # judged by the median at first, or an odd grade would pass as a sign of noisy staff
+        miss -= np.median(miss)
+        miss /= max(1, 1.48 * np.median(np.abs(miss)))
+    oddness = _oddness(miss)
     for _ in range(3):
         hypotheses = ((each.prior, each.scatter**2 * noises[each.exact][rows] * oddness) for each in told)
         posterior = regress(design, observed, task, len(course.tasks), hypotheses)
@@ -101,10 +105,15 @@ def _learn(
         share = posterior.chance[exact].sum()
         noise = share * noises[1] + (posterior.chance @ (scatter * ~exact)) ** 2 / max(1 - share, 1e-12) * noises[0]
         miss = observed - np.einsum("ij,ij->i", design, posterior.mean[task])
-        oddness = np.maximum(miss**2 / noise[rows] / _ODD**2, 1) ** 2
-        if (oddness == 1).all():
+        before, oddness = oddness, _oddness(miss / np.sqrt(noise[rows]))
+        if np.array_equal(before, oddness):
             break
     return posterior, noise
+
+
+def _oddness(miss: Floats) -> Floats:
+    """By how much to inflate the variance of grades that miss by so many standard deviations."""
+    return np.maximum(np.abs(miss) / _ODD, 1) ** 4
 
 
 def _commonest(names: pl.Series, uses: Floats) -> tuple[Ints, int]:

@@ -12,6 +12,7 @@ from ...course.model import Course
 from ..base import History
 from .fitting import Parameters, from_logs, normalised, spread_out
 from .levels import Levels
+from .messages import multiply_in
 
 LEANS = np.array([-1.7, -0.95, -0.4, 0, 0.4, 0.95, 1.7])  # in units of `Levels.unit`
 NOISES = 0.3 * 1.35 ** np.arange(7)
@@ -42,7 +43,7 @@ class Graders:
         starts = np.searchsorted(course.reviewers.task, np.arange(len(course.tasks) + 1))
         self._tasks = [slice(*ends) for ends in pairwise(starts)]
         self._previous, self._changes = _steps_in_time(course)
-        self._habits = _habit_likelihood(course, levels)
+        self.habits = _habit_likelihood(course, levels)
         self._history, self._unit = history, levels.unit
 
     def prior(self, own_work: Floats, value: Floats) -> Floats:
@@ -54,18 +55,22 @@ class Graders:
         careful = (lean[:, None] * noises[:, None, :]).reshape(-1, CAREFUL)
         return np.hstack([careful, np.tile(np.exp(odds), (len(own_work), 1))]) / (1 + np.exp(odds).sum())
 
-    def believe(self, log_evidence: np.ndarray, steps: int) -> np.ndarray:
+    @property
+    def unknown(self) -> Floats:
+        """The chance of each kind for someone whose reviews have not been looked at. Habits show only in a set."""
+        return self.prior(np.zeros(1), self.parameters.value)[0] * (np.arange(KINDS) < ALL_TOP)
+
+    def believe(self, later: np.ndarray, steps: int) -> np.ndarray:
         """Each reviewer's chance of each kind, after `steps` of learning what the class's graders are like.
 
         Between tasks a grader stays the same kind or is drawn afresh, so this is a forward-backward pass.
+        `later` comes in as the evidence of each reviewer's own task, and becomes that of their later tasks too.
         """
-        log_evidence[:, ALL_TOP:] += self._habits
         bands, band = np.unique(self.own_work.clip(-3, 3).round(1), return_inverse=True)
         band = band[self._grader]
         first, stay = self._previous < 0, (self.staying**self._changes).astype(np.float32)[:, None]
         prior = self.prior(bands, self.parameters.value).astype(np.float32)
 
-        later = from_logs(log_evidence)  # becomes the evidence of this task and all later ones
         evidence = later if first.all() else later.copy()
         for task in reversed(self._tasks):
             rows = task.start + np.flatnonzero(~first[task])
@@ -77,6 +82,8 @@ class Graders:
         self.parameters.improve(lambda value: np.log((self.prior(bands, value)[band[sample]] * told).sum(1)), steps)
         fresh = self.prior(bands, self.parameters.value).astype(np.float32)
 
+        if first.all() and not self._history:
+            return multiply_in(later, fresh, band)
         before = fresh[band]  # becomes the belief from earlier tasks alone
         if self._history:
             rows = np.flatnonzero(first)
@@ -90,8 +97,7 @@ class Graders:
             before[rows] = redrawn + stay[rows] * normalised(before[earlier] * evidence[earlier])
             changed += ((redrawn * later[rows]).sum(1) / (before[rows] * later[rows]).sum(1)).sum()
         self.staying = 1 - (changed + _ITS_WEIGHT * (1 - _STAYING)) / (self._changes[~first].sum() + _ITS_WEIGHT)
-        before *= later
-        return normalised(before)
+        return multiply_in(later, before, np.arange(len(later)))
 
     def _recalled(self, history: History, people: np.ndarray) -> np.ndarray:
         """The likelihood of each kind, had each person done their history's reviews with its bias and reputation."""

@@ -49,7 +49,7 @@ def find_levels(course: Course) -> Levels:
 
 def _steps(score: Floats) -> int:
     """Into how many steps the scale is cut: one over the usual gap between neighbouring scores."""
-    values, counts = np.unique(score, return_counts=True)
+    values, counts = np.unique(score[:20_000], return_counts=True)
     if len(values) < 2 or len(score) < 20:
         return _MOST_LEVELS
     gap = np.quantile(np.diff(values), 0.25, weights=np.minimum(counts[1:], counts[:-1]), method="inverted_cdf")

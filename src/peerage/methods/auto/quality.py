@@ -7,6 +7,7 @@ from ...course.arrays import Floats, group_mean, group_sum
 from ...course.model import Course
 from .fitting import Parameters, from_logs, normalised, spread_out
 from .levels import Levels
+from .messages import multiply_in
 
 POINTS = 32
 _OUTLIERS = 0.004  # the share of work that may lie anywhere on the scale
@@ -27,7 +28,7 @@ class Quality:
         self.grid = np.linspace(low, high, POINTS)
         self.spacing = self.grid[1] - self.grid[0]
         self._anything = normalised((np.abs(self.grid - 0.5) <= 0.5 + self.spacing).astype(float))
-        self._task, self._tilt = course.items.task, np.zeros(len(course.tasks))
+        self._course, self._task, self._tilt = course, course.items.task, np.zeros(len(course.tasks))
         reviewed = course.review_count > 0
         self._graded = np.flatnonzero(reviewed & ~np.isnan(course.staff))
         self._staff = course.staff[self._graded].round(9)
@@ -68,11 +69,11 @@ class Quality:
         likelihood[staff >= 1], likelihood[staff <= 0] = ndtr(miss[staff >= 1]), ndtr(-miss[staff <= 0])
         return likelihood + 0.002  # staff slip too
 
-    def believe(self, log_evidence: np.ndarray, steps: int) -> np.ndarray:
+    def believe(self, evidence: np.ndarray, steps: int) -> np.ndarray:
         """Each item's chance of each quality from its reviews, after `steps` of learning the class's shape."""
         rows = np.concatenate([self._graded[self._staff_sample], self._sample])
         told, task, staff = (
-            from_logs(log_evidence[rows].astype(float)),
+            evidence[rows].astype(float),
             self._task[rows],
             self._staff[self._staff_sample],
         )
@@ -85,9 +86,7 @@ class Quality:
         self.parameters.improve(lambda value: np.log(joint(value).sum(axis=1)), steps)
         if len(self._tilt) > 1:
             self._lean_tasks(normalised(joint(self.parameters.value)), task)
-        return from_logs(
-            log_evidence + np.log(self._shape(self.parameters.value) + 1e-12).astype(np.float32)[self._task]
-        )
+        return multiply_in(evidence, self._shape(self.parameters.value) + 1e-12, self._task)
 
     def _lean_tasks(self, belief: Floats, task: np.ndarray) -> None:
         """One Newton step towards each task's own level."""
@@ -96,10 +95,17 @@ class Quality:
         gradient = count * (group_mean(task, belief @ self._standard, size, empty=0) - mean) - self._tilt / _TILT**2
         self._tilt += gradient / (count * (shape @ self._standard**2 - mean**2) + 1 / _TILT**2)
 
-    def with_staff(self, belief: np.ndarray) -> np.ndarray:
-        """The same beliefs, sharpened by the staff's grades."""
-        belief = belief.copy()
-        belief[self._graded] = normalised(
-            belief[self._graded] * self._staff_likelihood(self.parameters.value, self._staff)
-        )
+    def add_staff(self, belief: np.ndarray) -> np.ndarray:
+        """Sharpen the beliefs with the staff's grades, in place."""
+        staff = self._staff_likelihood(self.parameters.value, self._staff)
+        belief[self._graded] = normalised(belief[self._graded] * staff)
         return belief
+
+    def of_authors(self, belief: np.ndarray) -> Floats:
+        """How good each person's own work is, in standard deviations from its task's mean; 0 if unknown."""
+        course, quality = self._course, belief @ self.grid.astype(np.float32)
+        reviewed = course.review_count > 0
+        level = group_mean(self._task, quality, len(course.tasks), reviewed.astype(float), empty=0)
+        standing = (quality - level[self._task]) * reviewed
+        standing /= max(standing[reviewed].std(), self.spacing)
+        return group_mean(course.authors.student, standing[course.authors.item], len(course.people), empty=0)

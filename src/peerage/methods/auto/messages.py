@@ -1,0 +1,72 @@
+"""The messages of belief propagation, handled in blocks that fit the processor's cache."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ...course.arrays import Floats, Ints
+from .fitting import from_logs, normalised
+
+BLOCK = 4096
+_Part = TypeVar("_Part")
+
+
+def blocks(start: int, stop: int) -> list[slice]:
+    return [slice(first, min(first + BLOCK, stop)) for first in range(start, stop, BLOCK)]
+
+
+def for_each(work: Callable[[_Part], None], parts: Sequence[_Part], rows: int) -> None:
+    """Do the work for every part, on several cores if there are enough `rows` in all to gain by it."""
+    if rows < 8 * BLOCK:
+        for part in parts:
+            work(part)
+    else:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            list(pool.map(work, parts))
+
+
+def multiply_in(beliefs: np.ndarray, table: np.ndarray, row: Ints) -> np.ndarray:
+    """Multiply each belief by its row of `table` and normalise it, in place."""
+    table = table.astype(np.float32, copy=False)
+
+    def multiply(rows: slice) -> None:
+        beliefs[rows] = normalised(beliefs[rows] * table.take(row[rows], axis=0))
+
+    for_each(multiply, blocks(0, len(beliefs)), len(beliefs))
+    return beliefs
+
+
+class Inbox:
+    """What each review tells the node at one of its ends, as log likelihoods over that node's states."""
+
+    def __init__(self, node: Ints, nodes: int, states: int, power: Floats | None = None) -> None:
+        self.node, self.logs = node, np.zeros((len(node), states), np.float32)
+        self._power = None if power is None or power.min() == 1 else power[node].astype(np.float32)
+        weight = np.ones(len(node), np.float32) if self._power is None else self._power
+        sums = csr_array((weight, (node, np.arange(len(node)))), shape=(nodes, len(node)))
+        self._sums = [(rows, sums[rows]) for rows in blocks(0, nodes)]
+        self._evidence = np.empty((nodes, states), np.float32)
+
+    def evidence(self, last_states: Floats | None = None) -> np.ndarray:
+        """Each node's likelihood from all its reviews, with log factors for its last states. The array is reused."""
+
+        def gather(part: tuple[slice, csr_array]) -> None:
+            rows, logs = part[0], part[1] @ self.logs
+            if last_states is not None:
+                logs[:, -last_states.shape[1] :] += last_states[rows]
+            self._evidence[rows] = from_logs(logs)
+
+        for_each(gather, self._sums, len(self.node))
+        return self._evidence
+
+    def without(self, beliefs: np.ndarray, rows: slice) -> np.ndarray:
+        """For each of these reviews, its node's belief with that review's own message taken out."""
+        rest = self.logs[rows] * (-1 if self._power is None else -self._power[rows, None])
+        np.exp(rest, out=rest)
+        rest *= beliefs.take(self.node[rows], axis=0)
+        rest += 1e-15
+        return normalised(rest)

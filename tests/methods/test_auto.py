@@ -1,0 +1,194 @@
+"""`auto` on simulated courses, where the truth is known, and its regression against a dense solution."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import multivariate_normal
+from simulated import EVERYTHING
+from support import by, matrix
+
+import peerage
+from peerage.methods.auto.regression import Prior, regress
+from peerage.simulation import DEMO
+
+KEY = ["assignment", "submission"]
+
+
+def hidden(course, result):
+    return result.grades.filter(source="peers").join(course.truth.rename({"grade": "truth"}), on=KEY)
+
+
+def error(rows, column="grade"):
+    return ((rows[column] - rows["truth"]) ** 2).mean() ** 0.5
+
+
+def test_the_regression_matches_a_dense_gaussian_process():
+    rng = np.random.default_rng(0)
+    design, observed, task = rng.normal(size=(12, 5)), rng.normal(size=12), np.repeat([0, 1, 3], 4)
+    hypotheses = [
+        (Prior(chance, rng.normal(size=3), rng.normal(size=(3, 3)), rng.random(2)), 1 + rng.random(12))
+        for chance in (0.3, 0.7)
+    ]
+    posterior = regress(design, observed, task, 4, hypotheses)
+
+    dense = np.hstack([design[:, :3], *(design[:, 3:] * (task == t)[:, None] for t in range(4))])
+    evidence, means, squares = [], [], []
+    for prior, noise in hypotheses:
+        mean, covariance = np.pad(prior.mean, (0, 8)), np.diag(np.pad(np.tile(prior.task_deviation**2, 4), (3, 0)))
+        covariance[:3, :3] = prior.root @ prior.root.T
+        total = dense @ covariance @ dense.T + np.diag(noise)
+        gain = covariance @ dense.T @ np.linalg.inv(total)
+        evidence.append(prior.chance * multivariate_normal(dense @ mean, total).pdf(observed))
+        means.append(mean + gain @ (observed - dense @ mean))
+        squares.append(covariance - gain @ dense @ covariance + np.outer(means[-1], means[-1]))
+    chance = np.array(evidence) / sum(evidence)
+    mean = chance @ means
+    covariance = np.tensordot(chance, squares, 1) - np.outer(mean, mean)
+    assert posterior.chance == pytest.approx(chance)
+    for t in range(4):
+        columns = [0, 1, 2, 3 + 2 * t, 4 + 2 * t]
+        assert posterior.mean[t] == pytest.approx(mean[columns])
+        assert posterior.covariance[t] == pytest.approx(covariance[np.ix_(columns, columns)])
+
+
+@pytest.mark.parametrize(
+    ("fields", "at_most"),
+    [
+        ({}, 0.9),
+        ({"leniency": 0.2}, 0.65),
+        ({"contrast": 0.5, "noise": 0.05}, 0.7),
+        ({"friendship": 0.3}, 0.65),
+        ({"rivalry": 0.3, "noise": 0.1}, 0.6),
+        ({"zero_graders": 0.2, "noise": 0.1}, 0.6),
+        ({"flat_graders": 0.3, "noise": 0.08}, 0.8),
+        ({"colluders": 0.4, "ring_access": 0.8, "noise": 0.1}, 0.6),
+        ({"leniency_spread": 0.15, "noise": 0.05, "students": 100, "assignments": 5, "drift": 0.1}, 0.55),
+        ({"leniency": 0.25, "noise": 0.1, "reviews": 6}, 0.3),
+        ({"students": 120, "reviews": 119, "noise": 0.1, "leniency": 0.1}, 0.2),
+    ],
+    ids=str,
+)
+def test_it_beats_the_plain_mean_and_its_intervals_cover(fields, at_most):
+    course = peerage.simulate(seed=1, **fields)
+    rows = hidden(course, peerage.grade(course.tables))
+    assert error(rows) < at_most * error(rows, "peer_mean")
+    assert rows.select(pl.col("truth").is_between("low", "high").mean()).item() > 0.82
+
+
+def test_checks_buy_about_what_they_promise():
+    course = peerage.simulate(scenario=DEMO, students=400, staff=0.05, whole_marks=False)
+    before = peerage.grade(course.tables)
+    chosen = course.truth.join(before.checks.head(200), on=KEY, how="semi").rename({"grade": "score"})
+    after = peerage.grade(
+        course.tables | {"staff": pl.concat([course.tables["staff"], chosen], how="diagonal_relaxed")}
+    )
+    now, left = (5 * error(r.grades.join(course.truth.rename({"grade": "truth"}), on=KEY)) for r in (before, after))
+    assert (before.expected_error, before.checks["error_left"][199]) == pytest.approx((now, left), rel=0.2)
+    assert left < 0.95 * now * (1 - 200 / before.checks.height) ** 0.5  # better than a random choice
+    assert before.checks["error_left"].is_sorted(descending=True)
+
+
+def test_an_assignment_without_staff_grades_is_checked_first():
+    tables = peerage.simulate(scenario=DEMO, staff=0.3, assignment_leniency_spread=0.05).tables
+    result = peerage.grade(tables | {"staff": tables["staff"].filter(pl.col("assignment") != "a2")})
+    assert result.checks["assignment"][0] == "a2"
+    assert "the level of a2 is inferred" in result.messages[-1]
+
+
+def test_with_no_staff_grades_the_level_is_the_peers_and_says_so():
+    result = peerage.grade(peerage.simulate(staff=0, leniency=0.1, noise=0.1).tables)
+    assert result.grades["grade"].mean() == pytest.approx(result.grades["peer_mean"].mean(), abs=0.005)
+    assert "the peers' and is unverified" in result.messages[0]
+
+
+def test_a_students_reviewing_and_past_marks_are_no_evidence_about_their_work():
+    tables = peerage.simulate(students=300, assignments=2, noise=0.15, skill_effect=0.9, persistence=1).tables
+    own = tables["authors"].row(-1, named=True)
+    reviews = tables["reviews"]
+    theirs = pl.col("grader") == own["student"]
+    past = (pl.col("submission") == own["submission"]) & (pl.col("assignment") != own["assignment"])
+    spoiled = reviews.with_columns(score=pl.when(theirs | past).then(1 - pl.col("score")).otherwise("score"))
+    before, after = (peerage.grade(tables | {"reviews": rows}) for rows in (reviews, spoiled))
+    grade, reputation = (
+        [table.filter(assignment=own["assignment"], **key)[column].item() for table in pair]
+        for pair, key, column in (
+            ((before.grades, after.grades), {"submission": own["submission"]}, "estimate"),
+            ((before.graders, after.graders), {"grader": own["student"]}, "reputation"),
+        )
+    )
+    assert reputation[1] < reputation[0] / 2
+    assert grade[1] == pytest.approx(grade[0], abs=0.003)
+
+
+def test_good_work_earns_weight_as_a_grader_where_the_course_shows_it():
+    def link(skill_effect):
+        course = peerage.simulate(skill_effect=skill_effect)
+        work = course.tables["authors"].join(course.truth, on=KEY)
+        rows = peerage.grade(course.tables).graders.join(work, left_on="grader", right_on="student")
+        ranked = rows.sort("grade")["reputation"]
+        return ranked.tail(100).mean() / ranked.head(100).mean()
+
+    assert link(0.9) > 3  # the true ratio of precisions is about 9
+    assert link(0) == pytest.approx(1, abs=0.15)
+
+
+def test_calibration_work_reveals_lean_before_the_first_assignment():
+    def recovered(calibration):
+        course = peerage.simulate(students=150, reviews=2, noise=0.06, leniency_spread=0.1, calibration=calibration)
+        rows = hidden(course, peerage.grade(course.tables))
+        return error(rows) / error(rows, "peer_mean")
+
+    assert recovered(5) < 0.85 * recovered(0)
+
+
+def test_a_graders_lean_follows_them_when_it_changes():
+    tables = peerage.simulate(students=60, assignments=6, reviews=6, noise=0.05, leniency_spread=0.05).tables
+    grader = tables["reviews"]["grader"][0]
+    shift = pl.when(pl.col("assignment") <= "a3").then(0.12).otherwise(-0.15) * (pl.col("grader") == grader)
+    result = peerage.grade(tables | {"reviews": tables["reviews"].with_columns((pl.col("score") + shift).clip(0, 1))})
+    bias = by(result.graders.filter(grader=grader), "assignment", "bias")
+    assert bias["a2"] - bias["a5"] > 0.15
+
+
+def test_history_is_believed_in_proportion_to_its_reviews():
+    def grade(reviews):
+        initial = pl.DataFrame({"grader": ["a"], "reputation": 1.0, "bias": 0.2, "reviews": reviews})
+        return peerage.grade(matrix("8 6 - | - 5 6 | - 7 8 | - 4 3"), scale=(0, 10), initial=initial).grades["grade"][0]
+
+    assert grade(30) < grade(2) < grade(0)
+
+
+def test_work_reviewed_only_by_distrusted_graders_gets_a_wide_interval_and_an_early_check():
+    tables = peerage.simulate(friendship=0.3, noise=0.1, students=200).tables
+    result = peerage.grade(tables)
+    first = result.checks.row(0, named=True)
+    assert "none of its reviews can be trusted" in first["reason"]
+    width = result.grades.filter(source="peers").with_columns(width=pl.col("high") - pl.col("low"))
+    assert by(width, "submission", "width")[first["submission"]] > 2 * width["width"].median()
+
+
+def test_one_zero_for_late_work_does_not_drag_the_class_down():
+    course = peerage.simulate(students=100, noise=0.08, weak_share=0)
+    late = course.tables["staff"].with_columns(score=pl.col("score") * (pl.int_range(pl.len()) > 0))
+    usual, odd = (hidden(course, peerage.grade(course.tables | extra)) for extra in ({}, {"staff": late}))
+    assert odd["grade"].mean() == pytest.approx(usual["grade"].mean(), abs=0.012)
+
+
+def test_a_rescaled_mark_scheme_gives_the_same_result():
+    tables = peerage.simulate(scenario=DEMO).tables
+    marks = pl.col("^(score|min|max|staff_min|staff_max)$") * 3.7 + 11
+    first, second = (peerage.grade(t).grades for t in (tables, {k: v.with_columns(marks) for k, v in tables.items()}))
+    for column in ("grade", "low", "high"):
+        assert (first[column] * 3.7 + 11).to_list() == pytest.approx(second[column].to_list(), abs=1e-3)
+
+
+def test_a_course_with_everything_is_graded_better_than_by_the_mean():
+    course = peerage.simulate(scenario=EVERYTHING, students=120)
+    rows = hidden(course, peerage.grade(course.tables))
+    assert error(rows) < 0.8 * error(rows, "peer_mean")
+
+
+@pytest.mark.parametrize("reviews", ["a,A,7", "a,A,", "a,A,0|b,A,10", "a,A,5|a,B,5", "a,A,10|b,B,0|c,C,"])
+def test_the_smallest_courses(graded, reviews):
+    grades = graded("grader,submission,score|" + reviews, "auto", scale=(0, 10)).grades.filter(pl.col("reviews") > 0)
+    assert grades.select(pl.col("peer_mean").is_between("low", "high").fill_null(False).all()).item()

@@ -7,16 +7,28 @@ from .course.errors import PeerageError as PeerageError
 
 if TYPE_CHECKING:
     from .api.allocate import allocate as allocate
+    from .api.compare import compare as compare
     from .api.demo import demo as demo
     from .api.explain import explain as explain
     from .api.grade import grade as grade
     from .api.simulate import simulate as simulate
+    from .course.model import Course as Course
     from .course.result import Result as Result
+    from .evaluation.comparison import Comparison as Comparison
+    from .methods.base import Context as Context
+    from .methods.base import Estimate as Estimate
+    from .methods.base import Method as Method
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "Comparison": "evaluation.comparison",
+    "Context": "methods.base",
+    "Course": "course.model",
+    "Estimate": "methods.base",
+    "Method": "methods.base",
     "Result": "course.result",
     "allocate": "api.allocate",
+    "compare": "api.compare",
     "demo": "api.demo",
     "explain": "api.explain",
     "grade": "api.grade",

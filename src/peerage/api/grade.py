@@ -15,14 +15,14 @@ from ..course.result import Result
 from ..course.scales import Scale
 from ..course.tables import Remarks, Table
 from ..formats import Source, Sources, write_tables
-from ..methods import Context, History
+from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
 from ..report.tables import tabulate
 
 
 def grade(
     source: "Source | Mapping[str, Source]",
-    method: str | None = None,
+    method: str | Method | None = None,
     *,
     out: str | PathLike[str] | None = None,
     settings: Mapping[str, object] | None = None,
@@ -39,16 +39,15 @@ def grade(
 
     A table is a path, or a Polars or pandas data frame. Arguments that are left out come from the folder's
     `peerage.toml`, if it has one. With `out`, the result's tables are also written to that folder.
-    Bad input raises `PeerageError`, and then nothing is written.
+    `method` is a name or a `Method` of your own. Bad input raises `PeerageError`, and then nothing is written.
     """
     sources = Sources.find(source, staff=staff, authors=authors, relations=relations, initial=initial)
     config = sources.config
     stored = config.method or methods.DEFAULT
-    name = (method or stored).lower()
-    grader = methods.create(name, {**(config.settings if name == stored.lower() else {}), **(settings or {})})
-    seed = config.seed if seed is None else seed
-    if not 0 <= seed < 2**32:
-        raise PeerageError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    name = methods.name_of(method or stored)
+    kept = config.settings if name == stored.lower() and not isinstance(method, Method) else {}
+    grader = methods.create(method or stored, {**kept, **(settings or {})})
+    seed = checked_seed(config.seed if seed is None else seed)
 
     tables, remarks = sources.read(), Remarks()
     course = build_course(tables, scale=scale, count_self=config.count_self if count_self is None else count_self)
@@ -58,6 +57,12 @@ def grade(
     if out is not None:
         write_tables(out, result.files, sources.paths)
     return result
+
+
+def checked_seed(seed: int) -> int:
+    if not 0 <= seed < 2**32:
+        raise PeerageError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    return seed
 
 
 def _history(initial: Table, course: Course, remarks: Remarks) -> History:

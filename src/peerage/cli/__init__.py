@@ -7,6 +7,7 @@ import typer
 
 from ..course.errors import PeerageError
 from .allocate import allocate
+from .compare import compare
 from .explain import explain
 from .grade import demo, grade
 from .simulate import simulate
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, grade, explain, allocate, simulate):
+for command in (demo, grade, explain, compare, allocate, simulate):
     app.command()(command)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from ..course.errors import PeerageError
 from .base import Context, Estimate, History, Method
 
-__all__ = ["DEFAULT", "METHODS", "Context", "Estimate", "History", "Method", "create"]
+__all__ = ["DEFAULT", "METHODS", "Context", "Estimate", "History", "Method", "create", "name_of"]
 
 DEFAULT = "auto"
 METHODS = {
@@ -21,11 +21,25 @@ METHODS = {
 }
 
 
-def create(name: str, settings: Mapping[str, object] | None = None) -> Method:
-    """The method called `name`, with its settings checked. Values may be text, as on the command line."""
-    if name not in METHODS:
+def name_of(method: str | Method) -> str:
+    """A method's name in the registry, or else the name of its class."""
+    if isinstance(method, str):
+        return method.lower()
+    home = f"{type(method).__module__}:{type(method).__name__}"
+    return next((name for name, known in METHODS.items() if known == home), type(method).__name__)
+
+
+def create(given: str | Method, settings: Mapping[str, object] | None = None) -> Method:
+    """The named or given method, with these settings checked. Values may be text, as on the command line."""
+    name = name_of(given)
+    if isinstance(given, Method):
+        method, settings = type(given), {**msgspec.structs.asdict(given), **(settings or {})}
+    elif not isinstance(given, str):
+        raise PeerageError(f"A method is a name, or an instance of a subclass of peerage.Method, not {given!r}.")
+    elif name not in METHODS:
         raise PeerageError(f"There is no method called {name!r}. Choose one of: {', '.join(METHODS)}.")
-    method: type[Method] = resolve_name(METHODS[name])
+    else:
+        method = resolve_name(METHODS[name])
     try:
         return msgspec.convert(dict(settings or {}), method, strict=False)
     except msgspec.ValidationError as error:

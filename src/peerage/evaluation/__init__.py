@@ -1,0 +1,1 @@
+"""Score methods on staff grades that they were not shown."""

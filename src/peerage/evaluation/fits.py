@@ -1,0 +1,84 @@
+"""Fit every method on every split, in parallel where that pays."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from ..course.errors import PeerageError
+from ..methods import Context, Method
+from ..methods.base import Progress, silent
+from .metrics import Score, score
+from .splits import Split
+
+WARM_UP = 4.0  # seconds that a process may spend importing and compiling before it runs a method at full speed
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Each method has either a score for every split or a reason why it could not run."""
+
+    scores: dict[str, list[Score]]
+    skipped: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Fit:
+    name: str
+    kind: type[Method]
+    settings: dict[str, Any]
+    split: Split
+
+    def __call__(self) -> Score | str:
+        kind = self.kind
+        # A class from a script or notebook reaches a worker by value, and cloudpickle drops a Struct's own fields.
+        if lost := [name for name in self.settings if name not in {each.name for each in msgspec.structs.fields(kind)}]:
+            kind = msgspec.defstruct(kind.__name__, lost, bases=(kind,), kw_only=True)  # type: ignore[assignment]
+        began = time.perf_counter()
+        try:
+            estimate = kind(**self.settings).fit(self.split.course, Context(self.split.seed))
+            return score(self.split, estimate, time.perf_counter() - began)
+        except PeerageError as error:
+            return str(error)
+
+
+def fit_all(
+    splits: Sequence[Split], methods: Mapping[str, Method], jobs: int | None = None, progress: Progress = silent
+) -> Fits:
+    """`jobs` is joblib's number of workers. Without it, all cores are used once the work left is worth starting them."""
+    if jobs == 0:
+        raise PeerageError("The number of jobs cannot be 0. Give 1 or more, or -1 for every core.")
+    fits = [
+        _Fit(name, type(method), msgspec.structs.asdict(method), split)
+        for split in splits
+        for name, method in methods.items()
+    ]
+    scores: dict[str, list[Score]] = {name: [] for name in methods}
+    skipped: dict[str, str] = {}
+    outcomes = _here_while_short(fits) if jobs is None else _in_workers(fits, jobs)
+    for done, (fit, outcome) in enumerate(zip(fits, outcomes, strict=True), 1):
+        if isinstance(outcome, str):
+            skipped.setdefault(fit.name, outcome)
+        else:
+            scores[fit.name].append(outcome)
+        progress("Fitting methods", done, len(fits))
+    return Fits({name: each for name, each in scores.items() if name not in skipped}, skipped)
+
+
+def _here_while_short(fits: list[_Fit]) -> Iterator[Score | str]:
+    expected: dict[str, float] = {}  # each method's seconds per fit
+    for done, fit in enumerate(fits, 1):
+        began = time.perf_counter()
+        yield fit()
+        expected[fit.name] = max(0, time.perf_counter() - began - (0 if fit.name in expected else WARM_UP))
+        if sum(expected.values()) / len(expected) * (len(fits) - done) > 3 * WARM_UP:
+            yield from _in_workers(fits[done:], -1)
+            return
+
+
+def _in_workers(fits: list[_Fit], jobs: int) -> Iterator[Score | str]:
+    from joblib import Parallel, delayed
+
+    return Parallel(jobs, return_as="generator")(delayed(_Fit.__call__)(fit) for fit in fits)

@@ -1,0 +1,66 @@
+"""How far an estimate is from the hidden staff grades."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..course.arrays import Floats, group_mean, group_sum, ratio
+from ..course.errors import PeerageError
+from ..methods import Estimate
+from ..methods.promises import keep_promises
+from .splits import Split
+
+METRICS = ("rmse", "abs_bias", "rank_correlation", "coverage")
+
+
+@dataclass(frozen=True)
+class Score:
+    """One fit's result. Errors are fractions of the staff's scale."""
+
+    assignments: pl.DataFrame  # assignment, hidden, and the `METRICS`, null where one is undefined
+    influence: Floats  # per hidden item, its first-order effect on `rmse`
+    seconds: float
+
+    @property
+    def rmse(self) -> float:
+        """The mean over assignments."""
+        return float(self.assignments["rmse"].to_numpy().mean())
+
+
+def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
+    """Score the grades that `peerage.grade` would give with this estimate."""
+    course, staff = split.course, split.staff_points
+    if np.shape(estimate.grade) != (len(course.items),):
+        raise PeerageError(f"The method must give one grade for each of the {len(course.items):,} items.")
+    grades = keep_promises(course, estimate)
+    grade, low, high = (values[split.hidden] for values in (grades.grade, grades.low, grades.high))
+    if np.isnan(grade).any():
+        raise PeerageError("The method left some reviewed work without a grade.")
+    error, assignment = (grade - staff) / split.span, course.items.assignment[split.hidden]
+    covered = np.where(np.isnan(low + high), np.nan, (low <= staff) & (staff <= high))
+    rows = pl.DataFrame({"error": error, "grade": grade, "staff": staff, "covered": covered})
+    table = rows.group_by(assignment=course.assignments.name.gather(assignment), maintain_order=True).agg(
+        hidden=pl.len(),
+        rmse=pl.col("error").pow(2).mean().sqrt(),
+        abs_bias=pl.col("error").abs().mean(),
+        rank_correlation=pl.corr("grade", "staff", method="spearman").fill_nan(None),
+        coverage=pl.col("covered").fill_nan(None).mean(),
+    )
+    size = len(course.assignments)
+    squared, count = group_mean(assignment, error**2, size)[assignment], group_sum(assignment, None, size)[assignment]
+    return Score(table, ratio(error**2 - squared, 2 * np.sqrt(squared) * count * table.height, 0), seconds)
+
+
+def difference(splits: list[Split], ours: list[Score], theirs: list[Score]) -> tuple[float, float]:
+    """The mean difference in RMSE between two methods on the same splits, and its standard error.
+
+    Splits reuse the same submissions, so their spread alone would shrink to nothing with enough of them. To it is
+    added the variance that comes from having these submissions and not others, by the delta method.
+    """
+    pairs = list(zip(ours, theirs, strict=True))
+    gaps = np.array([one.rmse - other.rmse for one, other in pairs])
+    influence = np.concatenate([one.influence - other.influence for one, other in pairs]) / len(splits)
+    by_item = np.bincount(np.concatenate([split.hidden for split in splits]), influence)
+    between_splits = gaps.var(ddof=1) / len(gaps) if len(gaps) > 1 else 0
+    return float(gaps.mean()), float(np.sqrt(by_item @ by_item + between_splits))

@@ -1,0 +1,126 @@
+"""Monte Carlo cross-validation: which staff grades a method sees, and which it is scored on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ..course.arrays import Bools, Floats, Ints
+from ..course.build import build_course
+from ..course.errors import PeerageError
+from ..course.identity import SUBMISSION, identify
+from ..course.model import Course
+from ..course.scales import Scale
+from ..course.tables import COLUMNS, NOTES, ROW, Remarks, Table, Tables
+
+
+@dataclass(frozen=True)
+class Split:
+    """A course as a method may see it, and the answers that are kept from it."""
+
+    course: Course
+    seed: int  # for the fits
+    hidden: Ints  # the items to score; the arrays below follow them
+    staff_points: Floats
+    span: Floats  # the width of the staff's scale, which is the unit of every error
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """A course with all its staff grades, from which to draw splits."""
+
+    tables: Tables
+    scale: Scale | None = None
+    count_self: bool = False
+
+    @cached_property
+    def course(self) -> Course:
+        return self._build(self.tables)
+
+    @cached_property
+    def scorable(self) -> Bools:
+        """The items that decide a grade and have both reviews and a staff grade. Calibration samples are no test."""
+        course = self.course
+        return course.items.final & (course.review_count > 0) & ~np.isnan(course.staff) & ~self._calibration
+
+    def splits(self, shown: float, count: int, seed: int) -> list[Split]:
+        """Draw `count` splits, each showing that share of every assignment's staff grades, and at least one."""
+        if not 0 <= shown < 1:
+            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown:g}.")
+        if not 1 <= count <= 1000:
+            raise PeerageError(f"The number of splits must be from 1 to 1,000, not {count:,}.")
+        scorable = np.flatnonzero(self.scorable)
+        if not len(scorable):
+            raise PeerageError(
+                "Methods are scored against staff grades, and no reviewed work in this course has one. Add a staff table."
+            )
+        by_assignment = np.split(scorable, np.flatnonzero(np.diff(self.course.items.assignment[scorable])) + 1)
+        quotas = [max(1, round(shown * len(items))) if shown else 0 for items in by_assignment]
+        if sum(quotas) == len(scorable):
+            raise PeerageError("No staff grade would be left to score on. Add staff grades, or show a smaller share.")
+        rng, splits = np.random.default_rng(seed), []
+        for number in range(count):
+            drawn = [rng.permutation(items)[:quota] for items, quota in zip(by_assignment, quotas, strict=True)]
+            splits.append(self.split(np.concatenate(drawn), (seed + number) % 2**32))
+        return splits
+
+    def split(self, shown: Ints, seed: int = 0) -> Split:
+        """Show the staff's grades for every round of these items' submissions, and for calibration samples."""
+        visible = np.isin(self._submission, self._submission[shown]) | self._calibration
+        course = self._rebuilt(visible) if self._staff_set_the_scale else self.course
+        hidden = np.flatnonzero(self.scorable & ~visible)
+        low, high = (end[hidden] for end in self.course.staff_scale)
+        seen = _without_echoes(course.showing_staff(visible))
+        return Split(seen, seed, hidden, self.course.items.staff_points[hidden], np.where(high > low, high - low, 1))
+
+    def _build(self, tables: Tables) -> Course:
+        return build_course(tables, scale=self.scale, count_self=self.count_self)
+
+    @cached_property
+    def _calibration(self) -> Bools:
+        return self.course.assignments.calibration[self.course.items.assignment]
+
+    @cached_property
+    def _names(self) -> pl.DataFrame:
+        items = self.course.items
+        return pl.DataFrame([self.course.assignments.name.gather(items.assignment), items.name], SUBMISSION)
+
+    @cached_property
+    def _submission(self) -> Ints:
+        """Per item, a number that the rounds of one submission share."""
+        return self._names.with_row_index().select(pl.col("index").min().over(SUBMISSION)).to_series().to_numpy()
+
+    @cached_property
+    def _staff_set_the_scale(self) -> bool:
+        """Whether an observed range, of an assignment or a criterion, would be another without the staff's grades."""
+        unmarked = self._rebuilt(np.zeros(len(self.course.items), bool))
+        return not np.array_equal(_ranges(self.course), _ranges(unmarked), equal_nan=True)
+
+    @cached_property
+    def _staff_rows(self) -> pl.DataFrame:
+        """The submission that each row of the staff's table is about."""
+        found = identify({kind: self.tables.get(kind) or Table.empty(kind) for kind in COLUMNS}, Remarks())
+        return found.tables["staff"].rows.select(ROW, pl.col(SUBMISSION).cast(pl.String))
+
+    def _rebuilt(self, visible: Bools) -> Course:
+        """The course read again with the other staff scores blank. Their rows stay, so the items are the same."""
+        staff, kept = self.tables["staff"], self._staff_rows.join(self._names.filter(visible), on=SUBMISSION)[ROW]
+        rows = staff.rows.with_columns(score=pl.when(pl.col(ROW).is_in(kept.implode())).then("score"))
+        return self._build({**self.tables, "staff": staff.holding(rows)})
+
+
+def _ranges(course: Course) -> Floats:
+    return np.concatenate([course.assignments.min, course.assignments.max, course.criteria.min, course.criteria.max])
+
+
+def _without_echoes(course: Course) -> Course:
+    """Drop whatever else may repeat a staff grade: released, platform and personal grades, and remarks on the input."""
+    no_item, no_author = np.full(len(course.items), np.nan), np.full(len(course.authors), np.nan)
+    return replace(
+        course,
+        items=replace(course.items, released=no_item),
+        authors=replace(course.authors, override=no_author, platform_grade=no_author),
+        notes=NOTES.to_frame(),
+        messages=(),
+    )

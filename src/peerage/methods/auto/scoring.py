@@ -16,7 +16,7 @@ from .relations import Relation
 # bottom or anywhere. Each row is the prior for one `Relation`, counted in reviews.
 _WAYS = np.array(
     [
-        [150, 0, 0, 0.4, 0.4, 0.4],
+        [200, 0, 0, 0.2, 0.2, 0.2],
         [60, 1.0, 0, 0.5, 0.15, 0.15],
         [3, 0, 1.0, 0.02, 0.3, 0.1],
         [3, 1.0, 0, 0.5, 0.02, 0.02],

@@ -17,6 +17,7 @@ METHODS = {
     "median": "peerage.methods.median:Median",
     "hamer": "peerage.methods.hamer:Hamer",
     "lauw": "peerage.methods.lauw:Lauw",
+    "gcn-soan": "peerage.methods.neural.gcn_soan:GcnSoan",
     "resan": "peerage.methods.neural.resan:Resan",
 }
 

@@ -57,7 +57,7 @@ def _from_inputs(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Arra
     joint = sent + own + block.features @ layer.edge
     attention = _softmax(jax.nn.leaky_relu(joint, NEGATIVE_SLOPE) @ _by_head(layer.attention), block)
     share = jnp.repeat(attention * block.features[:, -1:], layer.attention.shape[1], axis=1)
-    return _sum(share * sent, block), attention
+    return received(share * sent, block), attention
 
 
 def _from_shared_input(layer: Layer, shared: Array, block: Block) -> tuple[Array, Array]:
@@ -74,7 +74,7 @@ def _from_shared_input(layer: Layer, shared: Array, block: Block) -> tuple[Array
     terms = projection.T[:, None] * _by_head(layer.attention)[..., None]  # (width, heads, features)
     gain = (slope @ terms.reshape(len(terms), -1)).reshape(len(slope), heads, -1)
     attention = _softmax((gain * features[:, None]).sum(axis=-1), block)
-    return _sum(attention * block.features[:, -1:], block) @ _by_head(sent.reshape(heads, -1)).T, attention
+    return received(attention * block.features[:, -1:], block) @ _by_head(sent.reshape(heads, -1)).T, attention
 
 
 def _by_head(vectors: Array) -> Array:
@@ -86,8 +86,9 @@ def _softmax(score: Array, block: Block) -> Array:
     """Equation 5, shifted by each receiver's highest score so that it cannot overflow."""
     highest = jax.ops.segment_max(jax.lax.stop_gradient(score), block.receiver, len(block.own_row), True)
     mass = jnp.exp(score - highest[block.receiver]) * block.copies[:, None]
-    return mass / _sum(mass, block)[block.receiver]
+    return mass / received(mass, block)[block.receiver]
 
 
-def _sum(values: Array, block: Block) -> Array:
+def received(values: Array, block: Block) -> Array:
+    """The sum of `values` over the edges into each output."""
     return jax.ops.segment_sum(values, block.receiver, len(block.own_row), indices_are_sorted=True)

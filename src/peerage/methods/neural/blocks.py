@@ -56,13 +56,19 @@ def first_block_into(graph: Graph, nodes: Ints) -> Block:
     return _block(np.zeros_like(nodes), np.zeros_like(kept), receiver[kept], graph.features(edges[kept]), copies)
 
 
+def blocks_into(graph: Graph, nodes: Ints, layers: int) -> tuple[list[Block], Ints]:
+    """The blocks of that many layers that end at `nodes`, from first to last, and the first one's input nodes."""
+    blocks: list[Block] = []
+    for _ in range(layers):
+        block, nodes = block_into(graph, nodes)
+        blocks.insert(0, block)
+    return blocks, nodes
+
+
 def neighbourhood(graph: Graph, nodes: Ints, layers: int) -> list[Block]:
     """One block per layer, from first to last: all that the final embeddings of `nodes` depend on."""
-    later: list[Block] = []
-    for _ in range(layers - 1):
-        block, nodes = block_into(graph, nodes)
-        later.insert(0, block)
-    return [first_block_into(graph, nodes), *later]
+    later, inputs = blocks_into(graph, nodes, layers - 1)
+    return [first_block_into(graph, inputs), *later]
 
 
 def batches(graph: Graph, nodes: Ints, edges: int) -> list[Ints]:

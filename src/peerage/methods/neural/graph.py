@@ -45,6 +45,11 @@ class Graph:
         """The edges in order of their receivers, and where each node's edges start in that order."""
         return np.argsort(self.receiver, kind="stable"), np.cumsum(self.degree) - self.degree
 
+    def keeping(self, relations: list[Relation]) -> "Graph":
+        """The same nodes, with only the edges of those relations."""
+        kept = np.isin(self.relation, relations)
+        return Graph(self.size, self.sender[kept], self.receiver[kept], self.relation[kept], self.weight[kept])
+
     def edges_into(self, nodes: Ints) -> Ints:
         """The edges that `nodes` receive, node by node, in time that does not depend on the rest of the graph."""
         order, start = self._by_receiver

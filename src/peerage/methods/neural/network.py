@@ -11,6 +11,7 @@ from ...course.arrays import Floats, Ints
 from .attention import Layer, attend, glorot, new_layer
 from .blocks import Block, batches, block_into, neighbourhood, padded
 from .graph import Graph
+from .training import Targets
 
 NODE_FEATURES = np.ones((1, 1), np.float32)  # the same for every node: all that is known of one is in its edges
 BATCH_VALUES = 4_000_000  # edges times width in one step of a prediction, which bounds its memory
@@ -28,8 +29,7 @@ class Examples(NamedTuple):
     """The staff-graded items, with the part of the graph that their grades depend on."""
 
     blocks: list[Block]
-    grade: np.ndarray
-    share: np.ndarray  # of the loss; 0 for padding
+    targets: Targets
     dropout: float | None
 
 
@@ -42,8 +42,7 @@ def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, 
 
 def examples_of(graph: Graph, items: Ints, grades: Floats, layers: int, dropout: float) -> Examples:
     """What to train on, given the staff's `grades` for `items`."""
-    share = np.full(len(items), 1 / len(items))
-    return Examples(neighbourhood(graph, items, layers), padded(grades), padded(share), dropout or None)
+    return Examples(neighbourhood(graph, items, layers), Targets.of(grades), dropout or None)
 
 
 def loss(network: Network, examples: Examples, key: Array) -> Array:
@@ -53,8 +52,7 @@ def loss(network: Network, examples: Examples, key: Array) -> Array:
         if depth and examples.dropout is not None:
             embeddings = drop(embeddings, examples.dropout, jax.random.fold_in(key, depth))
         embeddings, _ = attend(layer, embeddings, block)
-    error = _regress(network, embeddings) - examples.grade
-    return jnp.sqrt(examples.share @ error**2 + 1e-12)
+    return jnp.sqrt(examples.targets.squared_error(_regress(network, embeddings)) + 1e-12)
 
 
 def drop(values: Array, rate: float, key: Array) -> Array:

@@ -2,17 +2,39 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import jax
 import numpy as np
 import optax
 from jax import Array
+from msgspec import Meta
+
+from ...course.arrays import Floats
+from .blocks import padded
 
 Parameters = TypeVar("Parameters")
 Loss = Callable[[Parameters, Any, Array], Array]  # of the parameters, the data and a random key
+Rate = Annotated[float, Meta(gt=0, le=1)]
+Epochs = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 EPOCHS_PER_REPORT = 50
+
+
+class Targets(NamedTuple):
+    """Staff grades, padded like the outputs of a block."""
+
+    grade: np.ndarray
+    share: np.ndarray  # of the loss; 0 for padding
+
+    @classmethod
+    def of(cls, staff: Floats) -> "Targets":
+        """Each grade with an equal share."""
+        return cls(padded(staff), padded(np.full(len(staff), 1 / len(staff))))
+
+    def squared_error(self, predicted: Array) -> Array:
+        """The mean over the real grades."""
+        return (predicted - self.grade) ** 2 @ self.share
 
 
 def train(

@@ -1,0 +1,98 @@
+"""GCN-SOAN: graph convolutions along the reviews, as in github.com/naman-ali/GCN-SOAN. See docs/resan.md."""
+
+from itertools import pairwise
+from typing import Annotated, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from msgspec import Meta
+
+from ...course.arrays import Ints, group_mean
+from ...course.model import Course
+from ..base import Context
+from .attention import glorot, received
+from .blocks import Block, blocks_into, padded
+from .graph import Graph, Relation, build_graph
+from .supervised import Fit, Part, Supervised
+from .training import Rate, Targets, train
+
+NODE_FEATURES = 10  # all of them 1
+
+
+class Convolution(NamedTuple):
+    """One layer's parameters."""
+
+    matrix: Array  # (inputs, outputs)
+    bias: Array  # (outputs,)
+
+
+class Field(NamedTuple):
+    """The part of the graph that some items' grades depend on."""
+
+    mean_weight: np.ndarray  # of the edges into a node, which is all that the first layer can tell of it
+    blocks: list[Block]  # of the later layers
+
+
+class GcnSoan(Supervised, frozen=True):
+    """The defaults are those of the published code."""
+
+    name: ClassVar[str] = "gcn-soan"
+
+    social: bool | None = None  # add edges for authorship and ties; by default, if the course has ties
+    layers: Annotated[int, Meta(ge=2, le=8)] | None = None  # by default 2, or 3 with those edges
+    hidden: Annotated[int, Meta(ge=1, le=1024)] = 64
+    rate: Rate = 0.02
+
+    def fit_part(self, course: Course, part: Part, context: Context) -> Fit:
+        social = len(course.ties.student) > 0 if self.social is None else self.social
+        layers = self.layers or (3 if social else 2)
+        relations = [Relation.GRADER, Relation.AUTHOR, Relation.TIE] if social else [Relation.GRADER]
+        graph = build_graph(course, part.included).keeping(relations)
+        rng = np.random.default_rng(context.seed)
+        network = train(
+            loss,
+            new_network(rng, layers, self.hidden),
+            (field_of(graph, part.labelled, layers), Targets.of(part.staff)),
+            rng,
+            epochs=self.epochs,
+            rate=self.rate,
+            weight_decay=0.0,
+            report=lambda done: context.progress(f"Training on {part.name}", done, self.epochs),
+        )
+        grade = grades(network, field_of(graph, np.arange(part.size), layers))
+        return Fit(np.asarray(grade, float)[: part.size])
+
+
+def new_network(rng: np.random.Generator, layers: int, hidden: int) -> list[Convolution]:
+    """An untrained network."""
+    widths = [NODE_FEATURES] + [hidden] * (layers - 1) + [1]
+    return [
+        Convolution(glorot(rng, *shape), jax.device_put(np.zeros(shape[1], np.float32))) for shape in pairwise(widths)
+    ]
+
+
+def field_of(graph: Graph, nodes: Ints, layers: int) -> Field:
+    """Senders that the first layer cannot tell apart share a row. Without social edges, that is all of them."""
+    blocks, nodes = blocks_into(graph, nodes, layers - 1)
+    mean_weight = group_mean(graph.receiver, graph.weight, graph.size, empty=0.0)
+    distinct, row = np.unique(mean_weight[nodes[blocks[0].sender]], return_inverse=True)
+    return Field(padded(distinct), [blocks[0]._replace(sender=row.astype(np.int32)), *blocks[1:]])
+
+
+@jax.jit
+def grades(network: list[Convolution], field: Field) -> Array:
+    """Each layer takes the mean over a node's incoming edges of weight times projected sender, and adds a bias."""
+    first, *later = network
+    values = field.mean_weight[:, None] * first.matrix.sum(axis=0) + first.bias
+    for layer, block in zip(later, field.blocks, strict=True):
+        messages = (jax.nn.elu(values) @ layer.matrix)[block.sender] * block.features[:, -1:]
+        values = received(messages, block) / jnp.maximum(received(block.copies, block), 1)[:, None] + layer.bias
+    return jax.nn.sigmoid(values[:, 0])
+
+
+def loss(network: list[Convolution], examples: tuple[Field, Targets], key: Array) -> Array:
+    """The mean squared error."""
+    field, targets = examples
+    return targets.squared_error(grades(network, field))

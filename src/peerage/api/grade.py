@@ -49,8 +49,9 @@ def grade(
     grader = methods.create(method or stored, {**kept, **(settings or {})})
     seed = checked_seed(config.seed if seed is None else seed)
 
-    tables, remarks = sources.read(), Remarks()
-    course = build_course(tables, scale=scale, count_self=config.count_self if count_self is None else count_self)
+    on_input, remarks = Remarks(), Remarks()
+    tables, count_self = sources.read(on_input), config.count_self if count_self is None else count_self
+    course = build_course(tables, scale=scale, count_self=count_self, remarks=on_input)
     history = _history(tables["initial"], course, remarks) if "initial" in tables else None
     estimate = grader.fit(course, Context(seed, history, progress))
     result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)

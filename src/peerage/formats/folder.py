@@ -12,10 +12,11 @@ from ..course.build import build_course
 from ..course.errors import PeerageError
 from ..course.model import Course
 from ..course.scales import Scale
-from ..course.tables import COLUMNS, Table
+from ..course.tables import COLUMNS, Remarks, Table
 from .columns import typed_table
 from .config import Config, read_config
-from .files import SUFFIXES, read_cells
+from .files import SUFFIXES, read_cells, read_head
+from .platforms import read_export
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +52,27 @@ class Sources:
     def paths(self) -> list[Path]:
         return [Path(source) for source in self.tables.values() if isinstance(source, str | PathLike)]
 
-    def read(self) -> dict[str, Table]:
-        return {kind: read_table(kind, source) for kind, source in self.tables.items()}
+    def read(self, remarks: Remarks | None = None) -> dict[str, Table]:
+        """The course's tables. Where `reviews` is a platform's export, the other tables are laid over its own."""
+        remarks, reviews = remarks or Remarks(), self.tables.get("reviews")
+        export = None
+        if isinstance(reviews, str | PathLike):
+            export = read_export(Path(reviews), read_head(Path(reviews)), remarks)
+        given = {kind: read_table(kind, at) for kind, at in self.tables.items() if kind != "reviews" or not export}
+        if export and "staff" in export and "staff" in given:
+            given["staff"] = _over_export(given["staff"], export["staff"], remarks)
+        return (export or {}) | given
+
+
+def _over_export(staff: Table, export: Table, remarks: Remarks) -> Table:
+    """The staff file's grades, and those of the export that it does not replace."""
+    pairs = export.rows.with_row_index().join(staff.rows.drop_nulls("score"), on="submission", suffix="_new")
+    columns = ("assignment", "round", "criterion")
+    same = ((pl.col(name) == pl.col(f"{name}_new")).fill_null(True) for name in columns)
+    replaced = pl.int_range(pl.len()).is_in(pairs.filter(*same)["index"].cast(pl.Int64).implode())
+    remarks.note(export, export.rows.filter(replaced), f"the grade in {staff.file} replaces this staff grade")
+    rows = pl.concat([staff.rows, export.rows.filter(~replaced)], how="diagonal")
+    return Table(f"{staff.file} or {export.file}", rows)
 
 
 def tables_in(folder: Path) -> dict[str, Path]:
@@ -91,4 +111,5 @@ def read_course(
     source: "Source | Mapping[str, Source]", scale: Scale | None = None, count_self: bool = False
 ) -> Course:
     """Read and validate a course."""
-    return build_course(Sources.find(source).read(), scale=scale, count_self=count_self)
+    remarks = Remarks()
+    return build_course(Sources.find(source).read(remarks), scale=scale, count_self=count_self, remarks=remarks)

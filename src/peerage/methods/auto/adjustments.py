@@ -6,8 +6,8 @@ import numpy as np
 
 from ...course.arrays import Floats, group_mean, group_sum
 from ...course.model import Course
+from ..relations import Relation
 from .raters import Reading
-from .relations import Relation
 
 NAMES = ("ties", "careless", "lean", "reliability", "context", "ceiling")
 

@@ -11,12 +11,12 @@ import numpy as np
 from ...course.arrays import Floats, Ints
 from ...course.model import Course
 from ..base import Context
+from ..relations import relate
 from .fitting import normalised
 from .graders import CAREFUL, KINDS, Graders
 from .levels import find_levels
 from .messages import Inbox, for_each
 from .quality import POINTS, Quality
-from .relations import relate
 from .scoring import Scoring
 
 # A large course needs fewer sweeps, given more steps of learning in each, since its class-level figures settle at once.

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...course.arrays import Floats, Ints
+from ..relations import Relation
 from .fitting import normalised
 from .graders import CAREFUL, KINDS, LEAN, NOISE, RANDOM
 from .levels import Levels
 from .messages import blocks
-from .relations import Relation
 
 # Even a careful grader's review is made in one of six ways: honestly, raised, lowered, or blindly at the top, at the
 # bottom or anywhere. Each row is the prior for one `Relation`, counted in reviews.

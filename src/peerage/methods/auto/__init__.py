@@ -3,17 +3,15 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ...course.arrays import group_sum
-from ...course.errors import counted, listed
 from ...course.model import Course
 from ..base import Context, Estimate, Method
+from ..verification import how_verified
 from .adjustments import adjust, review_weights
 from .calibration import calibrate
 from .intervals import interval
 from .raters import Raters
 
 _SETTLED = 0.01  # of the scale, between the last two sweeps
-_FEW_STAFF_GRADES = 5
 
 
 class Auto(Method, frozen=True):
@@ -40,23 +38,5 @@ class Auto(Method, frozen=True):
             distrusted=adjustments.careful_reviews < np.minimum(course.review_count / 4, 0.5),
             converged=reading.change < _SETTLED,
             iterations=reading.sweeps,
-            messages=_how_verified(course),
+            messages=how_verified(course),
         )
-
-
-def _how_verified(course: Course) -> tuple[str, ...]:
-    """Say what the class's overall level rests on, where that is not much."""
-    reviewed, size = course.review_count > 0, len(course.assignments)
-    checked = group_sum(course.items.assignment, reviewed & ~np.isnan(course.staff), size)
-    if not checked.any():
-        return (
-            "There are no staff grades, so the class's overall level is the peers' and is unverified. "
-            "Grading a few of the checks would verify it.",
-        )
-    messages = []
-    if checked.sum() < _FEW_STAFF_GRADES:
-        messages.append(f"The class's overall level rests on only {counted(int(checked.sum()), 'staff grade')}.")
-    names = course.assignments.name.filter((checked == 0) & (group_sum(course.items.assignment, reviewed, size) > 0))
-    if len(names):
-        messages.append(f"With no staff grade of its own, the level of {listed(names, len(names), 5)} is inferred.")
-    return tuple(messages)

@@ -10,14 +10,21 @@ if TYPE_CHECKING:
     from .api.compare import compare as compare
     from .api.demo import demo as demo
     from .api.explain import explain as explain
+    from .api.export import export as export
     from .api.grade import grade as grade
+    from .api.import_course import Imported as Imported
+    from .api.import_course import import_course as import_course
+    from .api.release import release as release
+    from .api.release import student_grades as student_grades
     from .api.simulate import simulate as simulate
+    from .api.study import study as study
     from .course.model import Course as Course
     from .course.result import Result as Result
     from .evaluation.comparison import Comparison as Comparison
     from .methods.base import Context as Context
     from .methods.base import Estimate as Estimate
     from .methods.base import Method as Method
+    from .report.students import ReviewCredit as ReviewCredit
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -25,14 +32,21 @@ _HOMES = {
     "Context": "methods.base",
     "Course": "course.model",
     "Estimate": "methods.base",
+    "Imported": "api.import_course",
     "Method": "methods.base",
     "Result": "course.result",
+    "ReviewCredit": "report.students",
     "allocate": "api.allocate",
     "compare": "api.compare",
     "demo": "api.demo",
     "explain": "api.explain",
+    "export": "api.export",
     "grade": "api.grade",
+    "import_course": "api.import_course",
+    "release": "api.release",
     "simulate": "api.simulate",
+    "student_grades": "api.release",
+    "study": "api.study",
 }
 __all__ = ["PeerageError", *_HOMES]
 

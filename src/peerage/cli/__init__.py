@@ -9,8 +9,12 @@ from ..course.errors import PeerageError
 from .allocate import allocate
 from .compare import compare
 from .explain import explain
+from .export import export
 from .grade import demo, grade
+from .import_course import import_course
+from .release import release
 from .simulate import simulate
+from .study import study
 
 app = typer.Typer(
     help="Turn peer reviews into grades. Try `peerage demo` first.",
@@ -19,8 +23,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, grade, explain, compare, allocate, simulate):
+for command in (demo, grade, explain, export, release, compare, allocate, simulate, study):
     app.command()(command)
+app.command("import")(import_course)
 
 
 def main(arguments: list[str] | None = None) -> None:

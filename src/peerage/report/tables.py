@@ -7,7 +7,7 @@ import polars as pl
 
 from ..advice.checks import rank_checks
 from ..advice.reviewers import assess_reviewers
-from ..course.arrays import Ints, group_mean, group_sum
+from ..course.arrays import Floats, Ints, group_mean, group_sum
 from ..course.errors import counted, listed
 from ..course.model import Course
 from ..course.result import Result
@@ -15,6 +15,7 @@ from ..course.tables import NOTES, Remarks
 from ..methods import Estimate
 from ..methods.promises import DECIMALS, SOURCES, Grades, keep_promises
 from .explanation import tabulate_steps
+from .platform import explain_gaps, platform_grades
 
 
 def tabulate(
@@ -26,15 +27,20 @@ def tabulate(
     messages = [*course.messages, *remarks.messages, *estimate.messages, *_uninformative(course)]
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
+    platform = platform_grades(course)
+    gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
+    if gaps.height:
+        work = counted(gaps.height, "submission")
+        messages.append(f"The platform's own grade is not the mean of all reviews for {work}. The notes compare them.")
     if not estimate.converged:
         messages.append(
             f"{method} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
     return Result(
-        grades=_grades(course, grades),
+        grades=_grades(course, grades, platform),
         graders=_graders(course, estimate),
         checks=_names(course, checks["item"].to_numpy()).hstack(checks.drop("item")),
-        notes=pl.concat([course.notes, remarks.notes, moved]),
+        notes=pl.concat([course.notes, remarks.notes, moved, gaps]),
         weights=_weights(course, estimate),
         adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
         expected_error=expected_error,
@@ -67,7 +73,7 @@ def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFra
     return table
 
 
-def _grades(course: Course, grades: Grades) -> pl.DataFrame:
+def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
     columns = {
         "grade": grades.grade,
         "low": grades.low,
@@ -78,12 +84,16 @@ def _grades(course: Course, grades: Grades) -> pl.DataFrame:
         "estimate": grades.estimate,
         "self_rating": course.to_points(course.self_rating),
         "round": course.tasks.round.gather(course.items.task),
+        "platform_grade": platform,
     }
     return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
 
 
 def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
-    """One row for each grader in each assignment, from the last round in which they reviewed."""
+    """One row for each grader in each assignment, from the last round in which they reviewed.
+
+    Completion covers every round, so that skipping the last one shows.
+    """
     reviewers, reviews = course.reviewers, course.reviews
     assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
     count = group_sum(reviews.reviewer, None, size).astype(np.int64)
@@ -100,6 +110,9 @@ def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
         }
     ).hstack(assess_reviewers(course))
     if len(course.tasks) > len(course.assignments):
+        done, assigned = (pl.col(name).sum().over("assignment", "grader") for name in ("done", "assigned"))
+        table = table.with_columns(done=reviewers.done, assigned=reviewers.assigned)
+        table = table.with_columns(completion=100 * done / assigned).drop("done", "assigned")
         in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
         table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)
     return _tidy(table.cast({"flags": pl.String}))
@@ -119,14 +132,21 @@ def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
 def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
     """A note for each released grade that today's data would not give."""
     item = np.flatnonzero(np.abs(grades.current - course.items.released) > 10.0**-DECIMALS)
-    rows = _names(course, item).with_columns(
+    rows = pl.DataFrame({"item": item}).with_columns(
         was=course.items.released[item], now=grades.current[item], by_staff=~np.isnan(course.staff[item])
     )
     outcome = (
         pl.when("by_staff").then(pl.lit("is replaced by the staff's")).otherwise(pl.lit("stands; the data now give"))
     )
-    reason = pl.format("{}, {}: the released grade {} {} {}", "assignment", "submission", "was", outcome, "now")
-    return rows.with_columns(file=pl.lit("released"), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
+    reason = pl.format("the released grade {} {} {}", "was", outcome, "now")
+    return _as_notes("released", course, rows.select("item", reason=reason))
+
+
+def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
+    """A `reason` for each `item`, as notes that name the work."""
+    rows = _names(course, reasons["item"].to_numpy()).hstack(reasons)
+    reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
+    return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
 
 
 def _uninformative(course: Course) -> list[str]:

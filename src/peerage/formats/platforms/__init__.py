@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...course.tables import Remarks, Table
 
-READERS: tuple[str, ...] = ()
+READERS: tuple[str, ...] = ("canvas",)
 
 
 def read_export(path: Path, head: list[list[str]], remarks: Remarks) -> dict[str, Table] | None:

@@ -1,0 +1,57 @@
+"""`peerage import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import peerage
+
+from ..course.errors import counted
+from . import options
+from .terminal import progress_bar, say, show_table
+
+_MOST_NOTES = 10
+
+
+def import_course(
+    source: Annotated[str, Argument(metavar="SOURCE", help="An export, a spreadsheet, or an assignment's address.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="The course folder, new or not.")],
+    assignment: Annotated[
+        str | None, Option(metavar="NAME", help="The assignment's name.", show_default="the export's, or the file's")
+    ] = None,
+    replace: Annotated[bool, Option("--replace", help="Refresh an assignment that the export differs from.")] = False,
+    exclude_outside: Annotated[
+        bool, Option("--exclude-outside", help="Set aside reviews that have a score out of range.")
+    ] = False,
+    staff: options.StaffOption = None,
+    authors: options.AuthorsOption = None,
+    relations: options.RelationsOption = None,
+    scale: options.ScaleOption = None,
+) -> None:
+    """Add a platform's export or a spreadsheet to a course folder."""
+    with progress_bar() as progress:
+        done = peerage.import_course(
+            source,
+            out,
+            assignment=assignment,
+            replace=replace,
+            exclude_outside=exclude_outside,
+            staff=staff,
+            authors=authors,
+            relations=relations,
+            scale=options.parse_scale(scale),
+            progress=progress,
+        )
+    show_table(done.assignments.rename(lambda name: name.replace("_", " ")))
+    say()
+    if done.kept:
+        say(f"Kept from the folder: {', '.join(done.kept)}.")
+    for message in done.messages:
+        say(f"- {message}")
+    if noted := done.notes.select("file", "row").n_unique():
+        say(f"\nChanged, or not imported as it stood: {counted(noted, 'row')}. import_notes.csv lists them all.")
+        show_table(done.notes.head(_MOST_NOTES).cast({"row": str}))
+    if done.backup:
+        say(f"\nThe files as they were before are in {done.backup}.")
+    say(f"The course is in {out}. Grade it with `peerage grade`.")

@@ -7,6 +7,7 @@ import msgspec
 
 from ..course.errors import PeerageError
 from ..course.scales import Scale
+from ..course.tables import Remarks
 from ..evaluation.comparison import BASELINES, Comparison, compare_methods
 from ..evaluation.splits import AnswerKey
 from ..formats import Source, Sources, write_tables
@@ -31,6 +32,7 @@ def compare(
     seed: int | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
+    **reading: object,
 ) -> Comparison:
     """Score methods on the same random `splits`, each showing them the share `shown` of the staff's grades.
 
@@ -38,11 +40,12 @@ def compare(
     mapping, the keys label them. The default is every method. The plain mean and the mean plus the staff's offset
     are always there. `jobs` is joblib's number of workers, and the other arguments are those of `grade`.
     """
-    sources = Sources.find(source, staff=staff, authors=authors, relations=relations)
+    sources = Sources.find(source, reading, staff=staff, authors=authors, relations=relations)
     config = sources.config
     entrants = _entrants(METHODS.keys() if methods is None else methods, config)
     seed = checked_seed(config.seed if seed is None else seed)
-    key = AnswerKey(sources.read(), scale, config.count_self if count_self is None else count_self)
+    remarks = Remarks()
+    key = AnswerKey(sources.read(remarks), scale, config.count_self if count_self is None else count_self, remarks)
     comparison = compare_methods(key, entrants, shown, splits, seed, jobs, progress)
     if out is not None:
         write_tables(out, comparison.files, sources.paths)

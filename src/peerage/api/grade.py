@@ -1,6 +1,7 @@
 """Grade a course."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 
 import msgspec
@@ -33,6 +34,12 @@ def grade(
     scale: Scale | None = None,
     count_self: bool | None = None,
     seed: int | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    layout: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    words: Mapping[str, float] | None = None,
     progress: Progress = silent,
 ) -> Result:
     """Grade a course folder, a table of reviews, or a mapping from table names to tables.
@@ -40,8 +47,11 @@ def grade(
     A table is a path, or a Polars or pandas data frame. Arguments that are left out come from the folder's
     `peerage.toml`, if it has one. With `out`, the result's tables are also written to that folder.
     `method` is a name or a `Method` of your own. Bad input raises `PeerageError`, and then nothing is written.
+    The arguments from `columns` to `words` settle what a spreadsheet leaves unclear, and the result's `readings`
+    say how each table was understood.
     """
-    sources = Sources.find(source, staff=staff, authors=authors, relations=relations, initial=initial)
+    choices = {"columns": columns, "layout": layout, "sheet": sheet, "decimal": decimal, "dates": dates, "words": words}
+    sources = Sources.find(source, choices, staff=staff, authors=authors, relations=relations, initial=initial)
     config = sources.config
     stored = config.method or methods.DEFAULT
     name = methods.name_of(method or stored)
@@ -55,6 +65,7 @@ def grade(
     history = _history(tables["initial"], course, remarks) if "initial" in tables else None
     estimate = grader.fit(course, Context(seed, history, progress))
     result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
+    result = replace(result, readings=tuple(on_input.readings))
     if out is not None:
         write_tables(out, result.files, sources.paths)
     return result

@@ -1,7 +1,7 @@
 """`peerage compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -16,6 +16,7 @@ JobsOption = Annotated[
 ]
 
 
+@options.with_reading_options
 def compare(
     source: options.SourceArgument,
     method: Annotated[
@@ -32,6 +33,7 @@ def compare(
     count_self: options.CountSelfOption = None,
     seed: options.SeedOption = None,
     jobs: JobsOption = None,
+    **reading: Any,
 ) -> None:
     """Score methods on staff grades that they were not shown."""
     import polars as pl
@@ -51,6 +53,7 @@ def compare(
             seed=seed,
             jobs=jobs,
             progress=progress,
+            **reading,
         )
     grades = counted(comparison.staff_grades, "staff grade")
     say(f"Hid {comparison.hidden:,} of {grades} in each of {counted(splits, 'split')}.", "bold")

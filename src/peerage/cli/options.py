@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ import typer
 
 from ..course.errors import PeerageError
 
-SourceArgument = Annotated[Path, typer.Argument(metavar="SOURCE", help="A course folder or a table of reviews.")]
+SourceArgument = Annotated[Path, typer.Argument(metavar="SOURCE", help="A course folder, a table or an export.")]
 MethodOption = Annotated[str | None, typer.Option("--method", metavar="NAME", help="How to grade; see the manual.")]
 SetOption = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting.")]
 StaffOption = Annotated[Path | None, typer.Option("--staff", metavar="FILE", help="Staff grades.")]
@@ -32,31 +32,68 @@ _GRADING = {
     "count_self": CountSelfOption,
     "seed": SeedOption,
 }
+_READING = {
+    "columns": Annotated[
+        list[str] | None, typer.Option("--column", metavar="ROLE=HEADER", help="Name a column, as in grader=Assessor.")
+    ],
+    "layout": Annotated[str | None, typer.Option(metavar="NAME", help="How reviews are laid out; see the manual.")],
+    "sheet": Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet of reviews.")],
+    "decimal": Annotated[str | None, typer.Option(metavar="comma|point", help="The decimal mark.")],
+    "dates": Annotated[str | None, typer.Option(metavar="day-first|month-first", help="How to read 01/02/2026.")],
+    "words": Annotated[list[str] | None, typer.Option("--word", metavar="WORD=SCORE", help="What an answer is worth.")],
+}
+Command = Callable[..., None]
 
 
-def with_grading_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_grading_options(command: Command) -> Command:
     """Add the options of `peerage.grade` to a command, whose `**keywords` receive them ready to pass on."""
+    return _with_options(command, _GRADING | _READING)
+
+
+def with_reading_options(command: Command) -> Command:
+    """Add only those that say how to read spreadsheets."""
+    return _with_options(command, _READING)
+
+
+def _with_options(command: Command, options: Mapping[str, object]) -> Command:
+    """Add those of the `options` that the command does not define itself."""
+    own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+    options = {name: kind for name, kind in options.items() if all(name != each.name for each in own)}
+    parsers: dict[str, Callable[[Any], object]] = {
+        "settings": parse_settings,
+        "scale": parse_scale,
+        "columns": _parse_columns,
+        "words": lambda pairs: dict(_pairs(pairs, "--word takes WORD=SCORE")),
+    }
 
     @functools.wraps(command)
-    def run(settings: list[str] | None, scale: str | None, **others: Any) -> None:
-        command(settings=parse_settings(settings), scale=parse_scale(scale), **others)
+    def run(**given: Any) -> None:
+        command(**given | {name: parse(given[name]) for name, parse in parsers.items() if name in options})
 
-    own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
     keyword = inspect.Parameter.KEYWORD_ONLY
-    added = [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in _GRADING.items()]
+    added = [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in options.items()]
     vars(run)["__signature__"] = inspect.Signature([*own, *added])
     run.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
     return run
 
 
-def parse_settings(pairs: list[str] | None) -> dict[str, object]:
-    settings: dict[str, object] = {}
+def _pairs(pairs: list[str] | None, usage: str) -> Iterator[tuple[str, str]]:
     for pair in pairs or []:
         name, equals, value = pair.partition("=")
         if not equals:
-            raise PeerageError(f"--set takes NAME=VALUE, not {pair!r}.")
-        settings[name.strip().replace("-", "_")] = value.strip()
-    return settings
+            raise PeerageError(f"{usage}, not {pair!r}.")
+        yield name.strip(), value.strip()
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, object]:
+    return {name.replace("-", "_"): value for name, value in _pairs(pairs, "--set takes NAME=VALUE")}
+
+
+def _parse_columns(pairs: list[str] | None) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for role, header in _pairs(pairs, "--column takes ROLE=HEADER"):
+        columns.setdefault(role.lower(), []).append(header)
+    return columns
 
 
 def parse_scale(text: str | None) -> tuple[float, float] | None:

@@ -4,6 +4,7 @@ import polars as pl
 
 from .arrays import Ints, find, group_mean
 from .errors import PeerageError
+from .fractions import with_points
 from .identity import identify
 from .items import mark_final, note_rounds, number_items, position, with_items
 from .model import Course, Criteria, Items, Marks, Reviews, Tasks
@@ -22,7 +23,7 @@ def build_course(
     remarks = remarks or Remarks()
     if given["reviews"].rows.is_empty():
         raise PeerageError(f"{given['reviews'].file} holds no reviews. It needs a row for each score.")
-    found = identify({kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}, remarks)
+    found = identify(with_points({kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}, scale), remarks)
     tables = found.tables
 
     items, reviews = number_items(found)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from .model import Course
+from .reading import Reading
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Result:
     iterations: int
     messages: tuple[str, ...]
     course: Course = field(repr=False)
+    readings: tuple[Reading, ...] = ()  # how each table's columns were understood
 
     @property
     def files(self) -> dict[str, pl.DataFrame]:

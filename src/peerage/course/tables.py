@@ -7,8 +7,10 @@ from functools import cache
 import polars as pl
 
 from .errors import PeerageError, listed
+from .reading import Reading
 
 ROW = "row"
+OUT_OF = "out_of"  # beside a score that was written as a fraction
 NOTES = pl.Schema({"file": pl.String, ROW: pl.Int64, "reason": pl.String})
 
 # Each table's required columns, then its optional ones.
@@ -47,7 +49,10 @@ def column_type(name: str) -> pl.DataType:
 
 @dataclass(frozen=True)
 class Table:
-    """Typed rows with every column of their kind, null where not given, and each one's `row` in `file`."""
+    """Typed rows with every column of their kind, null where not given, and each one's `row` in `file`.
+
+    Rows gathered from several files also have a `file` column.
+    """
 
     file: str
     rows: pl.DataFrame
@@ -81,9 +86,12 @@ class Table:
         """Raise an error that names the `bad` rows, if there are any, each with its value in the column `show`."""
         if bad.is_empty():
             return
-        bad = bad.unique(ROW).sort(ROW)
+        file = bad["file"].drop_nulls().first() if "file" in bad.columns else None
+        bad = (bad.filter(file=file) if file else bad).unique(ROW, keep="first").sort(ROW)
         places = (f"{row[ROW]} ({_written(row[show])})" if show else row[ROW] for row in bad.iter_rows(named=True))
-        raise PeerageError(f"{self.file}, row{'s' * (bad.height > 1)} {listed(places, bad.height)}: {problem}")
+        raise PeerageError(
+            f"{file or self.file!s}, row{'s' * (bad.height > 1)} {listed(places, bad.height)}: {problem}"
+        )
 
 
 Tables = Mapping[str, Table]
@@ -95,11 +103,13 @@ class Remarks:
     def __init__(self) -> None:
         self._notes = [NOTES.to_frame()]
         self.messages: list[str] = []
+        self.readings: list[Reading] = []
 
     def note(self, table: Table, rows: pl.DataFrame, reason: str | pl.Expr) -> None:
         if rows.height:
             why = pl.lit(reason) if isinstance(reason, str) else reason
-            self._notes.append(rows.select(pl.lit(table.file).alias("file"), ROW, why.alias("reason")))
+            file = pl.col("file").fill_null(table.file) if "file" in rows.columns else pl.lit(table.file)
+            self._notes.append(rows.select(file.alias("file"), ROW, why.alias("reason")))
 
     @property
     def notes(self) -> pl.DataFrame:

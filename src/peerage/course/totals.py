@@ -47,7 +47,16 @@ def total_up(found: Identified, reviews: Table, staff: Table, scale: Scale | Non
 
 def _review_totals(reviews: Table, marks: pl.DataFrame, criteria: pl.DataFrame, remarks: Remarks) -> Table:
     """One row for each review, done or not, with its total `score` and the `form` that it was added up on."""
-    identity = ["review", "item", "task", "assignment", "grader", "own", "eligible"]
+    identity = [
+        "review",
+        "item",
+        "task",
+        "assignment",
+        "grader",
+        "own",
+        "eligible",
+        *{"file"} & {*reviews.rows.columns},
+    ]
     if not reviews.has("criterion"):
         return reviews.holding(reviews.rows.select(ROW, *identity, "score", _NO_FORM, done="given"))
     refuse_changed_rubric(reviews, criteria)

@@ -1,35 +1,115 @@
-"""Turn a grid of cells into one of the course's typed tables."""
+"""Turn a sheet's cells into one of the course's typed tables."""
 
 import polars as pl
 
 from ..course.errors import PeerageError, listed
-from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, ROW, SWITCHES, Table
+from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, ROW, SWITCHES, Remarks, Table
+from .config import IGNORE, Choices
+from .layouts import Part, recognise
+from .numbers import parse_numbers
+from .roles import Roles
+from .sheets import Sheet
+from .times import parse_times
 
 _YES = ["true", "yes", "y", "1", "x"]
 _NO = ["false", "no", "n", "0"]
+_IDS = ("grader", "submission", "student", "other")
+_JOINED = {"comment": "\n", "time": " "}  # roles that may spread over several columns
+_SPACE = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+
+
+def understand(kind: str, sheet: Sheet, name: str, choices: Choices, remarks: Remarks) -> Table:
+    """Read a sheet in whatever layout it has, and record in `remarks` how it was read."""
+    roles = Roles(kind, sheet, choices)
+    layout, parts = recognise(roles, name)
+    if kind == "students":  # any other column may be a platform's id, and an e-mail address may be the student's
+        kept = [each for each in roles.headers if each in roles.free or each in roles.found["student"]]
+        roles.found = {each.casefold(): [each] for each in kept if each.casefold() != ROW} | roles.found
+    runs = [_run(roles, part) for part in parts]
+    rows = runs[0] if layout == "long" else _stacked(sheet, runs, parts, layout, remarks)
+    reading = roles.reading(layout)
+    remarks.readings.append(reading)
+    if not reading.is_plain:
+        remarks.messages.append(str(reading))
+    return _typed(kind, Table(sheet.file, rows), choices)
 
 
 def typed_table(kind: str, cells: pl.DataFrame, file: str) -> Table:
-    """Find the columns of `kind` among the cells, and refuse any cell that does not hold what its column needs."""
-    required, optional = COLUMNS[kind]
-    headers: dict[str, str] = {}
-    for header in cells.columns:
-        name = header.partition("_duplicated_")[0].strip().casefold()
-        if name in headers and name in required + optional:
-            raise PeerageError(f"{file}, row 1: two columns are called {name}. Rename or remove one.")
-        headers[name] = header
-    if missing := [name for name in required if name not in headers]:
+    """Type a table whose columns have the course's own names."""
+    headers = {header.strip().casefold() for header in cells.columns}
+    if missing := [name for name in COLUMNS[kind][0] if name not in headers]:
         raise PeerageError(
             f"{file}, row 1: there is no column called {' or '.join(missing)}. The columns are "
-            f"{listed(cells.columns, cells.width)}; the header needs {', '.join(required)}."
+            f"{listed(cells.columns, cells.width)}; the header needs {', '.join(COLUMNS[kind][0])}."
         )
-    names = [name for name in headers if name in required + optional or (kind == "students" and name != ROW)]
-    rows = pl.DataFrame([_tidy(cells[headers[name]].alias(name), file) for name in names]).with_row_index(ROW, offset=2)
-    table = Table(file, rows.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null())))
-    for name in required:
-        if name not in MAY_BE_BLANK:
+    return understand(kind, Sheet.of(cells, file), file, Choices(), Remarks())
+
+
+def fold_addresses(table: Table) -> Table:
+    """Put ids that are e-mail addresses in lower case, since people type them either way."""
+    ids = (table.rows[name] for name in _IDS if name in table.rows.columns)
+    folded = (
+        pl.when(pl.col(each.name).str.contains(r"^\S+@\S+$")).then(each.str.to_lowercase()).otherwise(each)
+        for each in ids
+        if each.str.contains("@", literal=True).any()
+    )
+    return table.holding(table.rows.with_columns(folded))
+
+
+def _run(roles: Roles, part: Part) -> pl.DataFrame:
+    """One part's rows, under the course's names."""
+    sheet, columns = roles.sheet, []
+    for role, headers in (roles.found | part.columns).items():
+        if role == IGNORE or not headers:
+            continue
+        if role not in part.columns and role not in _JOINED:
+            roles.one(role)
+        cells = [_tidy(sheet.cells[header].alias(role), sheet.file) for header in headers]
+        if len(cells) > 1:
+            joined = pl.concat_str(map(pl.lit, cells), separator=_JOINED[role], ignore_nulls=True)
+            cells = [pl.select(joined.replace("", None).alias(role)).to_series()]
+        columns.append(_as_shown(cells[0]) if role == "score" and sheet.has_percentages else cells[0])
+    return pl.DataFrame([sheet.rows, *columns])
+
+
+def _stacked(sheet: Sheet, runs: list[pl.DataFrame], parts: list[Part], layout: str, remarks: Remarks) -> pl.DataFrame:
+    """All parts' rows. A blank is a review not done only where something shows that it was asked for."""
+    text = pl.DataFrame([part.text | {"part": at} for at, part in enumerate(parts)])
+    numbered = (run.with_columns(part=pl.lit(at, pl.Int64)) for at, run in enumerate(runs))
+    if layout.endswith("-rows"):
+        numbered = (run.drop_nulls("score") for run in numbered)
+    rows = pl.concat(numbered, how="diagonal_relaxed").join(text, on="part", maintain_order="left")
+    answers = [pl.col(name).is_not_null() for name in ("score", "comment") if name in rows.columns]
+    if layout == "blocks":
+        answers += [pl.col(name).is_not_null() for name in _IDS if name in parts[0].columns]
+    elif layout in ("criteria", "file-name"):
+        answers += [pl.col(name).is_not_null() for name in _IDS if name in runs[0].columns]
+    review = [name for name in (ROW, "grader", "submission") if name in rows.columns]
+    rows = rows.filter(pl.any_horizontal(answers).any().over(review)).sort(ROW, "part").drop("part")
+    filled = sheet.cells.select(pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "")).to_series()
+    unused = sheet.rows.filter(filled & ~sheet.rows.is_in(rows[ROW].implode()))
+    remarks.note(sheet.table(), unused.to_frame(), "no score in this row")
+    return rows
+
+
+def _as_shown(scores: pl.Series) -> pl.Series:
+    """In a workbook with percentage cells, a column of fractions of 1 is such cells."""
+    numbers = scores.cast(pl.Float64, strict=False)
+    if not (numbers.is_between(0, 1).all() and numbers.is_between(0, 1, "none").any()):
+        return scores
+    return ((numbers * 100).round(7).cast(pl.String) + "%").fill_null(scores)
+
+
+def _typed(kind: str, table: Table, choices: Choices) -> Table:
+    """Drop empty rows, and refuse any cell that does not hold what its column needs."""
+    names = [name for name in table.rows.columns if name != ROW]
+    if all(table.rows[name].has_nulls() for name in names):
+        table = table.holding(table.rows.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null())))
+    for name in COLUMNS[kind][0]:
+        if name not in MAY_BE_BLANK and table.rows[name].has_nulls():
             table.refuse(table.rows.filter(pl.col(name).is_null()), f"`{name}` is blank. Fill it in or remove the row.")
-    return Table.of(kind, table.rows.with_columns(_parsed(table, name) for name in names), file)
+    parsed = (column for name in names for column in _parsed(table, name, choices))
+    return fold_addresses(Table.of(kind, table.rows.with_columns(parsed), table.file))
 
 
 def _tidy(column: pl.Series, file: str) -> pl.Series:
@@ -42,7 +122,7 @@ def _tidy(column: pl.Series, file: str) -> pl.Series:
         return column
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
         raise PeerageError(f"{file}: the column {column.name} holds {column.dtype} values. It needs text or numbers.")
-    text = column.cast(pl.String).str.strip_chars()
+    text = column.cast(pl.String).str.strip_chars(_SPACE)
     if column.dtype.is_float():  # whole-number ids become floats in a column with gaps
         text = text.str.strip_suffix(".0")
     if text.str.starts_with("'").any():
@@ -50,29 +130,16 @@ def _tidy(column: pl.Series, file: str) -> pl.Series:
     return text.replace("", None) if (text == "").any() else text
 
 
-def _parsed(table: Table, name: str) -> pl.Series:
+def _parsed(table: Table, name: str, choices: Choices) -> list[pl.Series]:
     cells = table.rows[name]
     if name in NUMBERS:
-        numbers = cells.cast(pl.Float64, strict=False)
-        bad = cells.is_not_null() & ~(numbers.abs() < 1e15).fill_null(False)
-        table.refuse(table.rows.filter(bad), f"`{name}` is not a number. Correct it or leave it blank.", name)
-        return numbers
+        return parse_numbers(table, name, choices)
     if name in SWITCHES:
         word = cells.str.to_lowercase()
         table.refuse(table.rows.filter(~word.is_in(_YES + _NO)), f"`{name}` must be yes, no or blank.", name)
-        return word.is_in(_YES)
+        return [word.is_in(_YES)]
     if name == "excluded":
-        return cells.set(cells.str.to_lowercase().is_in(_NO).fill_null(False), None)
+        return [cells.set(cells.str.to_lowercase().is_in(_NO).fill_null(False), None)]
     if name == "time" and cells.dtype == pl.String:
-        return _times(table, cells)
-    return cells
-
-
-def _times(table: Table, cells: pl.Series) -> pl.Series:
-    spellings = ("%+", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d")
-    text = pl.first().str.replace(" ", "T", literal=True)
-    parsed = (text.str.to_datetime(spelling, time_zone="UTC", time_unit="us", strict=False) for spelling in spellings)
-    times = cells.to_frame().select(pl.coalesce(parsed).dt.replace_time_zone(None)).to_series()
-    problem = "`time` is not understood. Write it as 2026-03-31 14:05, or remove the column."
-    table.refuse(table.rows.filter(cells.is_not_null() & times.is_null()), problem, "time")
-    return times
+        return [parse_times(table, choices)]
+    return []

@@ -1,22 +1,67 @@
-"""`peerage.toml`: how a course folder is to be graded."""
+"""`peerage.toml`: how a course folder is to be read and graded."""
 
 import tomllib
+from collections.abc import Mapping, MutableMapping
+from os import PathLike
 from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
 from ..course.errors import PeerageError
+from ..course.tables import COLUMNS
+from .writing import write_files
 
 FILE = "peerage.toml"
 FORMAT = 1
+IGNORE = "ignore"  # the role of a column that is to be left out
+Layout = Literal["long", "criteria", "grader-rows", "submission-rows", "blocks", "name-last", "name-first", "file-name"]
 
 
-class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Choices(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the user has said about their spreadsheets. The rest is recognised."""
+
+    layout: Layout | None = None
+    sheet: str | None = None
+    decimal: Literal["comma", "point"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    columns: dict[str, str | list[str]] = {}  # by role, such as `grader` or `staff.score`
+    words: dict[str, float] = {}
+
+    def __post_init__(self) -> None:
+        for name in self.columns:
+            kind, role = _kind_and_role(name)
+            known = [role for group in COLUMNS.get(kind, ()) for role in group]
+            if not known or role not in (*known, IGNORE):
+                options = [*known, IGNORE] if known else [f"{kind}.{role}" for kind in COLUMNS]
+                raise ValueError(f"{name} is not a column of a course; there are {', '.join(options)}")
+
+    def columns_of(self, kind: str) -> dict[str, list[str]]:
+        """The headers chosen for each role in one table. No header means that the table lacks that column."""
+        return {
+            _kind_and_role(name)[1]: [each for each in ([headers] if isinstance(headers, str) else headers) if each]
+            for name, headers in self.columns.items()
+            if _kind_and_role(name)[0] == kind
+        }
+
+
+class Config(Choices, frozen=True, forbid_unknown_fields=True):
     format: int = FORMAT
     method: str | None = None
     settings: dict[str, object] = {}
     count_self: bool = False
     seed: int = 0
+
+    def overridden(self, **changes: object) -> "Config":
+        """With the changes that are not None. Those to a table, such as `columns`, add to it."""
+        document = msgspec.structs.asdict(self)
+        for name, value in changes.items():
+            if value is not None:
+                document[name] = {**document.get(name, {}), **value} if isinstance(value, Mapping) else value
+        try:
+            return msgspec.convert(document, Config, strict=False)
+        except msgspec.ValidationError as error:
+            raise PeerageError(f"An option is not understood: {_explained(error)}. Correct it.") from None
 
 
 def read_config(folder: Path) -> Config:
@@ -27,6 +72,45 @@ def read_config(folder: Path) -> Config:
         document = tomllib.loads(path.read_text("utf-8-sig"))
         if isinstance(version := document.get("format"), int) and version > FORMAT:
             raise ValueError(f"it is in format {version}, from a newer Peerage, and this one reads format {FORMAT}")
+        for kind, roles in list(columns.items()) if isinstance(columns := document.get("columns"), dict) else ():
+            if isinstance(roles, dict):  # TOML reads staff.score as a table within the table
+                columns |= {f"{kind}.{role}": header for role, header in columns.pop(kind).items()}
         return msgspec.convert(document, Config)
     except (ValueError, OSError, RecursionError, msgspec.ValidationError) as error:
-        raise PeerageError(f"{FILE}: {error}. Correct the file or upgrade Peerage.") from None
+        raise PeerageError(f"{FILE}: {_explained(error)}. Correct the file or upgrade Peerage.") from None
+
+
+def update_config(folder: str | PathLike[str], **changes: Any) -> None:
+    """Store choices in a folder's `peerage.toml`, keeping its other entries and its comments. None removes one."""
+    import tomlkit
+
+    path = Path(folder, FILE)
+    read_config(path.parent).overridden(**changes)
+    document = tomlkit.parse(path.read_text("utf-8-sig") if path.is_file() else f"format = {FORMAT}\n")
+    for name, value in changes.items():
+        if value is None:
+            document.pop(name, None)
+        elif isinstance(value, Mapping):
+            entries: MutableMapping[str, Any] = document.setdefault(name, tomlkit.table())
+            for entry, item in value.items():
+                table, _, last = entry.partition(".")
+                if name == "columns" and isinstance(entries.get(table), Mapping):
+                    entries[table][last] = item
+                else:
+                    entries[entry] = item
+        else:
+            document[name] = value
+    write_files(folder, {FILE: lambda file: file.write(tomlkit.dumps(document).encode())})
+
+
+def _kind_and_role(name: str) -> tuple[str, str]:
+    kind, _, role = name.rpartition(".")
+    return kind or "reviews", role
+
+
+def _explained(error: Exception) -> str:
+    """The error, with the values that are allowed where it is about one of a few."""
+    for each in msgspec.structs.fields(Choices):
+        if str(error).endswith(f"`$.{each.name}`") and get_origin(allowed := get_args(each.type)[0]) is Literal:
+            return f"{each.name} must be one of {', '.join(get_args(allowed))}"
+    return str(error)

@@ -1,11 +1,13 @@
-"""Read one file into a grid of cells."""
+"""Read one file into grids of cells."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import polars as pl
@@ -13,50 +15,76 @@ import polars as pl
 from ..course.errors import PeerageError
 from . import limits
 
-WORKBOOKS = (".xlsx", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
 HEAD_ROWS = 50
 _NO_SPREADSHEETS = (".parquet", ".mbz", ".json", ".zip", ".gz", ".tgz", ".xml")
 _SEPARATORS = "\t;,|"  # in order of preference
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 2**20
+_SAMPLE = 2**16
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every cell of one sheet, as text or null. Row i of `cells` is the sheet's row i + 1."""
+
+    cells: pl.DataFrame
+    sheet: str = ""
+    has_percentages: bool = False
+
+
+def read_grids(path: Path) -> list[Grid]:
+    """A CSV file's one grid, or a workbook's several. A file that is no spreadsheet has none."""
+    with _opening(path):
+        if path.suffix.lower() in _NO_SPREADSHEETS:
+            return []
+        if path.suffix.lower() not in WORKBOOKS:
+            return [Grid(_read_text(path))]
+        from .workbooks import Workbook
+
+        book = Workbook(path)
+        grids = [Grid(cells, name, book.has_percentages) for name, cells in book.grids().items()]
+        return grids or [Grid(pl.DataFrame())]
 
 
 def read_grid(path: Path) -> pl.DataFrame:
-    """Every cell of a CSV file, or of a workbook's first sheet, as text or null. Row i is the sheet's row i + 1."""
-    with _opening(path):
-        if path.suffix.lower() in WORKBOOKS:
-            import fastexcel
-
-            return fastexcel.read_excel(path).load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        return _split(_as_utf8(path), path.name)
+    """The cells of a CSV file, or of a workbook's first sheet."""
+    if grids := read_grids(path):
+        return grids[0].cells
+    raise PeerageError(f"{path.name} is not a spreadsheet. Save it as CSV or xlsx.")
 
 
 def read_head(path: Path) -> list[list[str]]:
-    """A spreadsheet's first rows, without the blanks that end each. Other files have none."""
-    if path.suffix.lower() in _NO_SPREADSHEETS:
-        with _opening(path):
-            return []
-    return head_of(read_grid(path))
+    return next((head_of(grid.cells) for grid in read_grids(path)), [])
 
 
-def head_of(grid: pl.DataFrame) -> list[list[str]]:
-    rows = [[cell or "" for cell in row] for row in grid.head(HEAD_ROWS).iter_rows()]
+def head_of(cells: pl.DataFrame) -> list[list[str]]:
+    """A grid's first rows, without the blanks that end each."""
+    rows = [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS).iter_rows()]
     return [row[: max((at + 1 for at, cell in enumerate(row) if cell), default=0)] for row in rows]
 
 
 def read_cells(path: Path) -> pl.DataFrame:
-    """The file's cells under its header, as text unless the format has types of its own."""
-    with _opening(path):
-        match path.suffix.lower():
-            case ".parquet":
-                return pl.read_parquet(path, glob=False)
-            case ".xlsx" | ".ods":
-                import fastexcel
+    """The file's cells under the names in its first row, as text unless the format has types of its own."""
+    if path.suffix.lower() == ".parquet":
+        with _opening(path):
+            scan = pl.scan_parquet(path, glob=False)
+            limits.check_grid(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+            return scan.collect()
+    cells = read_grid(path)
+    return cells.slice(1).rename(dict(zip(cells.columns, labels(cells.row(0) if cells.height else ()), strict=False)))
 
-                return fastexcel.read_excel(path).load_sheet(0, header_row=0, dtypes="string").to_polars()
-            case suffix:
-                return pl.read_csv(path, separator="\t" if suffix == ".tsv" else ",", infer_schema=False, glob=False)
+
+def labels(header: tuple[str | None, ...]) -> list[str]:
+    """A distinct name for each column: `Clarity`, then `Clarity #2`. One with no header is `#` and its position."""
+    names: dict[str, None] = {}
+    seen: Counter[str] = Counter()
+    for position, cell in enumerate(header, 1):
+        name = text = " ".join((cell or "").strip("\ufeff\u200b").split()) or f"#{position}"
+        while name in names:
+            seen[text] += 1
+            name = f"{text} #{seen[text] + 1}"
+        names[name] = None
+    return list(names)
 
 
 @contextmanager
@@ -74,36 +102,46 @@ def _opening(path: Path) -> Iterator[None]:
         raise PeerageError(f"{path.name} cannot be read ({cause}). Save it again as CSV (UTF-8) or xlsx.") from error
 
 
-def _as_utf8(path: Path) -> bytes:
-    from charset_normalizer import from_path
+def _read_text(path: Path) -> pl.DataFrame:
+    """Polars reads a regular UTF-8 table fastest. The csv module takes ragged rows and stray quotation marks."""
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE).decode("utf-8-sig", "ignore")
+    if not re.search(r"\A(\s|\Z|sep=)|\0|\r(?!\n|\Z)", sample):
+        separator = _separator(sample)
+        limits.check_grid(path.name, 1, sample.partition("\n")[0].count(separator) + 1)
+        with suppress(pl.exceptions.PolarsError):
+            options = {"has_header": False, "infer_schema": False, "glob": False}
+            cells = pl.read_csv(path, separator=separator, null_values="", **options)  # type: ignore[arg-type]
+            limits.check_grid(path.name, *cells.shape)
+            return cells
+    from bs4 import UnicodeDammit
 
-    text = from_path(path, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if text is None:
-        raise ValueError("it is not text")
-    return str(text).encode()
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text[:_SAMPLE]:
+        raise ValueError("it is not text in a known encoding")
+    return _split(re.sub(r"\Asep=.\s*?\n", "", text), path.name)  # Excel hides such a line
 
 
-def _split(data: bytes, file: str) -> pl.DataFrame:
-    data = re.sub(rb"\Asep=.\r?\n", b"", data)  # a line for Excel, which does not show it
-    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
-    separator = max(_SEPARATORS, key=lambda each: _regularity(sample, each))
+def _split(text: str, file: str) -> pl.DataFrame:
     csv.field_size_limit(2**31 - 1)
     rows: list[list[str]] = []
+    lines, separator = io.StringIO(text, newline=""), _separator(text[:_SAMPLE])
     try:
-        rows.extend(csv.reader(io.StringIO(data.decode(), newline=""), delimiter=separator, strict=True))
+        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
-        raise PeerageError(
-            f"{file}, row {len(rows) + 1}: a quotation mark is not closed. Close or remove it."
-        ) from None
-    cells = pl.Series(rows, dtype=pl.List(pl.String))
-    width = max(map(len, rows), default=0)
-    return pl.DataFrame(
-        {f"column_{at + 1}": cells.list.get(at, null_on_oob=True).replace("", None) for at in range(width)}
-    )
+        problem = "a cell starts with a quotation mark and does not end with one. Correct the cell."
+        raise PeerageError(f"{file}, row {len(rows) + 1}: {problem}") from None
+    limits.check_grid(file, len(rows), max(map(len, rows), default=0))
+    columns = (pl.Series(f"column_{at}", cells, pl.String) for at, cells in enumerate(zip_longest(*rows)))
+    return pl.DataFrame(list(columns)).select(pl.all().replace("", None))
 
 
-def _regularity(sample: str, separator: str) -> int:
-    """How many of the first rows a separator splits, counting twice those that it splits alike."""
+def _separator(sample: str) -> str:
+    """The one that splits most of the first rows, counting twice those that it splits alike."""
     lines = re.sub(r'"[^"]*"', "", sample).splitlines()[:HEAD_ROWS]
-    widths = Counter(line.count(separator) for line in lines if separator in line)
-    return widths.total() + max(widths.values(), default=0)
+
+    def regularity(separator: str) -> int:
+        widths = Counter(line.count(separator) for line in lines if separator in line)
+        return widths.total() + max(widths.values(), default=0)
+
+    return max(_SEPARATORS, key=regularity)

@@ -1,6 +1,7 @@
 """Write files so that a failure leaves the earlier ones whole."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from os import PathLike
@@ -48,5 +49,7 @@ def write_tables(folder: str | PathLike[str], tables: Mapping[str, pl.DataFrame]
 
 def write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     """Write CSV in which no text can run as a spreadsheet formula. The reader takes the apostrophe off again."""
+    table = table.with_columns(pl.selectors.categorical().cast(pl.String), pl.selectors.enum().cast(pl.String))
+    table = table.rename(lambda name: re.sub(_FORMULA, r"'\1", name))
     risky = [column.name for column in table.select(pl.col(pl.String)) if column.str.contains(_FORMULA).any()]
     table.with_columns(pl.col(risky).str.replace(_FORMULA, "'$1")).write_csv(file)

@@ -1,0 +1,51 @@
+"""Time reading and validating a clean CSV of reviews against Polars' own read: reading.py [ROWS | FILE]."""
+
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from peerage.course.build import build_course
+from peerage.formats import Sources
+
+REVIEWS_EACH = 4
+REPEATS = 9
+
+
+def write_reviews(path, rows):
+    random, students = np.random.default_rng(0), rows // REVIEWS_EACH
+    work = np.repeat(np.arange(students), REVIEWS_EACH)
+    grader = random.permutation(students)[(work + np.tile(np.arange(REVIEWS_EACH), students)) % students]
+    pl.DataFrame({"grader": grader, "submission": work, "score": random.random(len(work))}).select(
+        pl.lit("a1").alias("assignment"), pl.format("s{}", "grader"), pl.format("w{}", "submission"), "score"
+    ).write_csv(path)
+
+
+def main(path):
+    tables = Sources.find(path).read()
+    steps = {
+        "polars.read_csv": lambda: pl.read_csv(path),
+        "read and validate each cell": lambda: Sources.find(path).read(),
+        "build the course": lambda: build_course(tables),
+    }
+    best = dict.fromkeys(steps, np.inf)
+    for _ in range(REPEATS):
+        for name, step in steps.items():
+            began = time.perf_counter()
+            step()
+            best[name] = min(best[name], time.perf_counter() - began)
+    polars, read, build = best.values()
+    for name, seconds in (best | {"both": read + build}).items():
+        print(f"{name:28} {seconds:6.3f} s {seconds / polars:5.1f}x")
+
+
+if __name__ == "__main__":
+    argument = sys.argv[1] if len(sys.argv) > 1 else "1000000"
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "reviews.csv") if argument.isdigit() else Path(argument)
+        if argument.isdigit():
+            write_reviews(path, int(argument))
+        main(path)

@@ -1,0 +1,71 @@
+"""What people call each column."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_ID = r"( (id|name|full name|e ?mail|address|user ?name|login|number|no|nr|code))*"
+_REVIEW = r"(review|assess|grad|mark|rat|evaluat|scor)"
+_WORK = r"(submission|paper|essay|work|project|presentation|poster|report)"
+_PERSON = rf"(student|learner|user|participant){_ID}"
+_CONTACT = r"(e ?mail( address)?|user ?name|login|(full )?name|adresse e mail|e mail adresse|correo electronico)"
+_TEAM = rf"(team|group){_ID}"
+_AUTHOR = r"(author|reviewee|assessee|ratee|gradee|evaluatee|presenter|recipient|submitter|target|autor|auteur)"
+
+SYNONYMS = {
+    "grader": rf"(name of (the )?)?(peer )?({_REVIEW}[eo]r|judge|giver|respondent|referee|bewerter|gutachter"
+    rf"|evaluateur|correcteur|evaluador|revisor){_ID}|{_REVIEW}ed by"
+    rf"|((what is|enter|select|choose) )?your( own| student)?{_ID}|who are you",
+    "submission": rf"(name of (the )?)?({_WORK}|{_AUTHOR}|abgabe){_ID}|whose .*"
+    rf"|(who|which|what)\b.* you {_REVIEW}(e|ing|ed)?( today)?|.* (being {_REVIEW}ed|you are {_REVIEW}ing)"
+    rf"|(student|team|group|peer|person|{_WORK}) {_REVIEW}ed|{_REVIEW}ed (student|team|group|{_WORK})",
+    "score": r"((peer|staff|teacher|instructor|ta|final|review|total) )?(score|grade|mark|point|pt|rating|result)s?"
+    r"( given| awarded)?|total|overall( score| grade| mark| rating)?|punkte|note|nota|puntuacion|bewertung|cijfer",
+    "grade": r"(final |released )?(score|grade|mark|points)",
+    "student": r"(student|learner|user|member|team member)( id| number| no)?|author",
+    "other": r"friend|partner|other student|student (2|b)",
+    "assignment": rf"(assignment|task|homework|exercise|activity|week){_ID}( title)?",
+    "criterion": rf"(criterion|criteria|question|dimension|aspect|rubric item){_ID}",
+    "round": r"(review )?(round|stage|phase)( number| no)?",
+    "time": r"time ?stamp|date( ?time)?|completion time|(submitted|completed|reviewed|created) (at|on)"
+    r"|(submission|review) (time|date)|date submitted|zeitstempel|horodateur|marca temporal",
+    "comment": r"((general|overall|other|additional|any|written|review) )*(comment|feedback|remark)s?( .*)?",
+    "excluded": r"exclude",
+    "min": r"min(imum)?( score| points| mark)?",
+    "max": r"max(imum)?( score| points| marks?)?|out of|points possible",
+    "name": r"(full|student) name",
+    "email": r"(student )?e ?mail( address)?",
+}
+# Headers that may name this column or another. They count only where no synonym does.
+HINTS = {
+    "grader": rf"{_PERSON}|{_CONTACT}|peer",
+    "submission": rf"{_PERSON}|{_CONTACT}|{_TEAM}|peer",
+    "student": rf"{_PERSON}|{_CONTACT}|id|student (1|a)",
+}
+FORM = r"time ?stamp|completion time|zeitstempel|horodateur|marca temporal"
+SUMMARY = r"(grand |class )?(total|sum|average|avg|mean|median)( score| points| marks?| grade)?"
+# Columns of numbers that are no scores.
+BOOKKEEPING = (
+    rf"(.* )?(id|number|no|nr|index|count|year|section|class|cohort|age|time|date|minutes|hours|duration|weight)"
+    rf"|row|attempt|rank|unnamed.*|points .+|{_TEAM}|{_PERSON}|{SYNONYMS['min']}|{SYNONYMS['max']}|{SUMMARY}"
+)
+
+
+@lru_cache(maxsize=2**16)
+def key(header: str) -> str:
+    """A header in plain lower-case words, without accents, a repeat's `#2`, or an aside such as `(out of 10)`."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)", " ", unicodedata.normalize("NFKD", header[:500]))
+    text = re.sub(r"[\u0300-\u036f]|['\u2019]s\b|\(.*?\)| #\d+$|(/|out of) ?\d+", "", text.casefold())
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+def unnumbered(header: str) -> str:
+    return " ".join(word for word in key(header).split() if not word.isdigit())
+
+
+def says(header: str, pattern: str) -> bool:
+    return re.fullmatch(pattern, key(header)) is not None
+
+
+def is_known(header: str) -> bool:
+    return any(says(header, pattern) for pattern in (*SYNONYMS.values(), *HINTS.values(), "reputation"))

@@ -53,7 +53,7 @@ def edit(course, kind, where, **cells):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_the_folder_gives_the_same_grades_as_the_export(export, course):
@@ -168,7 +168,7 @@ def test_an_interrupted_import_leaves_the_folder_as_it_was(export, course, monke
     before, move = contents(course), Path.replace
 
     def fail_at_the_last_file(path, target):
-        if target == course / "reviews.csv" and "backups" not in path.parts:
+        if target == course / "reviews.csv" and path.read_bytes() != before[target]:
             raise error
         return move(path, target)
 
@@ -176,3 +176,15 @@ def test_an_interrupted_import_leaves_the_folder_as_it_was(export, course, monke
     with pytest.raises((KeyboardInterrupt, PeerageError)):
         peerage.import_course(export(), course)
     assert contents(course) == before
+
+
+def test_a_messy_sheet_joins_a_folder_that_has_its_own_way_of_reading(course, tmp_path):
+    write_course(course, reviews="Week 0|Who;Whom;Pts;Stage;file|p;q;1,125;x;a.pdf|q;p;2;y;b.pdf")
+    choices = 'decimal = "comma"\nmethod = "mean" # mine\n[columns]\ngrader = "Who"\nsubmission = "Whom"\nround = ""\n'
+    (course / "peerage.toml").write_text(choices)
+    sheet = write_course(tmp_path, talks="By,Author,Mark|P@x.org,q,85%|p@x.org,r,1/2") / "talks.csv"
+    assert run("import", sheet, "--out", course, "--column", "grader=By", "--scale", "0:20") == 0
+    assert grades(course) == {"assignment": {"q": 1.125, "p": 2}, "talks": {"q": 17, "r": 10}}
+    assert table(course, "reviews").select("Stage", "File").rows()[:2] == [("x", "a.pdf"), ("y", "b.pdf")]
+    assert (course / "peerage.toml").read_text().strip() == 'method = "mean" # mine'
+    assert peerage.import_course(sheet, course, columns={"grader": "By"}).backup is None

@@ -1,6 +1,5 @@
 """Bring an export into a course folder."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -11,18 +10,28 @@ import polars as pl
 
 from ..course.build import build_course
 from ..course.errors import PeerageError, counted
+from ..course.reading import Reading
 from ..course.scales import Scale
 from ..course.tables import Remarks, Table, Tables
 from ..formats import Source, Sources, config
-from ..formats.folder import read_table, tables_in
-from ..formats.merging import KINDS, REVIEW, merge, spelled_out
-from ..formats.merging_files import as_csv, check_folder, read_folder, write_folder
+from ..formats.columns import fold_addresses
+from ..formats.folder import _over
+from ..formats.merging import KINDS, REVIEW, aligned, merge, spelled_out
+from ..formats.merging_files import (
+    as_csv,
+    check_folder,
+    laid_out,
+    own_columns,
+    plain_config,
+    read_folder,
+    stored_tables,
+    write_folder,
+)
 from ..formats.merging_names import named, refuse_other_exports
-from ..formats.writing import write_csv
 from ..methods.base import Progress, silent
 
 NOTES_FILE = "import_notes.csv"
-_FETCHERS = ("canvas_api", "moodle_service")
+_FETCHERS = ("canvas_api", "moodle")
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class Imported:
     kept: tuple[str, ...]  # what the folder held and still holds, such as "3 staff grades"
     notes: pl.DataFrame  # file, row, reason: each row that was not imported as it stood, or that the import changed
     messages: tuple[str, ...]
+    readings: tuple[Reading, ...]  # how the source's columns were understood
     backup: Path | None  # where the files that were replaced are
 
 
@@ -48,16 +58,18 @@ def import_course(
     relations: "Source | None" = None,
     scale: Scale | None = None,
     progress: Progress = silent,
+    **choices: object,
 ) -> Imported:
     """Add an export, a table of reviews or a platform's address to the course folder `out`, or refresh it there.
 
     `assignment` names the assignment, or picks one of several. One with no name takes the file's. `replace` lets an
     export take the place of an assignment that it does not resemble. `exclude_outside` sets aside the reviews that
-    have a score out of range. Bad input raises `PeerageError`, and then nothing is written.
+    have a score out of range. `choices` are `grade`'s options for reading a spreadsheet: columns, layout, sheet,
+    decimal, dates and words. Bad input raises `PeerageError`, and then nothing is written.
     """
     folder, remarks = Path(out), Remarks()
     progress("Reading", 0, 3)
-    export = _read(source, folder, remarks, staff=staff, authors=authors, relations=relations)
+    export = _read(source, folder, choices, remarks, staff=staff, authors=authors, relations=relations)
     if export["reviews"].rows.is_empty():
         raise PeerageError(f"{export['reviews'].file} holds no reviews. It needs a row for each score.")
 
@@ -67,12 +79,9 @@ def import_course(
     old = spelled_out(stored) if begun else {kind: stored.get(kind) or Table.empty(kind) for kind in KINDS}
     fallback = Path(source).stem if isinstance(source, str | PathLike) else "assignment"
     new = named(export, old, (assignment or "").strip() or None, fallback.strip(), remarks)
-    if not begun:  # rows typed before the first import are about its assignments
-        old = spelled_out(old | {"reviews": new["reviews"]}) | {"reviews": old["reviews"]}
-    elif not replace:
+    old, new = aligned(old, new, scale)
+    if not replace:
         refuse_other_exports(new, old)
-    if scale:
-        old, new = (_with_scale(tables, new["assignments"].rows["assignment"], scale) for tables in (old, new))
     merged = merge(old, new, exclude_outside, remarks)
     _warn_of_strangers(old, new, remarks)
 
@@ -80,19 +89,26 @@ def import_course(
     files = _files(folder, stored, merged, remarks)
     _validate(folder, files, new)
     backup = write_folder(folder, files)
-    return Imported(_counts(old, new, merged), _kept(old, new), remarks.notes, tuple(remarks.messages), backup)
+    said = remarks.notes, tuple(remarks.messages), tuple(remarks.readings)
+    return Imported(_counts(old, new, merged), _kept(old, new), *said, backup)
 
 
-def _read(source: "Source", folder: Path, remarks: Remarks, **others: "Source | None") -> dict[str, Table]:
+def _read(
+    source: "Source", folder: Path, choices: Mapping[str, object], remarks: Remarks, **others: "Source | None"
+) -> dict[str, Table]:
     if isinstance(source, str) and "://" in source:
-        given = {kind: read_table(kind, table) for kind, table in others.items() if table is not None}
-        return _fetch(source, remarks) | given
-    sources = Sources.find(source, **others)
-    for path in tables_in(folder).values() if folder.is_dir() else ():
+        extra = {kind: table for kind, table in others.items() if table is not None}
+        given = Sources(extra, config.Config().overridden(**choices)).read(remarks)
+        export = {kind: fold_addresses(table) for kind, table in _fetch(source, remarks).items()}
+        if "staff" in given and "staff" in export:
+            given["staff"] = _over(given["staff"], export["staff"], remarks)
+        return export | given
+    sources = Sources.find(source, choices, **others)
+    for path in stored_tables(folder).values():
         if any(other.exists() and other.samefile(path) for other in sources.paths):
             raise PeerageError(f"{path} is already a table of this course. Import into another folder.")
-    if sources.config != config.Config():
-        remarks.messages.append(f"The source's {config.FILE} is not copied.")
+    if isinstance(source, str | PathLike) and Path(source, config.FILE).is_file():
+        remarks.messages.append(f"The method and settings in the source's {config.FILE} are not copied.")
     return sources.read(remarks)
 
 
@@ -107,12 +123,6 @@ def _fetch(url: str, remarks: Remarks) -> dict[str, Table]:
     )
 
 
-def _with_scale(tables: Tables, names: pl.Series, scale: Scale) -> dict[str, Table]:
-    table, chosen = tables["assignments"], pl.col("assignment").is_in(names.implode())
-    ends = {end: pl.when(chosen).then(float(at)).otherwise(end) for end, at in zip(("min", "max"), scale, strict=True)}
-    return {**tables, "assignments": table.holding(table.rows.with_columns(**ends))}
-
-
 def _warn_of_strangers(old: Tables, new: Tables, remarks: Remarks) -> None:
     before, now = (tables["reviews"].rows["grader"].unique() for tables in (old, new))
     if len(before) and not now.is_in(before.implode()).any():
@@ -124,17 +134,18 @@ def _warn_of_strangers(old: Tables, new: Tables, remarks: Remarks) -> None:
 
 def _files(folder: Path, stored: Tables, merged: Tables, remarks: Remarks) -> dict[str, bytes]:
     """The files to write. A table that gains nothing stays as its owner saved it. The reviews make a course: last."""
-    files, present = {}, tables_in(folder) if folder.is_dir() else {}
+    files, present = {}, stored_tables(folder)
     if remarks.notes.height or (folder / NOTES_FILE).exists():
-        write_csv(remarks.notes, notes := io.BytesIO())
-        files[NOTES_FILE] = notes.getvalue()
+        files[NOTES_FILE] = as_csv(remarks.notes)
+    if plain := plain_config(folder):
+        files[config.FILE] = plain
+        remarks.messages.append(f"The tables are now plain CSV, so {config.FILE} no longer says how to read them.")
     for kind in reversed(KINDS):
-        content, path = as_csv(kind, merged[kind]), present.get(kind)
-        if merged[kind].rows.is_empty() or (
-            path and stored[kind].file == path.name and content == as_csv(kind, stored[kind])
-        ):
+        rows, path = laid_out(kind, merged[kind]), present.get(kind)
+        same = path and stored[kind].file == path.name and rows.equals(laid_out(kind, stored[kind]))
+        if (same and not plain) or (rows.is_empty() and not path):
             continue
-        files[f"{kind}.csv"] = content
+        files[f"{kind}.csv"] = as_csv(rows)
         if path and path.suffix.lower() != ".csv":
             remarks.messages.append(f"{path.name} is now {kind}.csv.")
     return files
@@ -179,7 +190,9 @@ def _kept(old: Tables, new: Tables) -> tuple[str, ...]:
         "override": old["authors"].rows["override"].count(),
         "released grade": old["released"].rows["grade"].count(),
         "extra column": sum(
-            len({name.casefold() for name in old[kind].rows.columns} - set(new[kind].rows.columns)) for kind in KINDS
+            name.casefold() not in new[kind].rows.columns and old[kind].has(name)
+            for kind in KINDS
+            for name in own_columns(kind, old[kind])
         ),
     }
     return tuple(counted(amount, noun) for noun, amount in amounts.items() if amount)

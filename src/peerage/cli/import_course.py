@@ -1,7 +1,7 @@
 """`peerage import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,6 +14,7 @@ from .terminal import progress_bar, say, show_table
 _MOST_NOTES = 10
 
 
+@options.with_reading_options
 def import_course(
     source: Annotated[str, Argument(metavar="SOURCE", help="An export, a spreadsheet, or an assignment's address.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="The course folder, new or not.")],
@@ -28,6 +29,7 @@ def import_course(
     authors: options.AuthorsOption = None,
     relations: options.RelationsOption = None,
     scale: options.ScaleOption = None,
+    **reading: Any,
 ) -> None:
     """Add a platform's export or a spreadsheet to a course folder."""
     with progress_bar() as progress:
@@ -42,6 +44,7 @@ def import_course(
             relations=relations,
             scale=options.parse_scale(scale),
             progress=progress,
+            **reading,
         )
     show_table(done.assignments.rename(lambda name: name.replace("_", " ")))
     say()

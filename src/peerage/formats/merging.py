@@ -5,6 +5,8 @@ from collections.abc import Collection
 import polars as pl
 
 from ..course.errors import counted
+from ..course.fractions import with_points
+from ..course.scales import Scale
 from ..course.schedule import name_assignments
 from ..course.tables import COLUMNS, ROW, Remarks, Table, Tables
 
@@ -26,8 +28,33 @@ def spelled_out(given: Tables) -> dict[str, Table]:
     return tables | {"assignments": declared.holding(rows)}
 
 
+def aligned(old: Tables, new: Tables, scale: Scale | None) -> tuple[Tables, Tables]:
+    """The course and the export, with `scale` set for the export's assignments and scores such as 85% in points."""
+    reviews = old["reviews"]
+    if reviews.rows.is_empty():  # rows typed before the first import are about its assignments
+        old = spelled_out({**old, "reviews": new["reviews"]})
+    if scale:
+        old, new = (_with_scale(tables, new["assignments"].rows["assignment"], scale) for tables in (old, new))
+    scales = _filled(old["assignments"], new["assignments"], ["assignment"], Remarks())
+    settings = {
+        "assignments": old["assignments"].holding(scales),
+        "rubric": old["rubric"].holding(_rubric(old, new, Remarks())),
+    }
+    ours, theirs = (with_points({**tables, **settings}, None) for tables in (old, new))
+    return (
+        {**old, "reviews": ours["reviews"] if reviews.rows.height else reviews, "staff": ours["staff"]},
+        {**new, "reviews": theirs["reviews"], "staff": theirs["staff"]},
+    )
+
+
+def _with_scale(tables: Tables, names: pl.Series, scale: Scale) -> Tables:
+    table, chosen = tables["assignments"], pl.col("assignment").is_in(names.implode())
+    ends = {end: pl.when(chosen).then(float(at)).otherwise(end) for end, at in zip(("min", "max"), scale, strict=True)}
+    return {**tables, "assignments": table.holding(table.rows.with_columns(**ends))}
+
+
 def merge(old: Tables, new: Tables, exclude_outside: bool, remarks: Remarks) -> dict[str, Table]:
-    """The course `old` with the export `new` in it. Both are `spelled_out`."""
+    """The course `old` with the export `new` in it. The two are `aligned`."""
     rows = {
         "assignments": _filled(old["assignments"], new["assignments"], ["assignment"], remarks, theirs=[ORIGIN]),
         "students": _filled(old["students"], new["students"], ["student"], remarks),
@@ -60,7 +87,7 @@ def _among(rows: pl.DataFrame, others: pl.DataFrame, key: list[str]) -> pl.Serie
 
 
 def _own_columns(old: Table, new: Table) -> list[str]:
-    return [name for name in old.rows.columns if name not in new.rows.columns]
+    return [name for name in old.rows.columns if name not in (*new.rows.columns, "file")]
 
 
 def _any_filled(columns: list[str]) -> pl.Expr:
@@ -197,6 +224,8 @@ def _rubric(old: Tables, new: Tables, remarks: Remarks) -> pl.DataFrame:
 def _by_assignment(course: Tables) -> pl.DataFrame:
     """The rubric, with each row that names no assignment repeated for those that it holds for."""
     rubric, general = course["rubric"].rows, pl.col("assignment").is_null()
+    if not rubric["assignment"].has_nulls():
+        return rubric
     used = pl.concat(course[kind].rows.select("assignment", "criterion") for kind in ("reviews", "staff"))
     used = used.drop_nulls().unique()
     rows = rubric.filter(general).drop("assignment").join(course["assignments"].rows.select("assignment"), how="cross")
@@ -215,8 +244,10 @@ def _within_range(
     totals = course["assignments"].group_by("assignment").agg(ends).drop_nulls("high")
 
     def outside(rows: pl.DataFrame, ranges: pl.DataFrame, who: pl.Expr) -> pl.DataFrame:
-        rows = rows.select(ROW, *_WORK, "round", "criterion", "score", grader=who)
-        rows = rows.join(ranges, on=["assignment", "criterion"], nulls_equal=True)
+        rows = rows.with_columns(grader=who)
+        rows = rows.select(ROW, *REVIEW, "criterion", "score", "^file$").join(
+            ranges, on=["assignment", "criterion"], nulls_equal=True
+        )
         words = pl.format("{} gave {} {}", "grader", "submission", "score")
         return rows.filter(~pl.col("score").is_between("low", "high")).with_columns(shown=words)
 

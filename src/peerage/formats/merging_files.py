@@ -2,11 +2,9 @@
 
 import io
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -14,108 +12,131 @@ from typing import IO
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..course.tables import COLUMNS, ROW, Table
+from ..course.reading import Reading
+from ..course.tables import COLUMNS, OUT_OF, ROW, Remarks, Table
 from . import config
-from .files import read_grid
-from .folder import Sources, read_course, read_table, tables_in
+from .files import read_cells, read_grids
+from .folder import Sources, read_course, tables_in
+from .gradebooks.record import undone_on_failure
+from .vocabulary import SYNONYMS, says
 from .writing import write_csv, write_files
 
 BACKUPS = "backups"
+_INTERNAL = (ROW, OUT_OF, "file")
 _TO_FILL_IN = ("excluded", "override")  # written even when empty
+
+
+def stored_tables(folder: Path) -> dict[str, Path]:
+    if folder.exists() and not folder.is_dir():
+        raise PeerageError(f"{folder} is a file. Name a course folder, or a new one.")
+    return tables_in(folder) if folder.exists() else {}
 
 
 def read_folder(folder: Path) -> dict[str, Table]:
     """The folder's tables, if it has any, each with the columns that Peerage does not read."""
-    if folder.exists() and not folder.is_dir():
-        raise PeerageError(f"{folder} is a file. Name a course folder, or a new one.")
-    files = tables_in(folder) if folder.is_dir() else {}
-    tables = Sources.find(folder).read() if "reviews" in files else {k: read_table(k, at) for k, at in files.items()}
-    return {kind: _with_own_columns(kind, table, files.get(kind)) for kind, table in tables.items()}
+    files, choices, remarks = stored_tables(folder), config.read_config(folder), Remarks()
+    sources = Sources.find(folder) if choices.layout == "file-name" else Sources(files, choices)
+    tables = sources.read(remarks)
+    for reading in remarks.readings:
+        if reading.file == tables[reading.table].file:
+            tables[reading.table] = _with_own_columns(tables[reading.table], reading, files.values())
+    return tables
 
 
-def _with_own_columns(kind: str, table: Table, path: Path | None) -> Table:
-    if path is None or table.file != path.name:
-        return table
-    if path.suffix.lower() == ".parquet":
-        frame = pl.read_parquet(path, glob=False)
-        grid = pl.concat([pl.DataFrame({name: [name] for name in frame.columns}), frame.cast(pl.String)])
-    else:
-        grid = read_grid(path)
-    above = grid.head(table.rows[ROW].min() - 1) if table.rows.height else grid  # type: ignore[operator]
-    header = max(reversed(above.rows()), key=lambda row: sum(map(bool, row)), default=())
-    rows = table.rows
-    for title, cells in zip(header, grid, strict=False):
-        title, cells = (title or "").strip(), cells.gather(rows[ROW] - 1)
-        read = title.casefold() in table.rows.drop(ROW).columns
-        if read and title.casefold() not in _known(kind):
-            rows = rows.rename({title.casefold(): title}, strict=False)
-        elif not read and (title or cells.count()):
-            names = (f"{title or 'column'} ({n})" if n > 1 else title or "column" for n in count(1))
-            name = next(name for name in names if name not in rows.columns)
-            rows = rows.with_columns(cells.str.replace(r"^'('*[=+\-@])", "$1").alias(name))
+def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> Table:
+    rows, known = table.rows, _known(reading.table)
+    used = {header for headers in reading.columns.values() for header in headers}
+    # The roster is read whole, with its headers in lower case.
+    rows = rows.rename(
+        {role: _own_name(as_typed[0]) for role, as_typed in reading.columns.items() if role not in known}
+    )
+    if unused := [at for at, header in enumerate(reading.headers) if header not in used]:
+        cells = _cells(next(path for path in paths if reading.file.startswith(path.name)), reading.file)
+        for at in unused:
+            column, header = cells.to_series(at).gather(rows[ROW] - 1), reading.headers[at]
+            if column.dtype == pl.String:
+                column = column.str.replace(r"^'('*[=+\-@])", "$1")
+            if column.count() or header != f"#{at + 1}":
+                name = f"own {header}" if header.casefold() in known else _own_name(header)
+                rows = rows.with_columns(column.alias(name))
     return table.holding(rows)
+
+
+def _cells(path: Path, file: str) -> pl.DataFrame:
+    """The cells of the sheet that `file` names, with a row for each of the sheet's."""
+    if grids := read_grids(path):
+        return next((grid for grid in grids if file.endswith(f" [{grid.sheet}]")), grids[0]).cells
+    cells = read_cells(path)
+    return pl.concat([cells.clear(1), cells])
+
+
+def _own_name(header: str) -> str:
+    header = header.removeprefix("'") if header.lstrip("'").startswith(tuple("=+-@")) else header
+    return header.capitalize() if header in _INTERNAL else header
 
 
 def _known(kind: str) -> list[str]:
     return [name for group in COLUMNS[kind] for name in group]
 
 
-def as_csv(kind: str, table: Table) -> bytes:
-    """The table as its file holds it: the assignment first, and no empty column that was never asked for."""
-    known, required = _known(kind), COLUMNS[kind][0]
-    used = [name for name in known if name in required + _TO_FILL_IN or table.has(name)]
-    rows = table.rows.select(*sorted(used, key=lambda name: name != "assignment"), pl.exclude(ROW, *known))
-    file = io.BytesIO()
-    write_csv(rows, file)
+def own_columns(kind: str, table: Table) -> list[str]:
+    return [name for name in table.rows.columns if name not in (*_known(kind), *_INTERNAL)]
+
+
+def as_csv(rows: pl.DataFrame) -> bytes:
+    write_csv(rows, file := io.BytesIO())
     return file.getvalue()
+
+
+def laid_out(kind: str, table: Table) -> pl.DataFrame:
+    """The table as its file holds it. An empty column is left out, unless another could be mistaken for it."""
+    own = own_columns(kind, table)
+    wanted = [
+        name
+        for name in _known(kind)
+        if name in COLUMNS[kind][0] + _TO_FILL_IN
+        or table.has(name)
+        or (name in SYNONYMS and any(says(header, SYNONYMS[name]) for header in own))
+    ]
+    wanted.sort(key=lambda name: name != "assignment")
+    return pl.DataFrame([table.rows[name] for name in wanted + own])
+
+
+def plain_config(folder: Path) -> bytes | None:
+    """The folder's `peerage.toml` without its choices of how to read spreadsheets, if it has any."""
+    choices, stored = config.Choices(), config.read_config(folder)
+    if all(getattr(stored, name) == getattr(choices, name) for name in choices.__struct_fields__):
+        return None
+    with TemporaryDirectory(prefix="peerage-") as staging:
+        path = Path(shutil.copyfile(folder / config.FILE, Path(staging, config.FILE)))
+        config.update_config(staging, **dict.fromkeys(choices.__struct_fields__))
+        return path.read_bytes()
 
 
 def check_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Read and validate the course that the folder would be with these files in it."""
     with TemporaryDirectory(prefix="peerage-") as staging:
-        if folder.is_dir():
-            kept = [path for kind, path in tables_in(folder).items() if f"{kind}.csv" not in files]
-            for path in (*kept, *folder.glob(config.FILE)):
-                shutil.copyfile(path, Path(staging, path.name))
+        kept = [path for kind, path in stored_tables(folder).items() if f"{kind}.csv" not in files]
+        write_files(staging, {path.name: partial(_copy, path) for path in (*kept, *folder.glob(config.FILE))})
         write_files(staging, {name: partial(_put, content) for name, content in files.items()})
         read_course(staging, count_self=config.read_config(folder).count_self)
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> Path | None:
     """Write all the files or none. Those that they replace are first copied to the backup folder, which is returned."""
-    tables = tables_in(folder) if folder.is_dir() else {}
-    places = {
-        name: tables.get(Path(name).stem, folder / name) if name.endswith(".csv") else folder / name for name in files
-    }
-    earlier = {name: path for name, path in places.items() if path.is_file()}
+    tables = {f"{kind}.csv": path for kind, path in stored_tables(folder).items()}
+    earlier = {name: path for name in files if (path := tables.get(name, folder / name)).is_file()}
     files = {name: new for name, new in files.items() if name not in earlier or earlier[name].read_bytes() != new}
     earlier = {name: path for name, path in earlier.items() if name in files}
-    backup = folder / BACKUPS / datetime.now().strftime("%Y-%m-%d %H.%M.%S.%f")
+    backup = folder / BACKUPS / datetime.now().strftime("%Y-%m-%d_%H%M%S_%f")
     if earlier:
         write_files(backup, {path.name: partial(_copy, path) for path in earlier.values()})
-    try:
+    with undone_on_failure(folder, [*files, *(path.name for path in earlier.values())]):
         write_files(folder, {name: partial(_put, content) for name, content in files.items()})
         for name, path in earlier.items():
             if not path.samefile(folder / name):  # a workbook that the CSV file succeeds
                 path.unlink()
-    except BaseException as error:
-        _undo(folder, backup, {name: earlier.get(name) for name in files})
-        if isinstance(error, OSError):
-            raise PeerageError(f"Cannot replace {error.filename} ({error.strerror}). Close it and try again.") from None
-        raise
     return backup if earlier else None
-
-
-def _undo(folder: Path, backup: Path, earlier: Mapping[str, Path | None]) -> None:
-    for name, path in earlier.items():
-        with suppress(OSError):  # a file that cannot be replaced now was not replaced before
-            if path is None or path.name != name:
-                (folder / name).unlink(missing_ok=True)
-            if path is not None:
-                (backup / path.name).replace(path)
-    with suppress(OSError):
-        backup.rmdir()
-        backup.parent.rmdir()
 
 
 def _put(content: bytes, file: IO[bytes]) -> None:

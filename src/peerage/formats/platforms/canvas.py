@@ -13,8 +13,11 @@ import polars as pl
 
 from ...course.errors import PeerageError, counted, listed
 from ...course.tables import ROW, Remarks, Table
+from ..config import Choices
 from ..files import head_of, read_grid
-from .canvas_rubric import NO_RUBRIC, criterion_names, set_aside_outdated
+from ..numbers import parse_numbers
+from .canvas_rubric import NO_RUBRIC, set_aside_outdated
+from .labels import named_apart
 
 _ASSESSMENTS = "peer_review_assessments.csv"
 _LAYOUTS = {
@@ -44,11 +47,9 @@ class _Sheet:
         return self.text(*titles).str.replace(r"[.,]0+$", "")
 
     def number(self, cells: pl.Expr) -> pl.Series:
-        numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        rows = self.table.rows.select(ROW, cell=cells, number=numbers)
-        bad = rows.filter(pl.col("cell").is_not_null(), ~pl.col("number").is_finite().fill_null(False))
-        self.table.refuse(bad, "the score is not a number. Correct it or leave it blank.", "cell")
-        return rows["number"]
+        """The scripts never group thousands, so a comma is a decimal mark."""
+        rows = self.table.rows.select(ROW, points=cells.str.replace(",", ".", literal=True))
+        return parse_numbers(self.table.holding(rows), "points", Choices())[0]
 
 
 def recognises(path: Path, head: list[list[str]]) -> bool:
@@ -154,7 +155,7 @@ def _marks(sheet: _Sheet, remarks: Remarks) -> tuple[pl.DataFrame, pl.DataFrame]
         marks = rows.select(ROW, criterion=pl.lit("Total") if total else None, score=totals, comment=overall)
         return marks, pl.DataFrame([{"criterion": "Total", "min": 0, "max": most[total]}] if total else [])
 
-    names = dict(zip(columns, criterion_names(titled[column][1] for column in columns), strict=True))
+    names = dict(zip(columns, named_apart({n: titled[c][1] for n, c in enumerate(columns, 1)}).values(), strict=True))
     deleted = {str(at): title for at, title in enumerate(sheet.header) if re.fullmatch(r"\d*_\d+", title)}
     scores = pl.DataFrame({column: sheet.number(pl.col(column)) for column in names | deleted})
     summed = _summed(sheet, scores.select(columns), most, totals, most[total]) if total else columns

@@ -12,7 +12,8 @@ from ...course.errors import PeerageError, counted
 from ...course.tables import ROW, Remarks, Table
 from ..merging import ORIGIN
 from .canvas_client import ASSIGNMENT_PATH, Canvas, Json, connect, shares_grades
-from .canvas_rubric import NO_RUBRIC, criterion_names, set_aside_outdated
+from .canvas_rubric import NO_RUBRIC, set_aside_outdated
+from .labels import named_apart
 
 FILE = "Canvas"
 _MARKS = pl.Schema(
@@ -106,9 +107,9 @@ def _tables(replies: _Replies, remarks: Remarks) -> dict[str, Table]:
 
 def _rubric(data: list[Json]) -> tuple[dict[str, str], pl.DataFrame]:
     """Each criterion's name by its id, and the rubric table. A criterion that Canvas leaves out has no weight."""
-    names = criterion_names(each.get("description") or "" for each in data)
+    names = named_apart({each["id"]: each.get("description") or "" for each in data})
     rows = []
-    for name, each in zip(names, data, strict=True):
+    for name, each in zip(names.values(), data, strict=True):
         low = min([0, *(rating.get("points") or 0 for rating in each.get("ratings") or [])])
         high = each.get("points") or 0
         unscored = each.get("ignore_for_scoring") or low == high
@@ -117,7 +118,7 @@ def _rubric(data: list[Json]) -> tuple[dict[str, str], pl.DataFrame]:
     rubric = pl.DataFrame(rows, schema, orient="row")
     if not rubric["weight"].has_nulls():
         return {}, rubric.clear()
-    return {each["id"]: name for name, each in zip(names, data, strict=True)}, rubric
+    return names, rubric
 
 
 def _scales(replies: _Replies, rubric: pl.DataFrame) -> pl.DataFrame:

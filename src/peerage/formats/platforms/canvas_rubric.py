@@ -1,7 +1,4 @@
-"""What Canvas's API and the scripts built on it have in common: criteria, and marks on an edited rubric."""
-
-from collections import Counter
-from collections.abc import Iterable
+"""What Canvas's API and the scripts built on it have in common: marks on a rubric since edited."""
 
 import polars as pl
 
@@ -9,16 +6,6 @@ from ...course.errors import counted, listed
 from ...course.tables import ROW, Remarks, Table
 
 NO_RUBRIC = "The assignment has no rubric, so its peer reviews hold only comments and give no grades."
-
-
-def criterion_names(titles: Iterable[str]) -> list[str]:
-    """Canvas lets criteria share a title; the later ones get a number."""
-    seen: Counter[str] = Counter()
-    names = []
-    for title in (" ".join(title.split()) or "Criterion" for title in titles):
-        seen[title] += 1
-        names.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
-    return names
 
 
 def set_aside_outdated(marks: Table, criteria: list[str], remarks: Remarks) -> Table:

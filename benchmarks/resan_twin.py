@@ -13,6 +13,7 @@ import polars as pl
 import torch
 from torch.nn import functional
 from torch_geometric.nn import GATv2Conv
+from torch_geometric.utils import scatter
 
 from peerage.formats import read_course
 
@@ -30,7 +31,9 @@ class WeightedGATv2(GATv2Conv):
         self.bias = torch.nn.Parameter(torch.zeros(width))  # on the output alone, not on the projections
 
     def edge_updater(self, edge_index, x, edge_attr):
-        return super().edge_updater(edge_index, x=x, edge_attr=edge_attr) * edge_attr[:, -1:]
+        scale = (self.in_channels + self.edge_dim) ** -0.5  # of the attention score, which is linear in it
+        attention = super().edge_updater(edge_index, x=(x[0] * scale, x[1] * scale), edge_attr=edge_attr * scale)
+        return attention * edge_attr[:, -1:]
 
 
 class Twin(torch.nn.Module):
@@ -77,10 +80,12 @@ def train(twin, course, epochs, rate, weight_decay):
     labelled = np.flatnonzero(np.isfinite(course.staff) & (course.review_count > 0))
     staff = torch.tensor(course.staff[labelled], dtype=torch.float32)
     optimiser = torch.optim.Adam(twin.parameters(), rate, weight_decay=weight_decay)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda epoch: 1 - epoch / epochs)
     for _ in range(epochs):
         optimiser.zero_grad()
         functional.mse_loss(twin(*graph)[labelled], staff).sqrt().backward()
         optimiser.step()
+        schedule.step()
     with torch.no_grad():
         return twin.eval()(*graph)[: len(course.items)].numpy()
 
@@ -88,7 +93,13 @@ def train(twin, course, epochs, rate, weight_decay):
 def fit(course):
     torch.manual_seed(0)
     twin = Twin(**SHAPE)
-    torch.nn.init.constant_(twin.head.bias, np.nanmean(course.staff))
+    _, (_, receiver), features = graph_of(course)
+    mean_weight = scatter(features[:, -1], receiver, reduce="mean")[np.flatnonzero(np.isfinite(course.staff))].mean()
+    with torch.no_grad():
+        first = twin.layers[0]
+        first.bias.copy_(-mean_weight * first.lin_l.weight.uniform_(-0.5, 0.5)[:, 0])
+        twin.head.weight.zero_()
+        twin.head.bias.fill_(np.nanmean(course.staff))
     return train(twin, course, **TRAINING).clip(0, 1)
 
 

@@ -1,7 +1,17 @@
+import os
+from tempfile import TemporaryDirectory
+
 import pytest
 from support import write_course
 
 import peerage
+
+
+def pytest_configure(config):
+    """Keep compiled code out of the user's cache folder. JAX reads this when a test first imports it."""
+    folder = TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
 
 
 @pytest.fixture

@@ -25,5 +25,5 @@ def course(tmp_path_factory):
 def network(request):
     """Noise is added to every parameter, so that no bias is 0 and attention is far from even."""
     rng = np.random.default_rng(0)
-    untrained = new_network(rng, *request.param, hidden=3, intercept=0.5)
+    untrained = new_network(rng, *request.param, hidden=3, weight=0.7, grade=0.5)
     return jax.tree.map(lambda values: np.float32(np.asarray(values) + rng.normal(0, 0.5, values.shape)), untrained)

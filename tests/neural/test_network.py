@@ -6,8 +6,9 @@ import pytest
 from jax.flatten_util import ravel_pytree
 
 from peerage.methods.neural import network as module
+from peerage.methods.neural.dropout import Dropout
 from peerage.methods.neural.graph import build_graph
-from peerage.methods.neural.network import drop, examples_of, loss, new_network, predict
+from peerage.methods.neural.network import examples_of, loss, new_network, predict
 
 LABELLED = np.array([0, 1, 3])
 STAFF = np.array([0.8, 0.3, 0.5])
@@ -28,7 +29,7 @@ def naive(network, graph):
             edges, columns = np.flatnonzero(graph.receiver == i), slice(head * hidden, (head + 1) * hidden)
             m, sent = graph.weight[edges], h[graph.sender[edges]] @ layer.sender
             z = h[i] @ layer.receiver + sent + layer.edge[graph.relation[edges]] + np.outer(m, layer.edge[-1])
-            e = np.maximum(z, 0.2 * z)[:, columns] @ layer.attention[head]
+            e = np.maximum(z, 0.2 * z)[:, columns] @ layer.attention[head] / np.sqrt(h.shape[1] + 7)
             attention[edges, head] = np.exp(e) / np.exp(e).sum()
             total[i, columns] = (attention[edges, head] * m) @ sent[:, columns]
         total += layer.bias
@@ -50,8 +51,8 @@ def test_grades_and_attention(network, graph, batch_values, monkeypatch):
 
 
 def test_the_loss_and_its_gradient_against_finite_differences(network, graph):
-    examples = examples_of(graph, LABELLED, STAFF, len(network.layers), dropout=0)
-    value, gradient = value_and_gradient(network, examples, jax.random.key(0))
+    examples = examples_of(network, graph, LABELLED, STAFF, 0, np.random.default_rng(0))
+    value, gradient = value_and_gradient(network, examples, 0)
     assert value == pytest.approx(naive_loss(network, graph), abs=1e-5)
 
     exact = jax.tree.map(lambda values: np.array(values, float), network)
@@ -73,13 +74,16 @@ def test_huge_attention_scores_do_not_overflow(network, graph):
 
 
 def test_a_perfect_fit_has_a_zero_gradient(graph):
-    network = new_network(np.random.default_rng(0), layers=1, heads=1, hidden=3, intercept=0.5)
-    constant = network._replace(head=np.zeros_like(network.head))
-    _, gradient = value_and_gradient(constant, examples_of(graph, LABELLED, np.full(3, 0.5), 1, 0), jax.random.key(0))
+    rng = np.random.default_rng(0)
+    constant = new_network(rng, layers=1, heads=1, hidden=3, weight=0.7, grade=0.5)
+    _, gradient = value_and_gradient(constant, examples_of(constant, graph, LABELLED, np.full(3, 0.5), 0, rng), 0)
     assert not np.any(ravel_pytree(gradient)[0])
 
 
-def test_dropout_zeroes_its_share_and_keeps_the_mean():
-    values = np.asarray(jax.jit(drop)(np.ones((512, 63), np.float32), 0.3, jax.random.key(0)))
-    assert np.mean(values == 0) == pytest.approx(0.3, abs=0.01)
-    assert values.mean() == pytest.approx(1, abs=0.015)
+def test_dropout_zeroes_its_share_keeps_the_mean_and_differs_between_epochs():
+    ones = np.ones((512, 63), np.float32)
+    dropout = Dropout.of(np.random.default_rng(0), ones.size, 0.3)
+    first, second = (np.asarray(jax.jit(Dropout.apply)(dropout, ones, draw)) for draw in (2**31 - 1, 2**31 - 2))
+    assert np.mean(first == 0) == pytest.approx(0.3, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.015)
+    assert np.mean(first + second == 0) == pytest.approx(0.3**2, abs=0.01)

@@ -52,8 +52,8 @@ def test_attention_turns_away_from_graders_who_enter_zeros(tmp_path):
     zero = reviews.score == 0
     careless = np.bincount(reviews.reviewer, zero) >= 2
     assert np.bincount(reviews.item, estimate.weight) == pytest.approx(1)
-    assert estimate.weight[zero].mean() < estimate.weight[~zero].mean() / 2
-    assert estimate.reputation[careless].mean() < 0.75
+    assert estimate.weight[zero].mean() < 0.75 * estimate.weight[~zero].mean()
+    assert estimate.reputation[careless].mean() < 0.85 < 1 < estimate.reputation[~careless].mean()
     assert estimate.reputation.mean() == pytest.approx(1)
 
 

@@ -50,8 +50,8 @@ def graph(course):
 
 
 @pytest.fixture
-def examples(course, graph):
-    return examples_of(graph, LABELLED, course.staff[LABELLED], layers=2, dropout=0)
+def examples(course, graph, network):
+    return examples_of(network, graph, LABELLED, course.staff[LABELLED], 0, np.random.default_rng(0))
 
 
 def test_forward_values_and_gradients(course, graph, examples, network, peer, twin):
@@ -59,12 +59,13 @@ def test_forward_values_and_gradients(course, graph, examples, network, peer, tw
     assert predict(network, graph, 4)[0] == pytest.approx(expected.detach().numpy(), abs=1e-5)
 
     (expected[LABELLED] - torch.tensor(course.staff[LABELLED])).square().mean().sqrt().backward()
-    gradient = jax.device_get(jax.jit(jax.grad(loss))(network, examples, jax.random.key(0)))
+    gradient = jax.device_get(jax.jit(jax.grad(loss))(network, examples, 0))
     for ours, theirs in paired(gradient, twin):
         assert ours == pytest.approx(theirs.grad.numpy(), abs=1e-5)
 
 
 def test_training_ends_at_the_same_grades(course, graph, examples, network, peer, twin):
-    settings = {"epochs": 60, "rate": 0.002, "weight_decay": 0.01}
-    trained = train(loss, network, examples, np.random.default_rng(0), report=lambda done: None, **settings)
-    assert predict(trained, graph, 4)[0] == pytest.approx(peer.train(twin, course, **settings), abs=1e-4)
+    rates, rng = 0.004 * (1 - np.arange(60) / 60), np.random.default_rng(0)
+    trained = train(loss, network, examples, rng, rates=rates, weight_decay=0.01, report=lambda done: None)
+    expected = peer.train(twin, course, epochs=60, rate=0.004, weight_decay=0.01)
+    assert predict(trained, graph, 4)[0] == pytest.approx(expected, abs=1e-4)

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from msgspec import Meta
 
-from ...course.arrays import Ints, group_mean
+from ...course.arrays import Ints
 from ...course.model import Course
 from ..base import Context
 from .attention import glorot, received
@@ -56,8 +56,7 @@ class GcnSoan(Supervised, frozen=True):
             new_network(rng, layers, self.hidden),
             (field_of(graph, part.labelled, layers), Targets.of(part.staff)),
             rng,
-            epochs=self.epochs,
-            rate=self.rate,
+            rates=np.full(self.epochs, self.rate),
             weight_decay=0.0,
             report=lambda done: context.progress(f"Training on {part.name}", done, self.epochs),
         )
@@ -76,8 +75,7 @@ def new_network(rng: np.random.Generator, layers: int, hidden: int) -> list[Conv
 def field_of(graph: Graph, nodes: Ints, layers: int) -> Field:
     """Senders that the first layer cannot tell apart share a row. Without social edges, that is all of them."""
     blocks, nodes = blocks_into(graph, nodes, layers - 1)
-    mean_weight = group_mean(graph.receiver, graph.weight, graph.size, empty=0.0)
-    distinct, row = np.unique(mean_weight[nodes[blocks[0].sender]], return_inverse=True)
+    distinct, row = np.unique(graph.mean_weight[nodes[blocks[0].sender]], return_inverse=True)
     return Field(padded(distinct), [blocks[0]._replace(sender=row.astype(np.int32)), *blocks[1:]])
 
 
@@ -92,7 +90,7 @@ def grades(network: list[Convolution], field: Field) -> Array:
     return jax.nn.sigmoid(values[:, 0])
 
 
-def loss(network: list[Convolution], examples: tuple[Field, Targets], key: Array) -> Array:
+def loss(network: list[Convolution], examples: tuple[Field, Targets], draw: Array) -> Array:
     """The mean squared error."""
     field, targets = examples
     return targets.squared_error(grades(network, field))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ...course.arrays import Bools, Floats, Ints
+from ...course.arrays import Bools, Floats, Ints, group_mean
 from ...course.model import Course
 
 
@@ -39,6 +39,11 @@ class Graph:
     def degree(self) -> Ints:
         """The number of edges into each node."""
         return np.bincount(self.receiver, minlength=self.size)
+
+    @cached_property
+    def mean_weight(self) -> Floats:
+        """The mean weight of the edges into each node, and 0 for a node with none."""
+        return group_mean(self.receiver, self.weight, self.size, empty=0.0)
 
     @cached_property
     def _by_receiver(self) -> tuple[Ints, Ints]:

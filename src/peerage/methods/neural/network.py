@@ -8,8 +8,9 @@ import numpy as np
 from jax import Array
 
 from ...course.arrays import Floats, Ints
-from .attention import Layer, attend, glorot, new_layer
+from .attention import Layer, attend, new_layer
 from .blocks import Block, batches, block_into, neighbourhood, padded
+from .dropout import Dropout
 from .graph import Graph
 from .training import Targets
 
@@ -30,39 +31,41 @@ class Examples(NamedTuple):
 
     blocks: list[Block]
     targets: Targets
-    dropout: float | None
+    dropouts: list[Dropout]  # one after each layer but the last
 
 
-def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, intercept: float) -> Network:
-    """An untrained network."""
-    widths = [NODE_FEATURES.shape[1]] + [heads * hidden] * layers
-    stack = [new_layer(rng, inputs, heads, hidden) for inputs in widths[:-1]]
-    return Network(stack, glorot(rng, widths[-1], 1), jax.device_put(np.float32(intercept)))
+def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, weight: float, grade: float) -> Network:
+    """An untrained network, which gives every item that `grade`.
+
+    Its first layer is 0 for a node whose edges have that mean `weight`. Otherwise the part of the embeddings that all
+    nodes share dwarfs their differences, so that learning is slow and dropout drowns the scores.
+    """
+    width = heads * hidden
+    first, *later = (new_layer(rng, inputs, heads, hidden) for inputs in [1] + [width] * (layers - 1))
+    sender = rng.uniform(-0.5, 0.5, (1, width))
+    sender, bias, head, intercept = jax.device_put(
+        [np.float32(values) for values in (sender, -weight * sender[0], np.zeros((width, 1)), grade)]
+    )
+    return Network([first._replace(sender=sender, bias=bias), *later], head, intercept)
 
 
-def examples_of(graph: Graph, items: Ints, grades: Floats, layers: int, dropout: float) -> Examples:
-    """What to train on, given the staff's `grades` for `items`."""
-    return Examples(neighbourhood(graph, items, layers), Targets.of(grades), dropout or None)
+def examples_of(
+    network: Network, graph: Graph, items: Ints, grades: Floats, dropout: float, rng: np.random.Generator
+) -> Examples:
+    """What to train `network` on, given the staff's `grades` for `items`."""
+    blocks = neighbourhood(graph, items, len(network.layers))
+    dropouts = [Dropout.of(rng, len(block.own_row) * len(network.head), dropout) for block in blocks[:-1]]
+    return Examples(blocks, Targets.of(grades), dropouts)
 
 
-def loss(network: Network, examples: Examples, key: Array) -> Array:
+def loss(network: Network, examples: Examples, draw: Array) -> Array:
     """Equation 8. The floor under the root keeps the gradient finite at a perfect fit."""
     embeddings = jnp.asarray(NODE_FEATURES)
     for depth, (layer, block) in enumerate(zip(network.layers, examples.blocks, strict=True)):
-        if depth and examples.dropout is not None:
-            embeddings = drop(embeddings, examples.dropout, jax.random.fold_in(key, depth))
+        if depth:
+            embeddings = examples.dropouts[depth - 1].apply(embeddings, draw)
         embeddings, _ = attend(layer, embeddings, block)
     return jnp.sqrt(examples.targets.squared_error(_regress(network, embeddings)) + 1e-12)
-
-
-def drop(values: Array, rate: float, key: Array) -> Array:
-    """Dropout: zero each value with probability `rate`, and scale up the rest to keep the mean.
-
-    Random bits are costly, so each value gets one byte of them and the rate is rounded down to a multiple of 1/256.
-    """
-    words = jax.random.bits(key, (values.size // 4,), np.uint32)  # every bucket is a multiple of 4
-    dropped = jnp.floor(256 * rate).clip(max=255)
-    return values * (words.view(np.uint8).reshape(values.shape) >= dropped) * (256 / (256 - dropped))
 
 
 def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]:

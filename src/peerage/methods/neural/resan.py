@@ -1,14 +1,18 @@
 """ReSAN: a relation-sensitive attention network that learns from the staff's grades. See docs/resan.md."""
 
+from collections.abc import Callable
+from math import ceil
 from typing import Annotated, ClassVar
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
+from ...course.arrays import Bools, Floats, Ints
+from ...course.errors import counted
 from ...course.model import Course
 from ..base import Context
-from .graph import build_graph
-from .network import examples_of, loss, new_network, predict
+from .graph import Graph, build_graph
+from .network import Network, examples_of, loss, new_network, predict
 from .supervised import Fit, Part, Supervised
 from .training import Rate, train
 
@@ -19,25 +23,55 @@ class Resan(Supervised, frozen=True):
     name: ClassVar[str] = "resan"
 
     heads: Annotated[int, Meta(ge=1, le=16)] = 1
-    hidden: Annotated[int, Meta(ge=1, le=1024)] = 64  # per head
+    hidden: Annotated[int, Meta(ge=1, le=1024)] = 64  # shared out among the heads
     layers: Annotated[int, Meta(ge=1, le=8)] = 2
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.5
     rate: Rate = 0.001
     weight_decay: Annotated[float, Meta(ge=0, le=1)] = 1e-5
     edge_weight: bool = True  # false is the paper's ablation, in which the network sees no scores
+    search: Annotated[int, Meta(ge=0, le=10_000)] = 0  # trials of other settings from Table 3
 
     def fit_part(self, course: Course, part: Part, context: Context) -> Fit:
         graph = build_graph(course, part.included, self.edge_weight)
-        rng = np.random.default_rng(context.seed)
-        network = train(
-            loss,
-            new_network(rng, self.layers, self.heads, self.hidden, part.staff.mean()),
-            examples_of(graph, part.labelled, part.staff, self.layers, self.dropout),
-            rng,
-            epochs=self.epochs,
-            rate=self.rate,
-            weight_decay=self.weight_decay,
-            report=lambda done: context.progress(f"Training on {part.name}", done, self.epochs),
+        method, messages = self._searched(graph, part, context) if self.search else (self, ())
+        network = method._trained(
+            graph,
+            part.labelled,
+            part.staff,
+            context.seed,
+            lambda done: context.progress(f"Training on {part.name}", done, self.epochs),
         )
         grade, attention = predict(network, graph, part.size)
-        return Fit(grade, attention[: course.review_count[part.included].sum()])
+        return Fit(grade, attention[: course.review_count[part.included].sum()], messages)
+
+    def _trained(self, graph: Graph, items: Ints, staff: Floats, seed: int, report: Callable[[int], None]) -> Network:
+        rng = np.random.default_rng(seed)
+        per_head = ceil(self.hidden / self.heads)
+        network = new_network(rng, self.layers, self.heads, per_head, graph.mean_weight[items].mean(), staff.mean())
+        examples = examples_of(network, graph, items, staff, self.dropout, rng)
+        rates = np.linspace(self.rate, 0, self.epochs, endpoint=False)
+        return train(loss, network, examples, rng, rates=rates, weight_decay=self.weight_decay, report=report)
+
+    def _searched(self, graph: Graph, part: Part, context: Context) -> tuple["Resan", tuple[str, ...]]:
+        """This method with the settings that did best in cross-validation, and a message that names them."""
+        from .search import FOLDS, TABLE_3, Settings, best_settings  # Optuna is slow to import
+
+        def held_out(settings: Settings, hidden: Bools) -> Floats:
+            method = structs.replace(self, **settings)
+            network = method._trained(graph, part.labelled[~hidden], part.staff[~hidden], context.seed, lambda _: None)
+            return predict(network, graph, part.size)[0][part.labelled[hidden]].clip(0, 1)
+
+        settings, error = best_settings(
+            held_out,
+            part.staff,
+            first={name: getattr(self, name) for name in TABLE_3},
+            trials=self.search,
+            seed=context.seed,
+            report=lambda done: context.progress(f"Searching settings for {part.name}", done, self.search),
+        )
+        chosen = ", ".join(f"{name}={value:g}" for name, value in settings.items())
+        message = (
+            f"For {part.name}, the best of {counted(self.search, 'trial')} was {chosen}. In {FOLDS}-fold "
+            f"cross-validation on {len(part.staff)} staff grades, its RMSE was {error:.1%} of the scale."
+        )
+        return structs.replace(self, **settings), (message,)

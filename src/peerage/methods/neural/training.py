@@ -14,7 +14,7 @@ from ...course.arrays import Floats
 from .blocks import padded
 
 Parameters = TypeVar("Parameters")
-Loss = Callable[[Parameters, Any, Array], Array]  # of the parameters, the data and a random key
+Loss = Callable[[Parameters, Any, Array], Array]  # of the parameters, the data and a random whole number
 Rate = Annotated[float, Meta(gt=0, le=1)]
 Epochs = Annotated[int, Meta(ge=1, le=1_000_000)]
 
@@ -43,34 +43,29 @@ def train(
     data: Any,
     rng: np.random.Generator,
     *,
-    epochs: int,
-    rate: float,
+    rates: Floats,
     weight_decay: float,
     report: Callable[[int], None],
 ) -> Parameters:
-    """The parameters after the last epoch. `report` is told how many epochs are done.
+    """The parameters after one epoch at each of the `rates`. `report` is told how many epochs are done.
 
-    Only `loss` and the shapes of the arrays decide what is compiled: the seed, epochs, rate and decay do not.
+    Only `loss` and the shapes of the arrays decide what is compiled: the seed, rates and decay do not.
     """
-    data, seed = jax.device_put(data), rng.integers(2**32, dtype=np.uint32)
-    state = _start(parameters)
-    for first in range(0, epochs, EPOCHS_PER_REPORT):
-        last = min(first + EPOCHS_PER_REPORT, epochs)
+    data = jax.device_put(data)
+    state = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), jax.eval_shape(_adam(0, 0).init, parameters))
+    for done in range(0, len(rates), EPOCHS_PER_REPORT):
+        run = rates[done : done + EPOCHS_PER_REPORT]
+        draws = rng.integers(2**31, size=EPOCHS_PER_REPORT, dtype=np.int32)
         parameters, state = jax.block_until_ready(
-            _run(loss, parameters, state, data, seed, first, last, rate, weight_decay)
+            _run(loss, parameters, state, data, len(run), np.resize(run, len(draws)), draws, weight_decay)
         )
-        report(last)
+        report(done + len(run))
     return parameters
 
 
-def _adam(rate: float, weight_decay: float) -> optax.GradientTransformation:
-    """Adam with the decay added to the gradient, as PyTorch has it."""
-    return optax.chain(optax.add_decayed_weights(weight_decay), optax.adam(rate))
-
-
-@jax.jit
-def _start(parameters: Any) -> optax.OptState:
-    return _adam(0, 0).init(parameters)
+def _adam(rate: Array | float, weight_decay: float) -> optax.GradientTransformation:
+    """Adam with the decay added to the gradient, as PyTorch has it. On one flat vector, it compiles sooner."""
+    return optax.flatten(optax.chain(optax.add_decayed_weights(weight_decay), optax.adam(rate)))
 
 
 @partial(jax.jit, static_argnames="loss")
@@ -79,18 +74,15 @@ def _run(
     parameters: Parameters,
     state: optax.OptState,
     data: Any,
-    seed: Array,
-    first: int,
-    last: int,
-    rate: float,
+    epochs: int,
+    rates: Array,
+    draws: Array,
     weight_decay: float,
 ) -> tuple[Parameters, optax.OptState]:
-    key = jax.random.key(seed, impl="threefry2x32")
-
     def step(epoch: Array, carried: tuple[Any, optax.OptState]) -> tuple[Any, optax.OptState]:
         parameters, state = carried
-        gradient = jax.grad(loss)(parameters, data, jax.random.fold_in(key, epoch))
-        updates, state = _adam(rate, weight_decay).update(gradient, state, parameters)
+        gradient = jax.grad(loss)(parameters, data, draws[epoch])
+        updates, state = _adam(rates[epoch], weight_decay).update(gradient, state, parameters)
         return optax.apply_updates(parameters, updates), state
 
-    return jax.lax.fori_loop(first, last, step, (parameters, state))
+    return jax.lax.fori_loop(0, epochs, step, (parameters, state))

@@ -1,0 +1,61 @@
+"""Search the space of ReSAN's Table 3 by cross-validation within the staff grades that the method was given."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import optuna
+
+from ...course.arrays import Bools, Floats
+
+FOLDS = 3
+TABLE_3: dict[str, tuple[float, ...]] = {
+    "rate": (0.001, 0.002, 0.003, 0.004, 0.005, 0.01, 0.1),
+    "weight_decay": (0.0, 1e-5),
+    "hidden": (32, 64, 128, 256, 512),
+    "dropout": (0.1, 0.2, 0.3, 0.4, 0.5),
+    "heads": (1, 2, 3, 4, 5, 6),
+}
+
+Settings = Mapping[str, Any]
+HeldOut = Callable[[Settings, Bools], Floats]  # the marked examples' grades, from a network trained on the others
+
+
+def best_settings(
+    held_out: HeldOut, staff: Floats, first: Settings, trials: int, seed: int, report: Callable[[int], None]
+) -> tuple[Settings, float]:
+    """The settings with the lowest RMSE on held-out `staff` grades, and that RMSE.
+
+    The first trial is `first`, which need not lie in the table. Every trial has the same folds.
+    """
+    rng = np.random.default_rng(seed)
+    fold = rng.permutation(len(staff)) % FOLDS
+
+    def error(settings: Settings) -> float:
+        misses = [held_out(settings, fold == f) - staff[fold == f] for f in range(FOLDS)]
+        return float(np.nan_to_num(np.sqrt(np.mean(np.concatenate(misses) ** 2)), nan=np.inf))
+
+    def objective(trial: optuna.Trial) -> float:
+        report(trial.number + 1)
+        return error({name: trial.suggest_categorical(name, values) for name, values in TABLE_3.items()})
+
+    report(0)
+    results = [(first, error(first))]
+    with _quiet():
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=int(rng.integers(2**32))))
+        study.optimize(objective, n_trials=trials - 1)
+    report(trials)
+    results += [(trial.params, trial.values[0]) for trial in study.trials]
+    return min(results, key=lambda result: result[1])
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Keep Optuna from logging each trial."""
+    previous = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(previous)

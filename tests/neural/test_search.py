@@ -1,0 +1,65 @@
+import re
+
+import numpy as np
+import pytest
+
+import peerage
+from peerage.formats import read_course
+from peerage.methods import Context
+from peerage.methods.neural import resan, search
+from peerage.methods.neural.resan import Resan
+
+STAFF = np.linspace(0, 1, 10)
+
+
+def searched(miss, seed=0, trials=25):
+    """The result of a search in which `miss(settings)` is every grade's error, and all that it asked for."""
+    calls = []
+
+    def held_out(settings, hidden):
+        calls.append((dict(settings), tuple(hidden)))
+        return STAFF[hidden] + miss(settings)
+
+    return search.best_settings(held_out, STAFF, {"heads": 8}, trials, seed, lambda done: None), calls
+
+
+def test_the_best_trial_wins_and_one_that_diverges_does_not(capfd):
+    (settings, error), calls = searched(lambda settings: {8: np.nan, 1: np.nan, 4: 0.1}.get(settings["heads"], 0.2))
+    assert (settings["heads"], error) == (4, pytest.approx(0.1))
+    assert len(calls) == 25 * 3
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_given_settings_stand_unless_they_are_beaten():
+    assert searched(lambda settings: 0, trials=3)[0] == ({"heads": 8}, 0)
+
+
+def test_every_trial_holds_out_each_grade_once_in_the_same_folds():
+    folds = np.array([hidden for _, hidden in searched(lambda settings: 0, trials=4)[1]]).reshape(4, 3, 10)
+    assert (folds.sum(axis=1) == 1).all()
+    assert (folds == folds[0]).all()
+
+
+def test_the_seed_decides_the_trials():
+    first, again, other = (searched(lambda settings: settings["heads"], seed, 15)[1] for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_resan_trains_without_the_held_out_grades_and_then_with_the_settings_that_it_names(tmp_path, monkeypatch):
+    peerage.simulate(tmp_path, students=30, staff=0.5, noise=0.02)
+    course = read_course(tmp_path)
+    monkeypatch.setattr(search, "TABLE_3", {"rate": (0.01, 0.02)})
+    shown, examples_of = [], resan.examples_of
+
+    def recording(network, graph, items, *rest):
+        shown.append(tuple(items))
+        return examples_of(network, graph, items, *rest)
+
+    monkeypatch.setattr(resan, "examples_of", recording)
+    estimate = Resan(search=3, epochs=50, rate=1e-9).fit(course, Context())
+    assert shown[-1] == tuple(np.flatnonzero(np.isfinite(course.staff)))
+    assert [len(items) for items in shown] == [10] * 9 + [15]
+
+    (message,) = estimate.messages
+    rate = float(re.search(r"best of 3 trials was rate=(0\.0[12])\. .* 15 staff grades", message)[1])
+    assert np.array_equal(estimate.grade, Resan(epochs=50, rate=rate).fit(course, Context()).grade)

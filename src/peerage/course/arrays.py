@@ -32,3 +32,25 @@ def find(keys: Ints, wanted: Ints) -> Ints:
         return np.full(len(wanted), -1, np.intp)
     position = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     return np.where(keys[position] == wanted, position, -1)
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys that are not negative. Small ones sort far faster with their positions packed in."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
+
+
+def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """Where each distinct key first stands, from the lowest key up, and each key's position among the distinct."""
+    order = stable_order(keys)
+    in_order, starts = keys[order], np.ones(len(keys), bool)
+    np.not_equal(in_order[1:], in_order[:-1], out=starts[1:])
+    group = np.empty(len(keys), np.intp)
+    group[order] = starts.cumsum() - 1
+    return order[starts], group

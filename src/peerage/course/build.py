@@ -5,7 +5,7 @@ import polars as pl
 from .arrays import Ints, find, group_mean
 from .errors import PeerageError
 from .fractions import with_points
-from .identity import identify
+from .identity import CODE, identify
 from .items import mark_final, note_rounds, number_items, position, with_items
 from .model import Course, Criteria, Items, Marks, Reviews, Tasks
 from .people import is_own, list_authors, list_reviewers, list_roster, list_ties, with_allocation
@@ -45,7 +45,7 @@ def build_course(
         items=Items(
             task=position(items["task"]),
             assignment=position(items["assignment"]),
-            name=found.submissions.gather(items["submission"].to_physical()),
+            name=found.submissions.gather(items[CODE]),
             final=items["final"].to_numpy(),
             staff_points=per_item(totals.staff, "score", items.height),
             released=per_item(released.rows, "grade", items.height),
@@ -58,7 +58,7 @@ def build_course(
         authors=authors,
         ties=list_ties(tables["relations"], remarks),
         self_rating=group_mean(position(own["item"]), own["score"].to_numpy(), items.height),
-        roster=list_roster(tables["students"], remarks),
+        roster=list_roster(tables["students"], found.people, remarks),
         notes=remarks.notes,
         messages=tuple(remarks.messages),
     )

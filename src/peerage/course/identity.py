@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from .arrays import Ints, number_distinct, stable_order
 from .schedule import list_tasks, name_assignments
-from .tables import Remarks, Table, Tables
+from .tables import ROW, Remarks, Table, Tables
 
 SUBMISSION = ["assignment", "submission"]
+CODE = "code"  # a submission id's position among all of them
+CODED = ["assignment", CODE]
 _PEOPLE = {
     "reviews": ("grader",),
     "allocation": ("grader",),
@@ -22,7 +25,7 @@ _SUBMISSIONS = dict.fromkeys(("reviews", "staff", "authors", "released", "alloca
 
 @dataclass(frozen=True)
 class Identified:
-    """Tables whose id columns are enums in canonical order, and whose rows carry `task` where it is known."""
+    """Tables in which people are positions and assignments an enum, and whose rows carry `code` and any `task`."""
 
     tables: Tables
     people: pl.Series
@@ -35,11 +38,12 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     _note_unused_assignments(tables, assignments, remarks)
     tasks = list_tasks(tables, assignments)
     _merge_team_copies(tables, remarks)
-    people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS)
+    people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
     if unowned := set(assignments).difference(tables["authors"].rows["assignment"].unique()):
-        tables["authors"] = _with_namesakes(tables, unowned, submissions.filter(submissions.is_in(people.implode())))
+        tables["authors"] = _with_namesakes(tables, unowned, submissions, people)
+    assignment = pl.lit(assignments[0]) if len(assignments) == 1 else pl.col("assignment")
     for kind in _SUBMISSIONS:
-        rows = tables[kind].rows.with_columns(pl.col("assignment").cast(pl.Enum(assignments)))
+        rows = tables[kind].rows.with_columns(assignment.cast(pl.Enum(assignments)).alias("assignment"))
         tables[kind] = tables[kind].holding(_with_task(rows, tasks) if "round" in rows.columns else rows)
     return Identified(tables, people, submissions, tasks)
 
@@ -53,29 +57,32 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
         remarks.note(declared, unused, "no work belongs to an assignment of this name")
 
 
-def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]]) -> pl.Series:
-    """Cast the columns to one enum of all their ids, and return the ids, sorted."""
+def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]], into: str | None = None) -> pl.Series:
+    """Number the ids in the columns, in their place or `into` another column, and return the ids, sorted."""
     places = [(kind, name) for kind, names in columns.items() for name in names]
     ids, positions = _factorise(pl.concat(tables[kind].rows[name] for kind, name in places).rechunk())
-    enum = pl.Enum(ids)
-    encoded = positions.cast(pl.Series(dtype=enum).to_physical().dtype).cat.to(enum)
     for kind, name in places:
         rows = tables[kind].rows
-        tables[kind] = tables[kind].holding(rows.with_columns(encoded.head(rows.height).alias(name)))
-        encoded = encoded.slice(rows.height)
+        tables[kind] = tables[kind].holding(rows.with_columns(positions.head(rows.height).alias(into or name)))
+        positions = positions.slice(rows.height)
     return ids
 
 
-def _factorise(texts: pl.Series, seed: int = 0) -> tuple[pl.Series, pl.Series]:
+def _factorise(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct texts, sorted, and each text's position among them. Sorting hashes is far quicker than text."""
-    hashes, group = np.unique(texts.hash(seed).to_numpy(), return_inverse=True)
-    example = np.empty(len(hashes), np.intp)
-    example[group] = np.arange(len(texts))
-    distinct = texts.gather(example)
-    if not (distinct.gather(group) == texts).all():  # two texts share a hash
-        return _factorise(texts, seed + 1)
-    order = distinct.arg_sort()
-    return distinct.gather(order), order.arg_sort().gather(group)
+    spare = len(texts).bit_length() + 1
+    first, group = number_distinct(_hashes(texts, spare))
+    ids = texts.gather(first).sort()
+    positions = pl.Series(stable_order(_hashes(ids, spare)).astype(np.uint32)[group])
+    if len(missed := (ids.gather(positions) != texts).arg_true()):  # texts that share their hash with another
+        every = pl.concat([ids, texts.gather(missed).unique()]).sort()
+        positions = every.search_sorted(ids).gather(positions).scatter(missed, every.search_sorted(texts[missed]))
+        ids = every
+    return ids, positions
+
+
+def _hashes(texts: pl.Series, spare_bits: int) -> Ints:
+    return (texts.hash().to_numpy() >> spare_bits).view(np.intp)
 
 
 def _with_task(rows: pl.DataFrame, tasks: pl.DataFrame) -> pl.DataFrame:
@@ -87,13 +94,17 @@ def _with_task(rows: pl.DataFrame, tasks: pl.DataFrame) -> pl.DataFrame:
     return rows.join(choices, on=["assignment", "round"], how="left", nulls_equal=True, maintain_order="left")
 
 
-def _with_namesakes(tables: Tables, unowned: set[str], namesakes: pl.Series) -> Table:
+def _with_namesakes(tables: Tables, unowned: set[str], submissions: pl.Series, people: pl.Series) -> Table:
     """In the assignments for which no authors are listed, a submission named like a student is theirs."""
-    ours = pl.col("assignment").is_in(unowned) & pl.col("submission").is_in(namesakes.implode())
-    work = pl.concat(tables[kind].rows.select(SUBMISSION) for kind in _SUBMISSIONS).filter(ours).unique()
-    added = Table.of("authors", work.with_columns(student=pl.col("submission").cast(pl.String))).rows
     authors = tables["authors"]
-    return authors.holding(pl.concat([authors.rows, added.cast(authors.rows.schema)], how="diagonal"))
+    if people.is_empty() or submissions.is_empty() or people[-1] < submissions[0] or submissions[-1] < people[0]:
+        return authors
+    nearest = people.search_sorted(submissions).clip(upper_bound=len(people) - 1)
+    student = nearest.set(people.gather(nearest) != submissions, None)
+    work = pl.concat(tables[kind].rows.select(*SUBMISSION, CODE) for kind in _SUBMISSIONS)
+    work = work.with_columns(student=student.gather(work[CODE])).drop_nulls("student")
+    work = work.filter(pl.col("assignment").is_in(unowned)).unique(CODED).with_row_index(ROW, offset=2)
+    return authors.holding(pl.concat([authors.rows, work], how="diagonal_relaxed"))
 
 
 def _merge_team_copies(tables: dict[str, Table], remarks: Remarks) -> None:

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from .arrays import Ints
+from .arrays import Ints, number_distinct, stable_order
 from .errors import counted
-from .identity import SUBMISSION, Identified
+from .identity import CODE, CODED, SUBMISSION, Identified
 from .scores import COUNTS, SCORED
 from .tables import Remarks, Table
 
@@ -25,20 +25,22 @@ def pair(first: str, second: str) -> pl.Expr:
 
 
 def number_items(found: Identified) -> tuple[pl.DataFrame, Table]:
-    """Return the items (item, task, assignment, submission), and the reviews sorted with their `item` and `review`.
+    """Return the items (item, task, assignment, code), and the reviews sorted with their `item` and `review`.
 
     A submission that no row places in a round is put in its assignment's last.
     """
     tables, reviews = found.tables, found.tables["reviews"]
-    rows = reviews.rows.with_columns(key=pair("task", "submission")).sort("key", pl.col("grader").to_physical())
-    columns = ["task", *SUBMISSION]
+    rows = reviews.rows.with_columns(key=pair("task", CODE))
+    work = number_distinct(position(rows["task"]) * len(found.submissions) + position(rows[CODE]))[1]
+    rows = rows[stable_order(work * len(found.people) + position(rows["grader"]))]
+    columns = ["task", *CODED]
     placed = [rows.filter((pl.col("key").diff() != 0).fill_null(True)), tables["staff"].rows, tables["allocation"].rows]
     items = pl.concat(table.select(columns) for table in placed).drop_nulls()
-    named = pl.concat(tables[kind].rows.select(SUBMISSION) for kind in ("staff", "authors", "released", "allocation"))
-    unplaced = named.filter(~pair(*SUBMISSION).is_in(items.select(pair(*SUBMISSION)).to_series().implode()))
+    named = pl.concat(tables[kind].rows.select(CODED) for kind in ("staff", "authors", "released", "allocation"))
+    unplaced = named.filter(~pair(*CODED).is_in(items.select(pair(*CODED)).to_series().implode()))
     last_task = found.tasks.group_by("assignment").agg(pl.col("task").max())
     items = pl.concat([items, unplaced.join(last_task, on="assignment").select(columns)])
-    items = items.with_columns(key=pair("task", "submission")).sort("key").unique("key", maintain_order=True)
+    items = items.with_columns(key=pair("task", CODE)).sort("key").unique("key", maintain_order=True)
     rows = rows.with_columns(item=items["key"].search_sorted(rows["key"])).with_columns(review=pair("item", "grader"))
     return items.drop("key").with_row_index("item"), reviews.holding(rows.drop("key"))
 
@@ -47,10 +49,10 @@ def mark_final(items: pl.DataFrame, reviews: Table, staff: Table) -> pl.DataFram
     """Add `final`: a submission's latest round with a counted review or a staff grade, or else its latest."""
     if items["task"].n_unique() == items["assignment"].n_unique():
         return items.with_columns(final=True)
-    graded = staff.rows.filter(SCORED).select(pair("task", "submission")).to_series()
+    graded = staff.rows.filter(SCORED).select(pair("task", CODE)).to_series()
     scored = pl.col("item").is_in(reviews.rows.filter(COUNTS)["item"].implode())
-    rank = (scored | pair("task", "submission").is_in(graded.implode())).cast(pl.Int64) * (1 << 32) + pl.col("task")
-    return items.with_columns(final=rank == rank.max().over(SUBMISSION))
+    rank = (scored | pair("task", CODE).is_in(graded.implode())).cast(pl.Int64) * (1 << 32) + pl.col("task")
+    return items.with_columns(final=rank == rank.max().over(CODED))
 
 
 def note_rounds(reviews: Table, items: pl.DataFrame, tasks: pl.DataFrame, remarks: Remarks) -> None:
@@ -75,7 +77,7 @@ def with_items(table: Table, items: pl.DataFrame) -> Table:
     if rows.is_empty():
         return table.holding(rows.with_columns(item=pl.lit(None, pl.UInt32), final=True))
     chosen = pl.when(pl.col("task").is_null()).then("final").otherwise(pl.col("task") == pl.col("task_right"))
-    rows = rows.join(items, on=SUBMISSION).filter(chosen).with_columns(task="task_right")
+    rows = rows.join(items, on=CODED).filter(chosen).with_columns(task="task_right")
     return table.holding(rows.drop("task_right"))
 
 
@@ -83,9 +85,7 @@ def note_strangers(table: Table, known: list[pl.DataFrame], remarks: Remarks) ->
     """Note rows whose submission none of the `known` tables names, with the nearest ids. Return how many."""
     strangers = table.rows
     for rows in known:
-        strangers = (
-            strangers.join(rows.select(SUBMISSION), on=SUBMISSION, how="anti") if strangers.height else strangers
-        )
+        strangers = strangers.join(rows.select(CODED), on=CODED, how="anti") if strangers.height else strangers
     if strangers.is_empty():
         return 0
     ids = pl.concat(rows.select(SUBMISSION) for rows in known).unique().cast(pl.String).sort(SUBMISSION)

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from .arrays import Bools, Ints, find, group_sum
-from .identity import SUBMISSION
+from .arrays import Bools, Ints, find, group_sum, number_distinct
+from .identity import CODED
 from .items import pair, position
 from .model import Authors, Reviewers, Ties
 from .scores import SCORED
@@ -13,7 +13,7 @@ from .tables import ROW, Remarks, Table
 
 def list_authors(table: Table, items: pl.DataFrame, remarks: Remarks) -> Authors:
     """Each submission's authors, for every round of it."""
-    rows = table.rows.select(ROW, "student", "override", "platform_grade", work=pair(*SUBMISSION))
+    rows = table.rows.select(ROW, "student", "override", "platform_grade", work=pair(*CODED))
     member = ["work", "student"]
     if rows.select(member).n_unique() < rows.height:
         clash = rows.filter(pl.col("override").drop_nulls().n_unique().over(member) > 1)
@@ -21,7 +21,7 @@ def list_authors(table: Table, items: pl.DataFrame, remarks: Remarks) -> Authors
         first = pl.struct(member).is_first_distinct()
         remarks.note(table, rows.filter(~first), "duplicate of an earlier row")
         rows = rows.with_columns(pl.col("override", "platform_grade").max().over(member)).filter(first)
-    rows = rows.join(items.select("item", work=pair(*SUBMISSION)), on="work").sort(pair("item", "student"))
+    rows = rows.join(items.select("item", work=pair(*CODED)), on="work").sort(pair("item", "student"))
     grades = (rows[name].to_numpy() for name in ("override", "platform_grade"))
     return Authors(position(rows["item"]), position(rows["student"]), *grades)
 
@@ -42,7 +42,7 @@ def with_allocation(
     first = pl.col("review").is_first_distinct()
     remarks.note(allocation, planned.filter(~first), "duplicate of an earlier row")
     # A row that names no round allows a score in any round.
-    any_round = planned.filter(pl.col("round").is_null()).select(*SUBMISSION, "grader").join(items, on=SUBMISSION)
+    any_round = planned.filter(pl.col("round").is_null()).select(*CODED, "grader").join(items, on=CODED)
     allowed = pl.concat(rows.select("task", review=pair("item", "grader")) for rows in (planned, any_round))
     unplanned = reviews.rows.filter(SCORED, ~pl.col("own")).join(allowed, on="task", how="semi")
     reason = "this grader is not allocated to this submission; the score counts unless `excluded` gives a reason"
@@ -54,15 +54,16 @@ def with_allocation(
 
 def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
     """Group the reviews that were asked for by task and grader. Also return each one's reviewer."""
-    keys, reviewer = np.unique(asked.select(pair("task", "grader")).to_series().to_numpy(), return_inverse=True)
+    task, grader = position(asked["task"]), position(asked["grader"])
+    first, reviewer = number_distinct(task * (grader.max(initial=0) + 1) + grader)
     others = ~asked["own"].to_numpy()
-    assigned, done = (group_sum(reviewer, flag, len(keys)) for flag in (others, others & asked["done"].to_numpy()))
-    return Reviewers(keys >> 32, keys & 0xFFFFFFFF, assigned.astype(np.intp), done.astype(np.intp)), reviewer
+    assigned, done = (group_sum(reviewer, flag, len(first)) for flag in (others, others & asked["done"].to_numpy()))
+    return Reviewers(task[first], grader[first], assigned.astype(np.intp), done.astype(np.intp)), reviewer
 
 
-def list_roster(table: Table, remarks: Remarks) -> pl.DataFrame:
+def list_roster(table: Table, people: pl.Series, remarks: Remarks) -> pl.DataFrame:
     """Each student once. Repeated rows fill each other's blanks."""
-    rows, details = table.rows.cast({"student": pl.String}), pl.exclude(ROW, "student")
+    rows, details = table.rows.with_columns(student=people.gather(table.rows["student"])), pl.exclude(ROW, "student")
     if rows["student"].n_unique() < rows.height:
         repeated = rows.filter(pl.col("student").is_duplicated())
         remarks.note(table, repeated, "this student is listed more than once: the rows are merged")

@@ -47,7 +47,7 @@ class _Fit:
 def fit_all(
     splits: Sequence[Split], methods: Mapping[str, Method], jobs: int | None = None, progress: Progress = silent
 ) -> Fits:
-    """`jobs` is joblib's number of workers. Without it, all cores are used once the work left is worth starting them."""
+    """`jobs` is joblib's number of workers. Without it, every core is used once the work proves long."""
     if jobs == 0:
         raise PeerageError("The number of jobs cannot be 0. Give 1 or more, or -1 for every core.")
     fits = [

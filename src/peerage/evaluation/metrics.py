@@ -21,6 +21,7 @@ class Score:
     assignments: pl.DataFrame  # assignment, hidden, and the `METRICS`, null where one is undefined
     influence: Floats  # per hidden item, its first-order effect on `rmse`
     seconds: float
+    messages: tuple[str, ...]  # the method's own
 
     @property
     def rmse(self) -> float:
@@ -49,7 +50,9 @@ def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     )
     size = len(course.assignments)
     squared, count = group_mean(assignment, error**2, size)[assignment], group_sum(assignment, None, size)[assignment]
-    return Score(table, ratio(error**2 - squared, 2 * np.sqrt(squared) * count * table.height, 0), seconds)
+    influence = ratio(error**2 - squared, 2 * np.sqrt(squared) * count * table.height, 0)
+    unsettled = () if estimate.converged else ("It did not converge; its last iteration is scored.",)
+    return Score(table, influence, seconds, (*estimate.messages, *unsettled))
 
 
 def difference(splits: list[Split], ours: list[Score], theirs: list[Score]) -> tuple[float, float]:

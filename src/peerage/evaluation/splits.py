@@ -1,6 +1,7 @@
 """Monte Carlo cross-validation: which staff grades a method sees, and which it is scored on."""
 
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION, identify
 from ..course.model import Course
 from ..course.scales import Scale
-from ..course.tables import COLUMNS, NOTES, ROW, Remarks, Table, Tables
+from ..course.tables import COLUMNS, NOTES, Remarks, Table, Tables
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class AnswerKey:
     tables: Tables
     scale: Scale | None = None
     count_self: bool = False
+    remarks: Remarks = field(default_factory=Remarks)  # those made in reading the tables
 
     @cached_property
     def course(self) -> Course:
@@ -53,7 +55,7 @@ class AnswerKey:
         scorable = np.flatnonzero(self.scorable)
         if not len(scorable):
             raise PeerageError(
-                "Methods are scored against staff grades, and no reviewed work in this course has one. Add a staff table."
+                "Methods are scored against staff grades, and no reviewed work here has one. Add a staff table."
             )
         by_assignment = np.split(scorable, np.flatnonzero(np.diff(self.course.items.assignment[scorable])) + 1)
         quotas = [max(1, round(shown * len(items))) if shown else 0 for items in by_assignment]
@@ -75,7 +77,7 @@ class AnswerKey:
         return Split(seen, seed, hidden, self.course.items.staff_points[hidden], np.where(high > low, high - low, 1))
 
     def _build(self, tables: Tables) -> Course:
-        return build_course(tables, scale=self.scale, count_self=self.count_self)
+        return build_course(tables, scale=self.scale, count_self=self.count_self, remarks=deepcopy(self.remarks))
 
     @cached_property
     def _calibration(self) -> Bools:
@@ -100,13 +102,16 @@ class AnswerKey:
     @cached_property
     def _staff_rows(self) -> pl.DataFrame:
         """The submission that each row of the staff's table is about."""
-        found = identify({kind: self.tables.get(kind) or Table.empty(kind) for kind in COLUMNS}, Remarks())
-        return found.tables["staff"].rows.select(ROW, pl.col(SUBMISSION).cast(pl.String))
+        tables = {kind: self.tables.get(kind) or Table.empty(kind) for kind in COLUMNS}
+        tables["staff"] = tables["staff"].holding(tables["staff"].rows.with_row_index("position"))
+        return identify(tables, Remarks()).tables["staff"].rows.select("position", pl.col(SUBMISSION).cast(pl.String))
 
     def _rebuilt(self, visible: Bools) -> Course:
         """The course read again with the other staff scores blank. Their rows stay, so the items are the same."""
-        staff, kept = self.tables["staff"], self._staff_rows.join(self._names.filter(visible), on=SUBMISSION)[ROW]
-        rows = staff.rows.with_columns(score=pl.when(pl.col(ROW).is_in(kept.implode())).then("score"))
+        staff, kept = self.tables["staff"], self._staff_rows.join(self._names.filter(visible), on=SUBMISSION)
+        rows = staff.rows.with_columns(
+            score=pl.when(pl.int_range(pl.len()).is_in(kept["position"].cast(pl.Int64).implode())).then("score")
+        )
         return self._build({**self.tables, "staff": staff.holding(rows)})
 
 

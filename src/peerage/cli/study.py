@@ -1,0 +1,34 @@
+"""`peerage study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import peerage
+
+from .compare import JobsOption
+from .terminal import progress_bar, say
+
+_NAMES = (
+    "ReSAN: graders, bias, distribution, reliability, collusion, heads, ablation, accuracy. "
+    "Hu et al.: fixed-points, initial-input. Or all."
+)
+
+
+def study(
+    name: Annotated[str, Argument(metavar="NAME", help=_NAMES)],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write the tables and figures.")],
+    course: Annotated[
+        Path | None, Option(metavar="SOURCE", help="A course, or Sajjadi et al.'s files.", show_default="simulated")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="A small run that only shows that the study works.")] = False,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same results.")] = 0,
+    jobs: JobsOption = None,
+) -> None:
+    """Rerun a paper's experiment, and write its tables and figures."""
+    with progress_bar() as progress:
+        result = peerage.study(name, out, course=course, quick=quick, seed=seed, jobs=jobs, progress=progress)
+    for message in result.messages:
+        say(f"- {message}")
+    say(f"The results are in {out}: {', '.join(result.files)}.")

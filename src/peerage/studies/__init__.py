@@ -1,0 +1,17 @@
+"""The experiments of the ReSAN paper and of Hu, Song and Gehringer. See docs/reproduction.md."""
+
+from collections.abc import Callable
+from functools import partial
+
+from . import ablation, courses, initial_input, sweeps
+from .base import Setup, Study
+
+STUDIES: dict[str, Callable[[Setup], Study]] = {
+    **{name: partial(sweeps.run, sweep) for name, sweep in sweeps.SWEEPS.items()},
+    "heads": courses.heads,
+    "ablation": ablation.run,
+    "accuracy": courses.accuracy,
+    "fixed-points": initial_input.fixed_points,
+    "initial-input": initial_input.run,
+}
+ON_A_COURSE = ("heads", "ablation", "accuracy", "initial-input")

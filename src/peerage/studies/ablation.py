@@ -1,0 +1,30 @@
+"""ReSAN without its edge weights: Tables 5 and 6, and Figure 7."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from . import courses, figures, sweeps
+from .base import Setup, Study
+from .printed import ABLATED, FULL
+
+CLASSES = 16  # more than in the figures, since these are the numbers that the paper prints
+_VARIANTS: courses.Variants = {FULL: ("resan", {}), ABLATED: ("resan", {"edge_weight": False})}
+
+
+def run(setup: Setup) -> Study:
+    """Table 5 on the course. Where none is given, also Table 6 on the simulated classes."""
+    on_course, messages = courses.measure(setup, _VARIANTS, with_self=True)
+    tables = {"resan-table-5": on_course}
+    figure, axes = figures.new_figure(1 if setup.course else 2)
+    figures.draw_bars(axes[0], on_course)
+    if not setup.course:
+        sweep = replace(sweeps.GRADERS, values=tuple(range(3, 11)))
+        methods = {label: setup.method(name, "course", **settings) for label, (name, settings) in _VARIANTS.items()}
+        simulated, _ = sweeps.measure(sweep, setup, methods | {"auto": setup.method("auto")}, CLASSES)
+        tables["resan-table-6"] = simulated.with_columns(above_paper=pl.col("rmse") - pl.col("paper"))
+        figures.draw_lines(axes[1], simulated, sweep.column, sweep.label)
+        axes[0].set_title("Simulated course")
+        axes[1].set_title("The paper's simulated classes")
+    figures.add_legend(figure)
+    return Study(tables, {"resan-figure-7": figure}, messages)

@@ -1,0 +1,118 @@
+"""The studies' figures. Colours are Okabe and Ito's, and each method also has a marker of its own."""
+
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from .base import AVERAGE
+from .printed import ABLATED, FULL, PEER
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FLOOR = "floor"
+_GREY, _ORANGE, _SKY, _GREEN = "#8C8C8C", "#E69F00", "#56B4E9", "#009E73"
+_BLUE, _VERMILION, _PURPLE = "#0072B2", "#D55E00", "#CC79A7"
+_THIN = {"linewidth": 1.0, "markersize": 4, "markerfacecolor": "white"}
+_BOLD = {"linewidth": 1.8, "markersize": 4.5, "zorder": 3}
+_STYLES: dict[str, dict[str, Any]] = {
+    "mean": {"label": "Mean", "color": _GREY, "marker": "o", **_THIN},
+    "median": {"label": "Median", "color": _GREY, "marker": "s", "linestyle": ":", **_THIN},
+    "peerrank": {"label": "PeerRank", "color": _ORANGE, "marker": "^", **_THIN},
+    "pg1": {"label": "PG1", "color": _SKY, "marker": "v", **_THIN},
+    "rankwithta": {"label": "RankwithTA", "color": _PURPLE, "marker": "D", **_THIN},
+    "vancouver": {"label": "Vancouver", "color": _ORANGE, "marker": "x", "linestyle": ":", **_THIN},
+    "gcn-soan": {"label": "GCN-SOAN", "color": _GREEN, "marker": "P", **_THIN},
+    FULL: {"label": "ReSAN", "color": _VERMILION, "marker": "o", **_BOLD},
+    ABLATED: {"label": "ReSAN without edge weights", "color": _SKY, "marker": "^", **_BOLD},
+    "auto": {"label": "auto", "color": _BLUE, "marker": "s", **_BOLD},
+    FLOOR: {"label": "Bayes-optimal floor", "color": "black", "linestyle": "--", "linewidth": 1.0, "zorder": 4},
+}
+_PAPER: dict[str, Any] = {
+    "label": "As printed in the paper",
+    "color": "black",
+    "marker": "*",
+    "s": 28,
+    "linewidth": 0,
+    "zorder": 5,
+}
+_MOST_ASSIGNMENTS = 6  # that are drawn one by one
+
+
+def new_figure(panels: int = 1) -> "tuple[Figure, list[Axes]]":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(2.6 + 4.2 * panels, 4), layout="constrained")
+    for axes in figure.subplots(1, panels, squeeze=False)[0]:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", color="0.92")
+        axes.set(axisbelow=True, ylabel="RMSE on hidden staff grades")
+    return figure, figure.axes
+
+
+def add_legend(figure: "Figure") -> None:
+    """One legend for all panels, with each label once."""
+    handles = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(handles.values(), handles.keys(), loc="outside right center", frameon=False, fontsize=9)
+
+
+def draw_lines(axes: "Axes", table: pl.DataFrame, column: str, label: str) -> None:
+    """A line for each method, in a band of one standard error."""
+    for (method,), rows in table.group_by("method", maintain_order=True):
+        x, y, error = rows[column].to_numpy(), rows["rmse"].to_numpy(), rows["standard_error"].fill_null(0).to_numpy()
+        axes.plot(x, y, **_STYLES[method])
+        if method != FLOOR:
+            axes.fill_between(x, y - error, y + error, color=_STYLES[method]["color"], alpha=0.15, linewidth=0)
+    if "paper" in table.columns:
+        axes.scatter(table[column], table["paper"], **_PAPER)
+    values = table[column].unique().sort().to_numpy()
+    if np.ptp(np.diff(values)) > 1e-9:  # unevenly spaced
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    axes.set_xticks(values, [f"{value:g}".replace("-", "\N{MINUS SIGN}") for value in values])
+    axes.set_xlabel(label)
+
+
+def draw_bars(axes: "Axes", table: pl.DataFrame) -> None:
+    """ReSAN with and without edge weights on each assignment, from the peers' scores."""
+    table = _readable(table.filter(reviews=PEER))
+    for offset, method in ((-0.2, FULL), (0.2, ABLATED)):
+        rows, style = table.filter(method=method), _STYLES[method]
+        x = np.arange(rows.height) + offset
+        axes.bar(x, rows["rmse"], 0.38, color=style["color"], label=style["label"])
+        axes.scatter(x, rows["paper"], **_PAPER)
+    names = table["assignment"].unique(maintain_order=True)
+    axes.set_xticks(np.arange(len(names)), [_plain(name) for name in names])
+
+
+def heads_figure(table: pl.DataFrame) -> "Figure":
+    figure, (axes,) = new_figure()
+    colours = zip((_BLUE, _ORANGE, _GREEN, _PURPLE, _SKY, _VERMILION), "o^svDP", strict=True)
+    for (name,), rows in _readable(table).group_by("assignment", maintain_order=True):
+        colour, marker = ("black", "o") if name == AVERAGE else next(colours)
+        weight: dict[str, Any] = _BOLD if name == AVERAGE else _THIN
+        axes.plot(rows["heads"], rows["rmse"], label=_plain(name), color=colour, marker=marker, **weight)
+    axes.set(xlabel="Attention heads", xticks=table["heads"].unique().to_list())
+    add_legend(figure)
+    return figure
+
+
+def save(figure: "Figure", kind: str, file: IO[bytes]) -> None:
+    """With no date, so that the same study gives the same bytes, and with fonts that publishers accept."""
+    from matplotlib import rc_context
+
+    with rc_context({"pdf.fonttype": 42}):
+        figure.savefig(file, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None)
+
+
+def _readable(table: pl.DataFrame) -> pl.DataFrame:
+    return table if table["assignment"].n_unique() <= _MOST_ASSIGNMENTS + 1 else table.filter(assignment=AVERAGE)
+
+
+def _plain(name: str) -> str:
+    """An assignment's name, short, and such that Matplotlib does not read it as mathematics."""
+    return name[:24].replace("$", r"\$")

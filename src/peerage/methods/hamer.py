@@ -1,13 +1,14 @@
 """Hamer, Ma and Kwong's reputation algorithm (2005), as used by Hu, Song and Gehringer."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from ..course.arrays import Floats, Ints
+from ..course.arrays import Floats
 from .base import History
-from .reputation import Panel, ReputationSystem
+from .iterative import Step
+from .panels import Panel
+from .reputation import ReputationSystem
 
 # A reviewer's error counts as no less than this share of the class's, so a perfect match has a finite weight.
 # It is the bound that Hamer's own system, Aropä, puts on the ratio.
@@ -25,19 +26,21 @@ class Hamer(ReputationSystem, frozen=True):
 
     variant: Literal["mean", "peerlogic", "sqrt"] = "mean"
 
-    def start(self, history: History | None, graders: Ints) -> Floats:
-        return np.nan_to_num(history.reputation[graders], nan=1) if history else np.ones(len(graders))
+    def neutral(self) -> float:
+        return 1.0
 
-    def update(self, panel: Panel) -> Callable[[Floats], Floats]:
-        return lambda weight: self.weights(panel, panel.weighted_mean(weight))
+    def initial(self, history: History) -> Floats:
+        return history.reputation
 
-    def weights(self, panel: Panel, grade: Floats) -> Floats:
-        """Each reviewer's weight, from their distance to `grade`."""
-        squared = (panel.score - grade[panel.item]) ** 2
+    def update(self, panel: Panel) -> Step:
+        return lambda weight: self.supervised(panel, panel.weighted_mean(weight))
+
+    def supervised(self, panel: Panel, expert: Floats) -> Floats:
+        squared = (panel.score - expert[panel.item]) ** 2
         if self.variant == "peerlogic":
             squared = np.where(squared < _ROUNDING, _PEERLOGIC_ZERO, squared * (panel.max - panel.min) ** 2)
         error = panel.per_reviewer(squared) * (panel.load if self.variant == "peerlogic" else 1)
-        typical = error.sum() / np.count_nonzero(panel.load)
+        typical = error.mean()
         if typical < _ROUNDING:
             return np.ones(len(error))
         least = {"mean": _LEAST_ERROR, "sqrt": _LEAST_ERROR**2, "peerlogic": _ROUNDING}[self.variant]

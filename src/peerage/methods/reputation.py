@@ -1,85 +1,41 @@
-"""What the iterative reputation systems share: one task's reviews, and the search for a fixed point."""
+"""What Hamer's and Lauw's reputation systems share: one number per reviewer, iterated from a chosen start."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated
+from collections.abc import Iterator
+from dataclasses import replace
 
-import msgspec
 import numpy as np
 
-from ..course.arrays import Floats, Ints, group_mean, group_sum, ratio
+from ..course.arrays import Floats, ratio
+from ..course.errors import listed
 from ..course.model import Course
-from .base import Context, Estimate, History, Method
+from .base import Context, Estimate, History
+from .iterative import Iterative, Report, Settled, Step, join_tasks, reporter
+from .panels import Panel, panels
+from .sections import Section, sections, whole
+from .starts import Memory, Start
+
+_APART = 0.01  # states that differ by less, or by less than a thousand tolerances, are at one fixed point
 
 
-@dataclass(frozen=True)
-class Panel:
-    """The reviews of one task, with its items and reviewers numbered from 0."""
-
-    items: slice  # where the task lies among the course's items, reviewers and reviews
-    reviewers: slice
-    reviews: slice
-    item: Ints
-    reviewer: Ints
-    score: Floats
-    min: float
-    max: float
-
-    @property
-    def item_count(self) -> int:
-        return self.items.stop - self.items.start
-
-    @cached_property
-    def load(self) -> Floats:
-        """How many reviews each reviewer has."""
-        return group_sum(self.reviewer, None, self.reviewers.stop - self.reviewers.start)
-
-    @cached_property
-    def plain_mean(self) -> Floats:
-        return group_mean(self.item, self.score, self.item_count)
-
-    def weighted_mean(self, weight: Floats) -> Floats:
-        """Each item's mean under the reviewers' weights; the plain mean where those are all 0."""
-        return group_mean(self.item, self.score, self.item_count, weight[self.reviewer], self.plain_mean)
-
-    def shares(self, weight: Floats) -> Floats:
-        """Each review's part in `weighted_mean`."""
-        equal = 1 / group_sum(self.item, None, self.item_count)[self.item]
-        return ratio(
-            weight[self.reviewer], group_sum(self.item, weight[self.reviewer], self.item_count)[self.item], equal
-        )
-
-    def per_reviewer(self, values: Floats) -> Floats:
-        """Each reviewer's mean of a value per review; 0 without reviews."""
-        return group_sum(self.reviewer, values, len(self.load)) / np.maximum(self.load, 1)
-
-
-def panels(course: Course) -> Iterator[Panel]:
-    """The tasks that have reviews, in order."""
-    reviews, tasks = course.reviews, np.arange(len(course.tasks) + 1)
-    first_item = np.searchsorted(course.items.task, tasks)
-    firsts = (first_item, np.searchsorted(course.reviewers.task, tasks), np.searchsorted(reviews.item, first_item))
-    for task, assignment in enumerate(course.tasks.assignment):
-        items, reviewers, rows = (slice(first[task], first[task + 1]) for first in firsts)
-        if rows.stop > rows.start:
-            item, reviewer = reviews.item[rows] - items.start, reviews.reviewer[rows] - reviewers.start
-            scale = course.assignments.min[assignment], course.assignments.max[assignment]
-            yield Panel(items, reviewers, rows, item, reviewer, reviews.score[rows], *scale)
-
-
-class ReputationSystem(Method, frozen=True):
+class ReputationSystem(Iterative, frozen=True):
     """Iterates one number per reviewer to a fixed point, task by task, then weights the scores by reputation."""
 
-    tolerance: Annotated[float, msgspec.Meta(gt=0)] = 1e-6
-    iterations: Annotated[int, msgspec.Meta(ge=1)] = 1000
+    start: Start = "ones"
 
-    def start(self, history: History | None, graders: Ints) -> Floats:
-        """The state of the given graders before the first round."""
+    def neutral(self) -> float:
+        """The state of a reviewer of whom nothing is known."""
         raise NotImplementedError
 
-    def update(self, panel: Panel) -> Callable[[Floats], Floats]:
+    def initial(self, history: History) -> Floats:
+        """Each person's state according to `--initial`, or NaN."""
+        raise NotImplementedError
+
+    def update(self, panel: Panel) -> Step:
         """One round on this panel, from state to state."""
+        raise NotImplementedError
+
+    def supervised(self, panel: Panel, expert: Floats) -> Floats:
+        """The reviewers' states after one round in which each item's `expert` grade replaces the consensus."""
         raise NotImplementedError
 
     def reputation(self, state: Floats) -> Floats:
@@ -88,27 +44,90 @@ class ReputationSystem(Method, frozen=True):
     def bias(self, state: Floats) -> Floats | None:
         return None
 
-    def fit(self, course: Course, context: Context) -> Estimate:
-        state = self.start(context.history, course.reviewers.grader)
-        grade, weight = np.full(len(course.items), np.nan), np.empty(len(course.reviews))
-        converged, longest = True, 0
+    def against_staff(self, course: Course) -> Floats:
+        """Peerlogic's HamerExpert or LauwExpert: the state of each of `course.reviewers`, judged on staff-graded work.
+
+        It is NaN for a reviewer who reviewed no such work.
+        """
+        state = np.full(len(course.reviewers), np.nan)
         for panel in panels(course):
-            update, current = self.update(panel), state[panel.reviewers]
-            for iteration in range(1, self.iterations + 1):
-                previous, current = current, np.where(panel.load > 0, update(current), current)
-                if settled := np.abs(current - previous).max() <= self.tolerance:
-                    break
-                done = panel.reviews.start + len(panel.item) * iteration // self.iterations
-                context.progress("Weighing graders", done, len(weight))
-            state[panel.reviewers] = current
-            grade[panel.items] = panel.weighted_mean(self.reputation(current))
-            weight[panel.reviews] = panel.shares(self.reputation(current))
-            converged, longest = converged and bool(settled), max(longest, iteration)
-        return Estimate(
-            grade,
-            weight=weight,
-            reputation=self.reputation(state),
-            bias=self.bias(state),
-            converged=converged,
-            iterations=longest,
+            if len((checked := _staff_graded(course, panel)).reviews):
+                state[checked.reviewers] = self.supervised(checked, course.staff[checked.items])
+        return state
+
+    def fit(self, course: Course, context: Context) -> Estimate:
+        memory, gaps = Memory(course, self.start), dict[int, float]()
+        estimate = join_tasks(course, self._solve_tasks(course, context, memory, gaps))
+        return replace(estimate, messages=(*memory.account(), *self._other_ends(course, gaps, estimate.converged)))
+
+    def _solve_tasks(
+        self, course: Course, context: Context, memory: Memory, gaps: dict[int, float]
+    ) -> Iterator[tuple[Panel, Estimate]]:
+        """Solve the tasks in order. `gaps` takes each one's largest change in a grade, if its start mattered."""
+        given = self.initial(context.history) if context.history else np.full(len(course.people), np.nan)
+        for panel in panels(course):
+            parts = sections(course, panel) if self.start == "sections" else [whole(course, panel)]
+            ends = []
+            for part in parts:
+                recalled = memory.recall(part)
+                start = np.where(np.isnan(recalled), given[course.reviewers.grader[part.panel.reviewers]], recalled)
+                ends.append(self._both_ends(part.panel, start, reporter(course, panel, context)))
+            chosen, plain = zip(*ends, strict=True)
+            estimate = self._combine(panel, parts, chosen)
+            if any(np.abs(one.state - other.state).max() > max(_APART, 1000 * self.tolerance) for one, other in ends):
+                gaps[panel.task] = np.abs(estimate.grade - self._combine(panel, parts, plain).grade).max()
+                estimate = replace(estimate, converged=estimate.converged and all(end.converged for end in plain))
+            if self.start != "calibration":
+                for part, end in zip(parts, chosen, strict=True):
+                    memory.keep(part, end.state)
+            elif memory.is_calibration(panel) and len((checked := _staff_graded(course, panel)).reviews):
+                memory.keep(whole(course, checked), self.supervised(checked, course.staff[checked.items]))
+            yield panel, estimate
+
+    def _both_ends(self, panel: Panel, start: Floats, report: Report) -> tuple[Settled, Settled]:
+        """The fixed points reached from `start`, which is NaN where it is neutral, and from a neutral start."""
+        step, neutral = self.update(panel), np.full(len(start), self.neutral())
+        if np.isnan(start).all():
+            return (end := self.settle(step, neutral, report)), end
+        return (
+            self.settle(step, np.where(np.isnan(start), neutral, start), lambda done: report(done / 2)),
+            self.settle(step, neutral, lambda done: report((1 + done) / 2)),
         )
+
+    def _combine(self, panel: Panel, parts: list[Section], ends: tuple[Settled, ...]) -> Estimate:
+        """Move each plain mean as far as the weighting moves its sections, each by its share of the rubric."""
+        moved, covered = np.zeros((2, len(panel.items)))
+        reputation, bias, involved = np.zeros((3, len(panel.reviewers)))
+        weight = np.zeros(len(panel.reviews))
+        for part, end in zip(parts, ends, strict=True):
+            own, trust, lean = part.panel, self.reputation(end.state), self.bias(end.state)
+            items, reviewers = panel.items.searchsorted(own.items), panel.reviewers.searchsorted(own.reviewers)
+            moved[items] += part.share * (own.weighted_mean(trust) - own.plain_mean)
+            covered[items] += part.share
+            weight[own.reviews - panel.reviews[0]] += part.share * own.shares(trust)
+            reputation[reviewers] += part.share * trust
+            bias[reviewers] += np.nan if lean is None else part.share * lean
+            involved[reviewers] += part.share
+        return Estimate(
+            panel.plain_mean + moved / covered,
+            weight=weight / covered[panel.item],
+            reputation=reputation / involved,
+            bias=ratio(bias, involved),
+            converged=all(end.converged for end in ends),
+            iterations=max(end.iterations for end in ends),
+        )
+
+    def _other_ends(self, course: Course, gaps: dict[int, float], converged: bool) -> list[str]:
+        if not gaps:
+            return []
+        names = course.assignments.name.gather(np.unique(course.tasks.assignment[list(gaps)]))
+        start = "--initial" if self.start == "ones" else f"start={self.start}"
+        outcome = "reach different fixed points" if converged else "end apart"
+        return [
+            f"On {listed(names, len(names), 5)}, {start} and a start from ones {outcome}: "
+            f"grades differ by up to {max(gaps.values()):.1%} of the scale."
+        ]
+
+
+def _staff_graded(course: Course, panel: Panel) -> Panel:
+    return panel.only(~np.isnan(course.staff[panel.items])[panel.item])

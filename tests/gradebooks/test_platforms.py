@@ -60,7 +60,14 @@ def test_canvas(fill):
 
 
 def test_canvas_as_a_european_spreadsheet_saves_it(fill):
-    saved = CANVAS.replace(", ", "~").replace(",", ";").replace("~", ", ").replace(".", ",").replace("ID", "id")
+    saved = (
+        CANVAS.replace(", ", "~")
+        .replace(",", ";")
+        .replace("~", ", ")
+        .replace(".", ",")
+        .replace("ID", "id")
+        .replace("101", "101.0")
+    )
     assert fill("Spring term\n\n" + saved, encoding="utf-8-sig")[0] == CANVAS_FILLED
 
 
@@ -129,7 +136,9 @@ def test_without_a_download_no_file_has_a_blank_mark(make, tmp_path):
 
 
 def download_of(*rows):
-    return "Student,ID,SIS User ID,SIS Login ID,Section,Essay (1)\n" + "".join(f"{row},A,\n" for row in rows)
+    return "Student,ID,SIS User ID,SIS Login ID,Section,Essay (1)\nPoints Possible,,,,,10\n" + "".join(
+        f"{row},A,\n" for row in rows
+    )
 
 
 def filled(done):
@@ -172,7 +181,8 @@ def test_numbers_that_overlap_by_chance_match_nobody(fill, course):
         (CANVAS, ["--review-weight", "20"], "from 0 to 1"),
         (CANVAS, ["--round-to", "nan"], "--round-to"),
         (CANVAS, ["--full-accuracy", "0"], "--full-accuracy"),
-        (CANVAS.partition("\n")[0], [], "No student in"),
+        (CANVAS.partition('"')[0], [], "No student in"),
+        (CANVAS.replace("20.00", ""), [], "does not say what Essay (4711) is out of"),
         (MOODLE, [], "Give --points"),
         ("a,b\n1,2\n", [], "no gradebook's header"),
         ("", [], "download.csv"),

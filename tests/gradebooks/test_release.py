@@ -1,5 +1,6 @@
 """What students were given stays as it is until the instructor says otherwise."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -71,6 +72,17 @@ def test_a_released_grade_keeps_its_share_when_the_scale_changes(course):
     assert peerage.export(course, points=100).tables[0]["Essay"].to_list() == [90, 65, None]
 
 
+def test_a_total_given_without_reviewing_stands_when_reviews_turn_up(make, tmp_path):
+    course = make(reviews="grader,submission,score|a,b,8")
+    peerage.export(course, tmp_path / "out.csv", review_weight=0.5)
+    make(reviews="grader,submission,score|a,b,8|b,a,")
+    later = peerage.export(course, tmp_path / "out.csv", review_weight=0.5)
+    assert later.tables[0].row(1) == ("b", 8)
+    assert later.release.pending.select("student", "was", "now").rows() == [("b", None, 0)]
+    assert peerage.release(course, update=True).changes.equals(later.release.pending)
+    assert peerage.export(course, review_weight=0.5).tables[0].row(1) == ("b", 4)
+
+
 def test_only_what_is_exported_is_recorded(course, tmp_path):
     before = contents(course)
     peerage.export(course, tmp_path / "out.csv", draft=True)
@@ -88,15 +100,21 @@ def test_a_release_survives_naming_the_assignment_and_ids_like_formulas(tmp_path
     assert rows == [("Essay", "-a", 6, 100), ("Essay", "007", 4.125, 50)]
 
 
+def test_a_release_is_read_back_in_a_course_with_decimal_commas(make):
+    course = make(reviews='grader,submission,score|a,b,"9,125"|b,a,4')
+    peerage.release(course, decimal="comma")
+    assert peerage.grade(course, decimal="comma").grades["grade"].to_list() == [4, 9.125]
+
+
 def test_the_instructors_own_table_is_kept_whole(course):
     write_course(course, released="submission,grade,remark|ann,8,after an appeal")
     own = (course / "released.csv").read_text()
     peerage.release(course)
-    assert (course / "released_original.csv").read_text() == own
+    assert (course / "released" / "original.csv").read_text() == own
     assert by(peerage.grade(course).grades, "submission", "grade")["ann"] == 8
 
 
-@pytest.mark.parametrize("locked", ["released.csv", "released_students.csv", "out.csv", "out-notes.csv"])
+@pytest.mark.parametrize("locked", ["released.csv", "students.csv", "out.csv", "out-notes.csv"])
 @pytest.mark.parametrize("earlier", [False, True])
 def test_if_any_write_fails_nothing_is_half_done(course, tmp_path, monkeypatch, locked, earlier):
     if earlier:
@@ -115,11 +133,12 @@ def test_if_any_write_fails_nothing_is_half_done(course, tmp_path, monkeypatch, 
     assert contents(tmp_path) == before
 
 
-def test_no_input_or_course_table_is_overwritten(course, tmp_path):
-    (tmp_path / "download.csv").write_text("Student,ID,Section,Essay (1)\nAnn,101,A,\n")
+def test_no_input_or_course_table_is_overwritten(course, tmp_path, capsys):
+    (tmp_path / "download.csv").write_text("Student,ID,Section,Essay (1)\nPoints Possible,,,10\nAnn,101,A,\n")
     before = contents(tmp_path)
-    for out in ("download.csv", "course/staff.csv", "course/released_students.csv", "download.csv/out.csv"):
+    for out in ("download.csv", "course/staff.csv", "course/released/students.csv", "download.csv/out.csv"):
         assert run("export", course, "--template", tmp_path / "download.csv", "--out", tmp_path / out) == 2
+        assert re.search("one of the inputs|course's own tables|Cannot write", capsys.readouterr().err)
     assert contents(tmp_path) == before
 
 
@@ -133,6 +152,6 @@ def test_a_lone_table_is_exported_only_as_a_draft(course, tmp_path, capsys):
 
 @pytest.mark.parametrize(("rows", "message"), [("Essay,ann,x,,", "row 2: a grade"), ("Essay,a,,,|Essay,a,,,", "twice")])
 def test_a_damaged_record_is_refused(course, rows, message):
-    write_course(course, released_students="assignment,student,grade,out_of,reviewing|" + rows)
+    write_course(course / "released", students="assignment,student,grade,out_of,reviewing,waived|" + rows)
     with pytest.raises(PeerageError, match=message):
         peerage.release(course)

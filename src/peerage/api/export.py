@@ -16,7 +16,7 @@ from ..formats import Source, Sources, write_files
 from ..formats.gradebooks.download import Download, read_download
 from ..formats.gradebooks.layouts import LAYOUTS, Layout
 from ..formats.gradebooks.marks import Column, Marking, headed, place
-from ..formats.gradebooks.record import RELEASED_STUDENTS, STUDENT, undone_on_failure
+from ..formats.gradebooks.record import DETAILS, STUDENT, undone_on_failure
 from ..formats.gradebooks.saving import save_csv, save_xlsx
 from ..formats.gradebooks.sheets import Sheets, filled_in, from_scratch, plain
 from ..formats.writing import Writer
@@ -114,8 +114,8 @@ def _check_out(out: Path, layout: Layout | None, folder: Path | None) -> None:
     suffixes = (".csv",) if layout else (".csv", ".xlsx")
     if out.suffix.lower() not in suffixes:
         raise PeerageError(f"--out takes the name of a {' or '.join(suffixes)} file here, not {out}.")
-    reserved = (*COLUMNS, Path(RELEASED_STUDENTS).stem)
-    if folder and out.resolve().parent == folder.resolve() and out.stem.casefold() in reserved:
+    place = out.resolve().parent
+    if folder and place in (folder.resolve(), folder.resolve() / DETAILS) and out.stem.casefold() in COLUMNS:
         raise PeerageError(f"{out} would be one of the course's own tables. Choose another name or folder.")
 
 
@@ -182,6 +182,8 @@ def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets) ->
         rows = rows.join(everyone, on=STUDENT, how="left", maintain_order="left")
         rows = rows.with_columns(pl.when("reached").then(part).alias(part)).drop("reached")
     rows = rows.filter(pl.col("grade").is_not_null() | pl.col("reviewing").is_not_null())
+    if len(made[0].parts) > 1:  # a total that was given without reviewing must not change when reviews turn up
+        rows = rows.with_columns(waived=pl.col("reviewing").is_null())
     summary = pl.DataFrame(
         [
             (column.item.header, column.item.out_of, len(students), column.item.cells is None)

@@ -132,8 +132,13 @@ class Standing:
 
 def _differences(rows: pl.DataFrame) -> pl.DataFrame:
     """Where `grade` or `reviewing` differs from its namesake ending in `_was`."""
-    parts = (rows.select(*STUDENT, "submission", part=pl.lit(part), was=f"{part}_was", now=part) for part in _PARTS)
-    return pl.concat(parts).filter((pl.col("was") - pl.col("now")).abs() > 2e-6).sort(*STUDENT, "submission", "part")
+    differs = {part: (pl.col(part) - pl.col(f"{part}_was")).abs() > 2e-6 for part in _PARTS}
+    differs["reviewing"] |= pl.col("waived_was") & pl.col("reviewing").is_not_null()
+    parts = (
+        rows.filter(differs[part]).select(*STUDENT, "submission", part=pl.lit(part), was=f"{part}_was", now=part)
+        for part in _PARTS
+    )
+    return pl.concat(parts).sort(*STUDENT, "submission", "part")
 
 
 def _chosen(result: Result, wanted: Sequence[str] | str | None) -> list[str]:

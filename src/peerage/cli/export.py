@@ -54,6 +54,9 @@ def export(
     if not (out or post):
         raise PeerageError("Say where the grades go, with --out FILE or --post URL.")
 
+    bars = ExitStack()
+    progress = bars.enter_context(progress_bar())
+
     def confirm(planned: "Export") -> bool:
         nonlocal progress
         bars.close()  # a bar would draw over the question
@@ -62,8 +65,7 @@ def export(
         progress = bars.enter_context(progress_bar())
         return agreed
 
-    with ExitStack() as bars:
-        progress = bars.enter_context(progress_bar())
+    with bars:
         done = peerage.export(
             source,
             out,

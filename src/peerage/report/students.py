@@ -51,13 +51,14 @@ def tabulate_students(
     rows = rows.join(_tops(course), on="assignment").join(
         GIVEN.to_frame() if given is None else given, on=STUDENT, how="left", suffix="_given"
     )
+    waived = pl.col("waived").fill_null(False)
     if update:
         rows = rows.with_columns(reviewing=pl.coalesce("reviewing", "reviewing_given"))
     else:
         stands = pl.col("grade") == pl.col("grade_given")
         rows = rows.with_columns(
             out_of=pl.coalesce(pl.when(stands).then("out_of_given"), "out_of"),
-            reviewing=pl.coalesce("reviewing_given", "reviewing"),
+            reviewing=pl.coalesce("reviewing_given", pl.when(~waived).then("reviewing")),
         )
     gone = course.roster.filter("left")["student"].implode()
     return rows.sort("position", "student", "submission", nulls_last=True).select(
@@ -69,6 +70,7 @@ def tabulate_students(
         "reviewing",
         "review_grade",
         "completion",
+        waived=waived & pl.col("reviewing").is_null(),
         left=pl.col("student").is_in(gone).fill_null(False),
     )
 

@@ -47,6 +47,7 @@ def read_download(path: Path, layout: Layout | None = None) -> Download:
     idle = body.select(pl.all_horizontal(pl.all().fill_null("").str.contains(_NO_STUDENT))).to_series()
     is_student = ~(is_possible | idle)
     body = body.filter(is_student)
+    whole = body.select(pl.all().str.replace(r"^(\d+)\.0$", "$1"))  # ids that some program took for numbers
 
     kept = layout.identity(names) + [at for at, name in enumerate(names) if name == "last downloaded from this course"]
     if len({names[at] for at in kept}) < len(kept):
@@ -60,8 +61,8 @@ def read_download(path: Path, layout: Layout | None = None) -> Download:
         file=path.name,
         layout=layout,
         rows=is_student.arg_true() + top + 2,
-        identity=pl.DataFrame([body.to_series(at).alias(_spelling(headers[at], names[at])) for at in kept]),
-        keys={name: body.to_series(at) for at, name in enumerate(names) if name in layout.keys},
+        identity=pl.DataFrame([whole.to_series(at).alias(_spelling(headers[at], names[at])) for at in kept]),
+        keys={name: whole.to_series(at) for at, name in enumerate(names) if name in layout.keys},
         items=items,
     )
 
@@ -79,8 +80,9 @@ def _find_header(grid: pl.DataFrame, file: str, wanted: Layout | None) -> tuple[
         for at, cells in enumerate(grid.slice(1).select(pl.all().str.contains(r"^\S+@\S+$"))):
             if cells.any() and cells.all():
                 return wanted, 0, ["email address" if place == at else "" for place in range(grid.width)]
-    problem = f"it needs {wanted.needs}" if wanted else "for Moodle in another language, add --to moodle"
-    raise PeerageError(f"{file} has no gradebook's header: {problem}. Give the file as it was downloaded.")
+    needs = "; ".join(f"{each.name}'s has {each.needs}" for each in ([wanted] if wanted else LAYOUTS.values()))
+    hint = "" if wanted else " For Moodle in another language, add --to moodle."
+    raise PeerageError(f"{file} has no gradebook's header ({needs}). Give the file as it was downloaded.{hint}")
 
 
 def _spelling(header: str, name: str) -> str:

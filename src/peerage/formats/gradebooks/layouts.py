@@ -43,7 +43,6 @@ class Layout:
     keys: ClassVar[dict[str, tuple[str, ...]]]  # each id's header, and the roster's columns that may match it
     needs: str  # what makes a file this platform's download
     quoted = False
-    states_points = True  # whether a download says what each column is out of
 
     def identity(self, header: list[str]) -> list[int]:
         """The places of the columns that say who each student is; none if this folded header is not the platform's."""
@@ -82,7 +81,7 @@ class Canvas(Layout):
 
     name = "canvas"
     keys: ClassVar = {"id": ("canvas_id",), "sis user id": SIS, "sis login id": LOGIN + EMAIL}
-    needs = "Student, ID and Section"
+    needs = "Student and ID first, and Section"
     _DROPPED = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade)")
 
     def identity(self, header: list[str]) -> list[int]:
@@ -121,7 +120,6 @@ class Moodle(Layout):
     name = "moodle"
     keys: ClassVar = {"id number": SIS, "username": LOGIN + EMAIL, "email address": EMAIL + LOGIN}
     needs = "the students' e-mail addresses, usernames or ID numbers"
-    states_points = False
 
     def identity(self, header: list[str]) -> list[int]:
         keys = [at for at, name in enumerate(header) if name in self.keys]
@@ -130,7 +128,7 @@ class Moodle(Layout):
 
     def item(self, header: str, possible: str) -> Item | None:
         found = re.fullmatch(r"((?:[^:]+: ?)?(.*)) \(([^()]+)\)", header)
-        if not found or found[3] in ("Percentage", "Letter", "Feedback"):
+        if not found or fold(found[3]) in ("percentage", "letter", "feedback"):
             return None
         return Item(header, (found[1], found[2]))
 

@@ -81,7 +81,7 @@ def place(
                 f"or choose what to export with --assignment. The columns that take points are: {have}."
             )
         return Item(titles[0], titles, points)
-    if not points and not download.layout.states_points:
+    if not (points or item.out_of):
         raise PeerageError(f"{download.file} does not say what {item.header} is out of. Give {option}.")
     return stated_points(item, points, option)
 

@@ -59,7 +59,7 @@ def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -
     """The download's rows that get a mark. A cell for which there is none keeps what it held."""
     sheets, matches, everyone = Sheets(), match_students(people, download), people["student"]
     if matches.is_empty():
-        theirs = (f"{name} ({cells.drop_nulls().first()})" for name, cells in download.keys.items() if cells.count())
+        theirs = (f"{name} ({cells.drop_nulls()[0]})" for name, cells in download.keys.items() if cells.count())
         raise PeerageError(
             f"No student in {download.file} is in this course. Its ids are: {', '.join(theirs) or 'none'}; the "
             f"course's are like {listed(everyone, len(everyone), 3)}. Add its ids to the students table."

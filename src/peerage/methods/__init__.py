@@ -17,6 +17,10 @@ METHODS = {
     "median": "peerage.methods.median:Median",
     "hamer": "peerage.methods.hamer:Hamer",
     "lauw": "peerage.methods.lauw:Lauw",
+    "peerrank": "peerage.methods.peerrank:PeerRank",
+    "pg1": "peerage.methods.pg1:PG1",
+    "vancouver": "peerage.methods.vancouver:Vancouver",
+    "rankwithta": "peerage.methods.rankwithta:RankWithTA",
     "gcn-soan": "peerage.methods.neural.gcn_soan:GcnSoan",
     "resan": "peerage.methods.neural.resan:Resan",
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..course.arrays import Floats
 from .base import History
-from .iterative import Step
+from .iterative import Shortcut, Step, among_the_restless
 from .panels import Panel
 from .reputation import ReputationSystem
 
@@ -35,12 +35,26 @@ class Hamer(ReputationSystem, frozen=True):
     def update(self, panel: Panel) -> Step:
         return lambda weight: self.supervised(panel, panel.weighted_mean(weight))
 
+    def shortcut(self, panel: Panel) -> Shortcut | None:
+        def local(part: Panel, everyone: Floats) -> Step:
+            typical = self._errors(panel, panel.weighted_mean(everyone)).mean()
+            return lambda weight: self._weights(self._errors(part, part.weighted_mean(weight)), typical)
+
+        return among_the_restless(panel, local)
+
     def supervised(self, panel: Panel, expert: Floats) -> Floats:
-        squared = (panel.score - expert[panel.item]) ** 2
-        if self.variant == "peerlogic":
-            squared = np.where(squared < _ROUNDING, _PEERLOGIC_ZERO, squared * (panel.max - panel.min) ** 2)
-        error = panel.per_reviewer(squared) * (panel.load if self.variant == "peerlogic" else 1)
-        typical = error.mean()
+        error = self._errors(panel, expert)
+        return self._weights(error, error.mean())
+
+    def _errors(self, panel: Panel, grade: Floats) -> Floats:
+        squared = (panel.score - grade[panel.item]) ** 2
+        if self.variant != "peerlogic":
+            return panel.per_reviewer(squared)
+        return panel.reviewer_sum(
+            np.where(squared < _ROUNDING, _PEERLOGIC_ZERO, squared * (panel.max - panel.min) ** 2)
+        )
+
+    def _weights(self, error: Floats, typical: float) -> Floats:
         if typical < _ROUNDING:
             return np.ones(len(error))
         least = {"mean": _LEAST_ERROR, "sqrt": _LEAST_ERROR**2, "peerlogic": _ROUNDING}[self.variant]

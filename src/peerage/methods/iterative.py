@@ -1,7 +1,7 @@
 """What the methods that solve each task alone share: the search for a fixed point, and putting the tasks together."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +14,12 @@ from .panels import Panel
 
 Step = Callable[[Floats], Floats]
 Report = Callable[[float], None]  # takes the part of the work that is done
+Shortcut = Callable[[Floats, Floats], Floats]  # from a state and its last change to a state nearer the end
+
+_LARGE = 50_000  # reviews in a task, beyond which a shortcut pays
+_EVERY = 3  # full steps between shortcuts
+_RESTLESS = 0.02  # the share of reviewers that a shortcut works on
+_LOCAL_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -31,13 +37,40 @@ class Iterative(Method, frozen=True):
     tolerance: Annotated[float, Meta(gt=0)] = 1e-6
     iterations: Annotated[int, Meta(ge=1)] = 1000
 
-    def settle(self, step: Step, state: Floats, report: Report) -> Settled:
+    def settle(self, step: Step, state: Floats, report: Report, shortcut: Shortcut | None = None) -> Settled:
+        """Iterate from `state`. Only a full step can show convergence, whatever the shortcut does."""
         for iteration in range(1, self.iterations + 1):
             previous, state = state, step(state)
-            if np.abs(state - previous).max() <= self.tolerance:
+            change = np.abs(state - previous)
+            if change.max() <= self.tolerance:
                 return Settled(state, True, iteration)
+            if shortcut and iteration % _EVERY == 0:
+                state = shortcut(state, change)
             report(iteration / self.iterations)
         return Settled(state, False, self.iterations)
+
+
+def among_the_restless(panel: Panel, local: Callable[[Panel, Floats], Step]) -> Shortcut | None:
+    """In a large task a few reviewers keep moving long after the rest: step just those, holding the others.
+
+    The state's last axis is the reviewers. `local` gives the step on a part of the panel, from the whole state.
+    """
+    numbered = replace(panel, reviewers=np.arange(len(panel.reviewers)))
+
+    def shortcut(state: Floats, change: Floats) -> Floats:
+        change = np.atleast_2d(change).max(axis=0)
+        restless = change > np.quantile(change, 1 - _RESTLESS)
+        touched = panel.item_sum(restless[panel.reviewer]) > 0
+        if not 0 < panel.received[touched].sum() < len(panel.reviews) / 8 or change.max() < 100 * np.median(change):
+            return state
+        part = numbered.only(touched[panel.item])
+        step, free, current = local(part, state), restless[part.reviewers], state[..., part.reviewers]
+        for _ in range(_LOCAL_STEPS):
+            current = np.where(free, step(current), current)
+        state[..., part.reviewers] = current
+        return state
+
+    return shortcut if len(panel.reviews) > _LARGE else None
 
 
 def reporter(course: Course, panel: Panel, context: Context) -> Report:
@@ -53,11 +86,11 @@ def earlier_reputation(course: Course, panel: Panel, context: Context) -> Floats
     return np.nan_to_num(context.history.reputation[course.reviewers.grader[panel.reviewers]], nan=1)
 
 
-def join_tasks(course: Course, solved: Iterable[tuple[Panel, Estimate]]) -> Estimate:
+def join_tasks(course: Course, solved: Iterable[tuple[Panel, Estimate]], messages: Iterable[str] = ()) -> Estimate:
     """One estimate from those of the panels. A reviewer with no counted review is neutral."""
     grade, low, high = np.full((3, len(course.items)), np.nan)
-    weight, reputation, bias = np.empty(len(course.reviews)), *np.ones((2, len(course.reviewers)))
-    bias[:] = np.nan
+    weight, reputation = np.empty(len(course.reviews)), np.ones(len(course.reviewers))
+    bias = np.full(len(course.reviewers), np.nan)
     converged, iterations = True, 0
     for panel, part in solved:
         grade[panel.items], weight[panel.reviews] = part.grade, part.weight
@@ -76,4 +109,5 @@ def join_tasks(course: Course, solved: Iterable[tuple[Panel, Estimate]]) -> Esti
         bias=None if np.isnan(bias).all() else bias,
         converged=converged,
         iterations=iterations,
+        messages=tuple(messages),
     )

@@ -9,7 +9,7 @@ from ..course.arrays import Floats, ratio
 from ..course.errors import listed
 from ..course.model import Course
 from .base import Context, Estimate, History
-from .iterative import Iterative, Report, Settled, Step, join_tasks, reporter
+from .iterative import Iterative, Report, Settled, Shortcut, Step, join_tasks, reporter
 from .panels import Panel, panels
 from .sections import Section, sections, whole
 from .starts import Memory, Start
@@ -33,6 +33,9 @@ class ReputationSystem(Iterative, frozen=True):
     def update(self, panel: Panel) -> Step:
         """One round on this panel, from state to state."""
         raise NotImplementedError
+
+    def shortcut(self, panel: Panel) -> Shortcut | None:
+        return None
 
     def supervised(self, panel: Panel, expert: Floats) -> Floats:
         """The reviewers' states after one round in which each item's `expert` grade replaces the consensus."""
@@ -86,12 +89,12 @@ class ReputationSystem(Iterative, frozen=True):
 
     def _both_ends(self, panel: Panel, start: Floats, report: Report) -> tuple[Settled, Settled]:
         """The fixed points reached from `start`, which is NaN where it is neutral, and from a neutral start."""
-        step, neutral = self.update(panel), np.full(len(start), self.neutral())
+        step, shortcut, neutral = self.update(panel), self.shortcut(panel), np.full(len(start), self.neutral())
         if np.isnan(start).all():
-            return (end := self.settle(step, neutral, report)), end
+            return (end := self.settle(step, neutral, report, shortcut)), end
         return (
-            self.settle(step, np.where(np.isnan(start), neutral, start), lambda done: report(done / 2)),
-            self.settle(step, neutral, lambda done: report((1 + done) / 2)),
+            self.settle(step, np.where(np.isnan(start), neutral, start), lambda done: report(done / 2), shortcut),
+            self.settle(step, neutral, lambda done: report((1 + done) / 2), shortcut),
         )
 
     def _combine(self, panel: Panel, parts: list[Section], ends: tuple[Settled, ...]) -> Estimate:

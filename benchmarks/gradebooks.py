@@ -1,5 +1,6 @@
 """Time exports and releases, and measure the default reviewing grade on simulated classes."""
 
+import os
 import subprocess
 import sys
 import time
@@ -35,7 +36,8 @@ def write_class(folder, size):
     people.write_csv(course / "students.csv")
     (course / "assignments.csv").write_text("assignment,max\nEssay,10\n")
     columns = {"Student": "name", "ID": "canvas_id", "SIS Login ID": "email", "Section": pl.lit("A"), "Essay (1)": None}
-    people.reverse().select(**columns).write_csv(folder / "download.csv")
+    header, rows = people.reverse().select(**columns).write_csv().split("\n", 1)
+    (folder / "download.csv").write_text(f"{header}\nPoints Possible,,,,20\n{rows}")
     return course
 
 
@@ -54,9 +56,10 @@ def timings(size):
             "command, Canvas download, auto": lambda: subprocess.run(command, check=True, capture_output=True),
         }
         for job, run in jobs.items():
-            began = time.perf_counter()
+            began, used = time.perf_counter(), sum(os.times()[:4])
             run()
-            print(f"{size:>7,} students, {job}: {time.perf_counter() - began:.2f} s")
+            wall, processor = time.perf_counter() - began, sum(os.times()[:4]) - used
+            print(f"{size:>7,} students, {job}: {wall:.2f} s, {processor:.2f} s of processor time")
 
 
 def credits():

@@ -11,7 +11,12 @@ from pathlib import Path
 
 from ...course.tables import Remarks, Table
 
-READERS: tuple[str, ...] = ("canvas",)
+READERS: tuple[str, ...] = (
+    "moodle",
+    "edx",
+    "expertiza",
+    "canvas",
+)
 
 
 def read_export(path: Path, head: list[list[str]], remarks: Remarks) -> dict[str, Table] | None:

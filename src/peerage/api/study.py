@@ -66,7 +66,7 @@ def _read(course: "Source | Mapping[str, Source]") -> tuple[AnswerKey, Study, li
     key.splits(0, 1, 0)  # refuses a course with nothing to score on
     rows = notes.select("file", "row").drop_nulls().n_unique()
     messages = (f"Not counted as it stood: {counted(rows, 'input row')}. notes.csv gives each reason.",) if rows else ()
-    return replace(key, count_self=False), Study({"notes": notes}, messages=messages), inputs
+    return replace(key, count_self=False), Study({"notes": notes}, messages=key.course.messages + messages), inputs
 
 
 def _prefixed(name: str, progress: Progress) -> Progress:

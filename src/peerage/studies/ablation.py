@@ -8,7 +8,7 @@ from . import courses, figures, sweeps
 from .base import Setup, Study
 from .printed import ABLATED, FULL
 
-CLASSES = 16  # more than in the figures, since these are the numbers that the paper prints
+CLASSES = 8  # more than in the figures, since these are the numbers that the paper prints
 _VARIANTS: courses.Variants = {FULL: ("resan", {}), ABLATED: ("resan", {"edge_weight": False})}
 
 
@@ -24,7 +24,7 @@ def run(setup: Setup) -> Study:
         simulated, _ = sweeps.measure(sweep, setup, methods | {"auto": setup.method("auto")}, CLASSES)
         tables["resan-table-6"] = simulated.with_columns(above_paper=pl.col("rmse") - pl.col("paper"))
         figures.draw_lines(axes[1], simulated, sweep.column, sweep.label)
-        axes[0].set_title("Simulated course")
-        axes[1].set_title("The paper's simulated classes")
+        axes[0].set_title("A simulated course, beside the paper's real one", fontsize=10)
+        axes[1].set_title("The paper's simulated classes", fontsize=10)
     figures.add_legend(figure)
     return Study(tables, {"resan-figure-7": figure}, messages)

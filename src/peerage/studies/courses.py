@@ -19,7 +19,7 @@ Variants = Mapping[str, tuple[str, Mapping[str, object]]]  # by label, a method'
 
 # About the size, levels and spreads of the paper's Table 1.
 _STAND_IN = Scenario(
-    students=750,
+    students=600,
     team_size=3,
     reviews=2,
     assignments=4,
@@ -57,7 +57,7 @@ def heads(setup: Setup) -> Study:
 def measure(setup: Setup, variants: Variants, with_self: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """Each variant's RMSE on each assignment, from the peers' scores and, if asked, with self-ratings as well."""
     keys = {printed.PEER: replace(_key(setup), count_self=False)}
-    messages = list(keys[printed.PEER].course.messages)
+    messages: list[str] = []
     if setup.course is None:
         messages.append(
             "With no course given, a simulated one stands in for the data behind ReSAN's real-course results."

@@ -34,7 +34,7 @@ _PAPER: dict[str, Any] = {
     "label": "As printed in the paper",
     "color": "black",
     "marker": "*",
-    "s": 28,
+    "s": 45,
     "linewidth": 0,
     "zorder": 5,
 }
@@ -57,7 +57,8 @@ def add_legend(figure: "Figure") -> None:
     handles = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(handles.values(), handles.keys(), loc="outside right center", frameon=False, fontsize=9)
+    labels = sorted(handles, key=lambda label: label == _PAPER["label"])
+    figure.legend([handles[label] for label in labels], labels, loc="outside right center", frameon=False, fontsize=9)
 
 
 def draw_lines(axes: "Axes", table: pl.DataFrame, column: str, label: str) -> None:
@@ -97,6 +98,7 @@ def heads_figure(table: pl.DataFrame) -> "Figure":
         weight: dict[str, Any] = _BOLD if name == AVERAGE else _THIN
         axes.plot(rows["heads"], rows["rmse"], label=_plain(name), color=colour, marker=marker, **weight)
     axes.set(xlabel="Attention heads", xticks=table["heads"].unique().to_list())
+    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     add_legend(figure)
     return figure
 

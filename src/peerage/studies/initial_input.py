@@ -52,7 +52,6 @@ def run(setup: Setup) -> Study:
     tables = {name: _table(errors, own, setup) for name, own in _TABLES.items() if fits.scores.keys() & own}
     messages = [f"No result for {name}. {reason}" for name, reason in fits.skipped.items()]
     if setup.course:
-        messages += setup.course.course.messages
         messages += [f"{name}: {message}" for name, (score,) in fits.scores.items() for message in score.messages]
     else:
         messages.append(

@@ -13,7 +13,7 @@ from .base import Setup, Study, key_of, left_out
 from .floor import posterior_mean
 
 SHOWN = 0.1
-CLASSES = 8  # at each value; the paper has 4
+CLASSES = 4  # at each value, as in the paper
 _QUICK_STUDENTS = 100
 _CLASS = Scenario(staff=1)
 

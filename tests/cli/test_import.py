@@ -68,6 +68,7 @@ def test_a_refresh_keeps_what_the_owner_typed(export, course, capsys):
     peerage.import_course(export(), course)
     write_course(course, staff="submission,score,Marked by|p,9,TA", released="submission,grade|r,1")
     edit(course, "reviews", {"grader": "p", "submission": "q", "criterion": "b"}, excluded="copied", Seen="'=yes")
+    edit(course, "reviews", {"grader": "s", "submission": "p"}, comment="by e-mail")
     edit(course, "authors", {"student": "s"}, override="2")
     edit(course, "students", {"student": "s"}, name="Sue", Tutor="Kim")
     assert run("import", export(qs=(3, 3), rp=None, ps=(1, 0)), "--out", course) == 0
@@ -76,12 +77,13 @@ def test_a_refresh_keeps_what_the_owner_typed(export, course, capsys):
         ("q", "b", "'=yes")
     ]
     assert table(course, "reviews").filter(grader="r", submission="p")["excluded"][0] == "not in the latest export"
+    assert set(table(course, "reviews")["comment"].drop_nulls()) == {"by e-mail"}
     assert table(course, "staff")["Marked by"].to_list() == ["TA"]
     assert float(by(table(course, "authors"), "student", "override")["s"]) == 2
     assert table(course, "students").filter(student="s").select("name", "Tutor").rows() == [("Sue", "Kim")]
     printed = capsys.readouterr().out
     assert "1 staff grade, 1 exclusion, 1 override, 1 released grade, 3 extra columns" in printed
-    assert "the score 2.0 is now 3.0" in printed and "kept but excluded: 1 review" in printed
+    assert "`score` was 2.0 and is now 3.0" in printed and "kept but excluded: 1 review" in printed
     peerage.import_course(export(qs=(3, 3), ps=(1, 0)), course)  # the lost review is back
     assert table(course, "reviews")["excluded"].drop_nulls().to_list() == ["copied"]
 

@@ -60,7 +60,7 @@ def test_a_teams_review_listed_for_each_member_counts_once(export):
 
 def test_ids_beat_names_and_the_scripts_other_files_add_to_them(export):
     path = export(
-        f"""user_id,assessor_id,{NAMES},Total Score (10.0),a (10.0),a comment,Submission Comments
+        f"""User ID,assessor_id,{NAMES},Total Score (10.0),a (10.0),a comment,Submission Comments
         1,2.0,completed,Sam,Sam,8,8,Good,Thanks|1,3,completed,User Not Found,Sam,6,6,,|2,1,completed,Sam,Sam,5,5,,""",
         given_score="user_id,Name,Score,GradingWorkflowState|1,Sam,9,graded|2,Sam,,submitted",
     )
@@ -115,7 +115,7 @@ def test_saved_again_by_a_european_spreadsheet(tmp_path):
 
 
 def test_the_calculators_report(export):
-    path = export(f'{REPORT}|"Doe, Jo",r1,8,9,,Clear,Short|"Doe, Jo",r2,10,9|"Doe, Jo",r3,,9,Sorry|B,r1,,')
+    path = export(f'{REPORT}|"Doe, Jo",r1,8,9,,Clear,Short|"Doe,\u00a0Jo",r2,10,9|"Doe, Jo",r3,,9,Sorry|B,r1,,')
     tables = Sources.find(path).read()
     assert grades(peerage.grade(path, "mean")) == {"Doe, Jo": 9, "B": None}
     assert tables["reviews"].rows["comment"].to_list() == ["Clear\nShort", None, "Sorry", None]
@@ -125,5 +125,5 @@ def test_the_calculators_report(export):
 
 
 def test_ones_own_table_is_not_taken_for_a_scripts(export):
-    path = export("grader,submission,score,Assessor,Assessee,State|a,b,3,x,y,Ohio")
+    path = export("Assessor,Assessee,State,Mark|a,b,done,3")
     assert grades(peerage.grade(path, "mean")) == {"b": 3}

@@ -28,7 +28,7 @@ def spelled_out(given: Tables) -> dict[str, Table]:
     return tables | {"assignments": declared.holding(rows)}
 
 
-def aligned(old: Tables, new: Tables, scale: Scale | None) -> tuple[Tables, Tables]:
+def aligned(old: Tables, new: Tables, scale: Scale | None) -> tuple[dict[str, Table], dict[str, Table]]:
     """The course and the export, with `scale` set for the export's assignments and scores such as 85% in points."""
     reviews = old["reviews"]
     if reviews.rows.is_empty():  # rows typed before the first import are about its assignments
@@ -47,7 +47,7 @@ def aligned(old: Tables, new: Tables, scale: Scale | None) -> tuple[Tables, Tabl
     )
 
 
-def _with_scale(tables: Tables, names: pl.Series, scale: Scale) -> Tables:
+def _with_scale(tables: Tables, names: pl.Series, scale: Scale) -> dict[str, Table]:
     table, chosen = tables["assignments"], pl.col("assignment").is_in(names.implode())
     ends = {end: pl.when(chosen).then(float(at)).otherwise(end) for end, at in zip(("min", "max"), scale, strict=True)}
     return {**tables, "assignments": table.holding(table.rows.with_columns(**ends))}
@@ -110,7 +110,9 @@ def _filled(old: Table, new: Table, key: list[str], remarks: Remarks, theirs: Co
             values = ours.select(ROW, mine=mine, other=other).filter(differs)
             reason = pl.format("`{}` stays {}; the export has {}", pl.lit(name), "mine", "other")
             remarks.note(old, values, reason)
-            remarks.messages.append(f"{old.file} keeps its `{name}` in {counted(values.height, 'row')} that differ.")
+            remarks.messages.append(
+                f"The export's `{name}` differs in {counted(values.height, 'row')}; {old.file} stays."
+            )
         ours = ours.with_columns(mine.fill_null(other).alias(name))
     return _stacked(ours, given.filter(~_among(given, ours, key)))
 
@@ -137,13 +139,9 @@ def _reviews(old: Table, new: Table, remarks: Remarks) -> tuple[Table, pl.DataFr
     cell = [*REVIEW, "criterion"]
     partner, spare = _paired(before, new.rows, [*cell, "score", "time"], cell)
     by_hand = partner["excluded"].replace(GONE, None)
-    rows = new.rows.with_columns(*partner.select(own), excluded=pl.coalesce(by_hand, "excluded"))
-
-    changed = partner.with_columns(now=rows["score"]).filter(_SCORED, pl.col("score").ne_missing(pl.col("now")))
-    now = pl.col("now").cast(pl.String).fill_null("blank")
-    remarks.note(old, changed, pl.format("the score {} is now {}, as in the export", "score", now))
-    if changed.height:
-        remarks.messages.append(f"Changed by the export: {counted(changed.select(REVIEW).n_unique(), 'review')}.")
+    unstated = [name for name in ("version", "time", "comment") if not new.has(name)]
+    rows = new.rows.with_columns(*(partner[name] for name in own + unstated), excluded=pl.coalesce(by_hand, "excluded"))
+    _note_changes(old.holding(partner), rows, remarks)
 
     # A review that the export has lost stays, set aside. A stray row of one that it has stays only for its exclusion.
     whole = ~_among(spare, rows, REVIEW)
@@ -157,6 +155,19 @@ def _reviews(old: Table, new: Table, remarks: Remarks) -> tuple[Table, pl.DataFr
     remarks.note(old, stray.filter(~stays, _SCORED | _any_filled(own)), f"{GONE}, which has the rest of this review")
     lost = lost.with_columns(pl.col("excluded").fill_null(GONE))
     return new.holding(rows), _stacked(old.rows.filter(~renewed), lost, stray.filter(stays))
+
+
+def _note_changes(before: Table, after: pl.DataFrame, remarks: Remarks) -> None:
+    """Note what the export changes in the folder's reviews. The two are paired row for row."""
+    changed = []
+    for name in ("score", "comment", "excluded"):
+        held = pl.col(ROW if name == "excluded" else name).is_not_null()
+        rows = before.rows.with_columns(after[name].alias(_OLD)).filter(held, pl.col(name).ne_missing(pl.col(_OLD)))
+        was, now = (pl.col(each).cast(pl.String).str.head(60).fill_null("blank") for each in (name, _OLD))
+        remarks.note(before, rows, pl.format(f"`{name}` was {{}} and is now {{}}, as in the export", was, now))
+        changed.append(rows.select(REVIEW))
+    if total := pl.concat(changed).n_unique():
+        remarks.messages.append(f"Changed by the export: {counted(total, 'review')}.")
 
 
 def in_rounds_of(rows: pl.DataFrame, export: pl.DataFrame) -> pl.Series:
@@ -187,7 +198,7 @@ def _authors(old: Table, new: Table, remarks: Remarks) -> pl.DataFrame:
     partner, spare = _paired(old.rows.filter(renewed), new.rows, [*member, "submission"], member)
     teamless = (pl.col("submission") == pl.col("student")).all().over("assignment")
     rows = new.rows.with_columns(
-        *partner.select(own),
+        *(partner[name] for name in own),
         submission=pl.coalesce(pl.when(teamless).then(partner["submission"]), "submission"),
         override=pl.coalesce(partner["override"], "override"),
     )
@@ -201,7 +212,7 @@ def _authors(old: Table, new: Table, remarks: Remarks) -> pl.DataFrame:
 def _allocation(old: Table, new: Table) -> pl.DataFrame:
     renewed, own = in_rounds_of(old.rows, new.rows), _own_columns(old, new)
     partner, spare = _paired(old.rows.filter(renewed), new.rows, REVIEW)
-    rows = new.rows.with_columns(*partner.select(own))
+    rows = new.rows.with_columns(partner[name] for name in own)
     return _stacked(old.rows.filter(~renewed), rows, spare.filter(_any_filled(own)))
 
 

@@ -5,6 +5,7 @@ The layouts are those that UBC Sauder's `saud-learning-services/canvas-peer-revi
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -17,15 +18,16 @@ from ..config import Choices
 from ..files import head_of, read_grid
 from ..numbers import parse_numbers
 from .canvas_rubric import NO_RUBRIC, set_aside_outdated
+from .headers import folded
 from .labels import named_apart
 
 _ASSESSMENTS = "peer_review_assessments.csv"
 _LAYOUTS = {
-    "assessments": ({"assessor", "assessee", "state"}, {"assessor", "assessee", "total score"}),
-    "report": ({"student name", "grader name", "grade assigned", "grade average"},),
-    "overview": ({"name", "num assigned peer reviews", "num completed peer reviews"},),
-    "given_score": ({"name", "score", "gradingworkflowstate"},),
+    "report": {"studentname", "gradername", "gradeassigned", "gradeaverage"},
+    "overview": {"name", "numassignedpeerreviews", "numcompletedpeerreviews"},
+    "given_score": {"name", "score", "gradingworkflowstate"},
 }
+_BESIDE_SCORES = {"userid", "assessorid", "state", "assessor", "assessee", "submissioncomments", ""}
 _OUT_OF = re.compile(r"(.*?) ?\((-?\d+(?:[.,]\d+)?)\)(?:\.\d+)?")  # "Clarity (10.0)"
 _UNKNOWN = ["User Not Found", "Not Found"]
 
@@ -40,8 +42,11 @@ class _Sheet:
 
     def text(self, *titles: str) -> pl.Expr:
         """The first column with one of these titles, or else blanks."""
-        found = [at for at, title in enumerate(self.header) if title.casefold() in titles]
+        found = [at for at, title in enumerate(self.header) if _key(title) in map(_key, titles)]
         return pl.col(str(found[0])) if found else pl.lit(None, pl.String)
+
+    def name(self, title: str) -> pl.Expr:
+        return self.text(title).str.replace_all(r"\s+", " ")
 
     def id(self, *titles: str) -> pl.Expr:
         return self.text(*titles).str.replace(r"[.,]0+$", "")
@@ -64,15 +69,24 @@ def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     return {kind: Table.of(kind, rows, path.name) for kind, rows in frames.items() if rows.height or kind == "reviews"}
 
 
+def _tidied(title: str | None) -> str:
+    return " ".join(unicodedata.normalize("NFKC", title or "").split())
+
+
+def _key(title: str) -> str:
+    return folded(title.replace("_", ""))
+
+
 def _find_header(head: list[list[str]]) -> tuple[int, str] | None:
+    """The header's position and its layout. Someone's own table of assessors and assessees is no script's."""
     for at, row in enumerate(head):
-        titles = [" ".join(cell.casefold().split()) for cell in row]
-        # Only the total that states its maximum marks the script's file.
-        names = {found[1] if (found := _OUT_OF.fullmatch(each)) else each for each in titles if each != "total score"}
-        if "score" in names and "assessor" in names:  # someone's own table
-            return None
+        keys = set(map(_key, row))
+        if {"assessor", "assessee"} <= keys:
+            scored = {_key(found[1]) for title in row if (found := _OUT_OF.fullmatch(_tidied(title)))}
+            if "totalscore" in scored or ("state" in keys and (scored or keys <= _BESIDE_SCORES)):
+                return at, "assessments"
         for layout, signs in _LAYOUTS.items():
-            if any(sign <= names for sign in signs):
+            if signs <= keys:
                 return at, layout
     return None
 
@@ -86,7 +100,7 @@ def _open(path: Path) -> _Sheet | None:
     repeats_header = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(grid.row(at)))
     blank = pl.all_horizontal(pl.all().is_null())
     rows = grid.with_columns(pl.int_range(1, pl.len() + 1).alias(ROW), skipped=blank | repeats_header).slice(at + 1)
-    header = [" ".join((cell or "").split()) for cell in grid.row(at)]
+    header = list(map(_tidied, grid.row(at)))
     return _Sheet(layout, header, Table(path.name, rows.filter(~pl.col("skipped")).drop("skipped")))
 
 
@@ -94,10 +108,10 @@ def _assessments(sheet: _Sheet, path: Path, remarks: Remarks) -> dict[str, pl.Da
     """Sauder's file: a row for each assigned review, with a column for each criterion."""
     rows = sheet.table.rows.select(
         ROW,
-        grader=pl.coalesce(sheet.id("assessor_id"), sheet.text("assessor")),
-        submission=pl.coalesce(sheet.id("user_id"), sheet.text("assessee")),
-        assessor=sheet.text("assessor"),
-        assessee=sheet.text("assessee"),
+        grader=pl.coalesce(sheet.id("assessor_id"), sheet.name("assessor")),
+        submission=pl.coalesce(sheet.id("user_id"), sheet.name("assessee")),
+        assessor=sheet.name("assessor"),
+        assessee=sheet.name("assessee"),
         assigned=sheet.text("state").str.to_lowercase() == "assigned",
     )
     rows = _with_people(sheet.table.holding(rows), remarks)
@@ -145,23 +159,23 @@ def _marks(sheet: _Sheet, remarks: Remarks) -> tuple[pl.DataFrame, pl.DataFrame]
     """Each row's criterion, score and comment, and the rubric."""
     titled = {str(at): found for at, title in enumerate(sheet.header) if (found := _OUT_OF.fullmatch(title))}
     most = {column: float(found[2].replace(",", ".")) for column, found in titled.items()}
-    total = next((column for column, found in titled.items() if found[1].casefold() == "total score"), None)
+    total = next((column for column, found in titled.items() if _key(found[1]) == "totalscore"), None)
     columns = [column for column in titled if column != total and most[column] > 0]
     rows, overall = sheet.table.rows, sheet.text("submission comments")
     totals = sheet.number(pl.col(total) if total else pl.lit(None, pl.String))
     if not columns:
         if not total:
             remarks.messages.append(NO_RUBRIC)
-        marks = rows.select(ROW, criterion=pl.lit("Total") if total else None, score=totals, comment=overall)
-        return marks, pl.DataFrame([{"criterion": "Total", "min": 0, "max": most[total]}] if total else [])
+        whole = rows.select(ROW, criterion=pl.lit("Total") if total else None, score=totals, comment=overall)
+        return whole, pl.DataFrame([{"criterion": "Total", "min": 0, "max": most[total]}] if total else [])
 
     names = dict(zip(columns, named_apart({n: titled[c][1] for n, c in enumerate(columns, 1)}).values(), strict=True))
     deleted = {str(at): title for at, title in enumerate(sheet.header) if re.fullmatch(r"\d*_\d+", title)}
     scores = pl.DataFrame({column: sheet.number(pl.col(column)) for column in names | deleted})
     summed = _summed(sheet, scores.select(columns), most, totals, most[total]) if total else columns
-    blocks = []
+    blocks: list[pl.DataFrame] = []
     for column, name in (names | deleted).items():
-        remark = sheet.text(f"{titled[column][1].casefold()} comment") if column in titled else pl.lit(None, pl.String)
+        remark = sheet.text(f"{titled[column][1]} comment") if column in titled else pl.lit(None, pl.String)
         comment = pl.concat_str(remark, *[overall] * (not blocks), separator="\n", ignore_nulls=True).replace("", None)
         block = rows.select(ROW, criterion=pl.lit(name), score=scores[column], comment=comment)
         blocks.append(block.drop_nulls("score") if column in deleted else block)
@@ -205,7 +219,7 @@ def _with_siblings(students: pl.DataFrame, path: Path, remarks: Remarks) -> pl.D
         if not sibling.is_file() or not (sheet := _open(sibling)):
             continue
         known = sheet.table.rows.select(
-            name=sheet.text("name"),
+            name=sheet.name("name"),
             canvas_id=sheet.id("user_id", "canvasuserid"),
             sis_user_id=sheet.id("sid"),
             platform_grade=sheet.number(sheet.text("score")),
@@ -221,19 +235,12 @@ def _with_siblings(students: pl.DataFrame, path: Path, remarks: Remarks) -> pl.D
 
 def _report(sheet: _Sheet, remarks: Remarks) -> dict[str, pl.DataFrame]:
     """Longhorn's file: names and totals. Its comments shift between columns, so they are joined."""
-    first = min(
-        (at for at, title in enumerate(sheet.header) if "comments" in title.casefold()), default=len(sheet.header)
-    )
-    columns = [
-        str(at)
-        for at, title in enumerate(sheet.header)
-        if at >= first and ("comments" in title.casefold() or not title)
-    ]
+    columns = [str(at) for at, title in enumerate(sheet.header) if "comments" in _key(title) or not title]
     comment = pl.concat_str(pl.lit(None, pl.String), *columns, separator="\n", ignore_nulls=True).replace("", None)
     rows = sheet.table.rows.select(
         ROW,
-        grader=sheet.text("grader name"),
-        submission=sheet.text("student name"),
+        grader=sheet.name("grader name"),
+        submission=sheet.name("student name"),
         score=sheet.number(sheet.text("grade assigned")),
         platform_grade=sheet.number(sheet.text("grade average")),
         comment=comment,

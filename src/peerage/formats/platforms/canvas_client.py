@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+import polars as pl
 import requests
 from canvasapi import exceptions
 from canvasapi.paginated_list import PaginatedList
@@ -23,6 +24,8 @@ ASSIGNMENT_PATH = re.compile(r"/courses/([0-9~]+)/assignments/([0-9~]+)(?:/|$)")
 PAUSES: tuple[float, ...] = (1, 2, 4, 8, 16, 32)  # seconds before each new try
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TIMEOUT = (15, 300)  # seconds to connect, and to wait for a reply
+# What a reply of another shape raises, and a link to a next page on another host.
+_MISSHAPEN = (AttributeError, KeyError, TypeError, RecursionError, pl.exceptions.PolarsError)
 
 Json = dict[str, Any]
 
@@ -41,8 +44,9 @@ class _Session(requests.Session):
         self.trust_env = not local  # a proxy could read plain http
 
     def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:
+        options["timeout"] = _TIMEOUT
         for pause in (*PAUSES, None):
-            reply = super().request(method, url, *arguments, **options | {"timeout": _TIMEOUT})
+            reply = super().request(method, url, *arguments, **options)
             if reply.status_code == 403 and "Rate Limit Exceeded" in reply.text:  # how some versions say 429
                 reply.status_code = 429
             busy = reply.status_code == 429 or (method == "GET" and reply.status_code in (502, 503, 504))
@@ -111,11 +115,7 @@ def connect(url: str) -> Iterator[Canvas]:
     try:
         with canvas.session:
             yield canvas
-    except (
-        exceptions.CanvasException,
-        requests.RequestException,
-        *(AttributeError, KeyError, TypeError, RecursionError),  # a reply of another shape, or a page on another host
-    ) as error:
+    except (exceptions.CanvasException, requests.RequestException, *_MISSHAPEN) as error:
         raise PeerageError(f"{canvas.host} {_explained(error)}") from None
 
 

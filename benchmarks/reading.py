@@ -1,4 +1,4 @@
-"""Time reading and validating a clean CSV of reviews against Polars' own read: reading.py [ROWS | FILE]."""
+"""Processor time to read and validate a clean CSV, against Polars' own read: reading.py [ROWS | FILE]."""
 
 import sys
 import time
@@ -34,9 +34,9 @@ def main(path):
     best = dict.fromkeys(steps, np.inf)
     for _ in range(REPEATS):
         for name, step in steps.items():
-            began = time.perf_counter()
+            began = time.process_time()
             step()
-            best[name] = min(best[name], time.perf_counter() - began)
+            best[name] = min(best[name], time.process_time() - began)
     polars, read, build = best.values()
     for name, seconds in (best | {"both": read + build}).items():
         print(f"{name:28} {seconds:6.3f} s {seconds / polars:5.1f}x")

@@ -5,7 +5,7 @@ from support import by, run
 
 import peerage
 from peerage.course.reading import UnclearColumns
-from peerage.formats import update_config
+from peerage.formats import Sources, update_config
 
 # ann gives Team A 3 + 4 and Team B 2 + 2; bob gives Team A 5 + 4 and Team B 1 + 2.
 GRADES = {"Team A": 8, "Team B": 3.5}
@@ -16,6 +16,8 @@ LAYOUTS = {
     "|bob,Team A,5,4,9|bob,Team B,1,2,3",
     "criteria": "ReviewerID,Paper,Clarity,Evidence,Word count,Comments|ann,Team A,3,4,80,Fine|ann,Team B,2,2,9,"
     "|bob,Team A,5,4,70,|bob,Team B,1,2,5,Thin",
+    "criteria, named like other things": "Rater,Student,Presentation,Use of time,Strengths,Comments"
+    "|ann,Team A,3,4,1. Clear,Good|ann,Team B,2,2,1. Short,Poor|bob,Team A,5,4,1. Witty,|bob,Team B,1,2,,",
     "criteria, Google": "Timestamp,Email Address,Whose work?,Rate it [Clarity],Rate it [Evidence]"
     "|2026/03/31 2:05:12 PM GMT+1,ann@x.edu,Team A,1 - Poor,1 - Poor"
     "|2026/03/31 2:15:12 PM GMT+1,Ann@X.edu,Team A,3 - Fair,4 - Good"
@@ -61,8 +63,9 @@ def test_a_layout_is_recognised_and_its_reading_can_be_stored(tmp_path, name):
     (reading,) = result.readings
     assert (grades(result), reading.layout) == (pytest.approx(GRADES), name.partition(",")[0])
     assert str(reading) in result.messages
+    recognised = Sources.find(tmp_path).read()["reviews"]
     update_config(tmp_path, **reading.choices)
-    assert peerage.grade(tmp_path, "mean").weights.equals(result.weights)
+    assert Sources.find(tmp_path).read()["reviews"].rows.equals(recognised.rows)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,7 @@ def test_unclear_columns_stop_with_the_option_that_settles_them(tmp_path, capsys
 
 
 def test_a_matrix_that_could_go_either_way_needs_a_layout(tmp_path):
-    path = write(tmp_path / "in.csv", ",ann,bob|ann,,4|bob,9,")
+    path = write(tmp_path / "in.csv", ",ann,bob|ann,,4|bob,9,|Total,9,4")
     with pytest.raises(UnclearColumns, match="--layout grader-rows") as stop:
         peerage.grade(path, "mean")
     assert stop.value.reading.headers == ("#1", "ann", "bob")
@@ -120,6 +123,25 @@ def test_a_folder_of_forms_has_one_for_each_presenter(tmp_path):
     assert result.notes.select("file", "row").rows() == [("Team B.csv", 4)]
 
 
+def test_ids_typed_into_a_form_match_loosely_and_others_are_pointed_out(tmp_path):
+    rows = "Rater,Author,Mark|2026-03-31,ann,Team A,1|2026-03-31,bob,team  a.,2|2026-03-31,cy,Team A,6"
+    form = peerage.grade(write(tmp_path / "in.csv", f"Timestamp,{rows}"), "mean")
+    assert (grades(form), form.notes["row"].to_list()) == ({"Team A": 3}, [3])
+    table = peerage.grade(write(tmp_path / "in.csv", f"Date,{rows}"), "mean")
+    assert "different submissions: Team A and team  a." in str(table.messages)
+
+
+def test_a_column_may_say_what_each_score_is_out_of(tmp_path):
+    path = write(tmp_path / "in.csv", "Rater,Author,Points,Out of|ann,A,8,10|bob,A,10,20|cy,A,,20")
+    assert grades(peerage.grade(path, "mean")) == {"A": 65}
+
+
+@pytest.mark.parametrize("text", ["Grade,Length|ann,A,B+,300", "Q1,Q2|ann,A,1,2|bob,A,1,absent|cy,A,1,absent"])
+def test_a_column_with_bad_scores_is_not_passed_over(tmp_path, text):
+    with pytest.raises(peerage.PeerageError, match=r"Grade|absent"):
+        peerage.grade(write(tmp_path / "in.csv", f"Rater,Author,{text}"), "mean")
+
+
 def test_answers_in_words_need_their_worth(tmp_path):
     path = write(tmp_path / "in.csv", "Rater,Author,Clarity,Evidence|ann,A,3,Very good|ann,B,2,poor")
     with pytest.raises(peerage.PeerageError, match=r"rows 2 \(Very good\), 3 .*--word"):
@@ -133,6 +155,13 @@ def test_staff_grades_have_synonyms_criteria_and_nearest_ids(tmp_path):
     result = peerage.grade(reviews, "mean", staff=staff)
     assert grades(result)["Team A"] == 3
     assert "nearest ids: Team B" in result.notes.filter(file="mine.csv", row=5)["reason"][0]
+
+
+def test_criteria_in_headers_match_the_rubrics(tmp_path):
+    write(tmp_path / "reviews.csv", "Rater,Author,Rate it [CLARITY],Evidence (0-5)|ann,A,3,4")
+    write(tmp_path / "rubric.csv", "Criterion,Minimum,Max points,Weight|Clarity,0,5,2|Evidence,0,5,1")
+    write(tmp_path / "authors.csv", "Team,Author,Email|A,bob,b@x.edu")
+    assert grades(peerage.grade(tmp_path, "mean")) == {"A": 10}
 
 
 def test_storing_choices_keeps_the_rest_of_the_file(tmp_path):

@@ -11,6 +11,7 @@ from xlsxwriter import Workbook
 
 import peerage
 from peerage import PeerageError
+from peerage.course import identity
 from peerage.course.tables import Table
 from peerage.formats import folder, limits
 from peerage.formats.config import Choices
@@ -164,10 +165,20 @@ def test_addresses_match_in_any_case():
         "31-Mar-26 14:05",
         "46112.5868055556",
         "1774965900",
+        "1774965900000",
     ],
 )
 def test_date_spellings(text):
     assert read_table("reviews", reviews(time=[text])).rows["time"][0] == datetime(2026, 3, 31, 14, 5)
+
+
+def test_a_whole_serial_date_is_not_taken_for_year_month_day():
+    assert read_table("reviews", reviews(time=["46112"])).rows["time"][0] == datetime(2026, 3, 31)
+
+
+def test_ids_that_share_a_hash_stay_apart(monkeypatch):
+    monkeypatch.setattr(identity, "_hashes", lambda texts, _: texts.str.len_bytes().to_numpy().astype(int))
+    assert grades(reviews(score=range(12))) == {f"w{at}": at for at in range(12)}
 
 
 def test_day_and_month_are_asked_for_only_when_the_order_depends_on_them():

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from .arrays import Ints, number_distinct, stable_order
+from .errors import listed
 from .schedule import list_tasks, name_assignments
 from .tables import ROW, Remarks, Table, Tables
 
@@ -39,6 +40,8 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tasks = list_tasks(tables, assignments)
     _merge_team_copies(tables, remarks)
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
+    _mention_look_alikes(people, "students", remarks)
+    _mention_look_alikes(submissions, "submissions", remarks)
     if unowned := set(assignments).difference(tables["authors"].rows["assignment"].unique()):
         tables["authors"] = _with_namesakes(tables, unowned, submissions, people)
     assignment = pl.lit(assignments[0]) if len(assignments) == 1 else pl.col("assignment")
@@ -55,6 +58,21 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
         used = pl.concat(tables[kind].rows["assignment"].unique() for kind in _SUBMISSIONS)
         unused = declared.rows.filter(~pl.col("assignment").is_in(used.implode()))
         remarks.note(declared, unused, "no work belongs to an assignment of this name")
+
+
+def loosely(column: str) -> pl.Expr:
+    """An id without the differences that typing makes: letter case, letter width, spacing and a final full stop."""
+    return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
+
+
+def _mention_look_alikes(ids: pl.Series, what: str, remarks: Remarks) -> None:
+    if ids.str.contains(r"[^a-z0-9@._-]|\.$").any():
+        rows = ids.to_frame("id").with_columns(loose=loosely("id")).filter(pl.col("loose").is_duplicated())
+        groups = rows.group_by("loose", maintain_order=True).agg(pl.col("id").str.join(" and "))["id"]
+        if len(groups):
+            remarks.messages.append(
+                f"These count as different {what}: {listed(groups, len(groups), 5)}. If they are not, spell them alike."
+            )
 
 
 def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]], into: str | None = None) -> pl.Series:

@@ -3,13 +3,15 @@
 import polars as pl
 
 from ..course.errors import PeerageError, listed
-from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, ROW, SWITCHES, Remarks, Table
+from ..course.identity import loosely
+from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, OUT_OF, ROW, SWITCHES, Remarks, Table
 from .config import IGNORE, Choices
 from .layouts import Part, recognise
 from .numbers import parse_numbers
 from .roles import Roles
 from .sheets import Sheet
 from .times import parse_times
+from .vocabulary import key
 
 _YES = ["true", "yes", "y", "1", "x"]
 _NO = ["false", "no", "n", "0"]
@@ -24,14 +26,15 @@ def understand(kind: str, sheet: Sheet, name: str, choices: Choices, remarks: Re
     layout, parts = recognise(roles, name)
     if kind == "students":  # any other column may be a platform's id, and an e-mail address may be the student's
         kept = [each for each in roles.headers if each in roles.free or each in roles.found["student"]]
-        roles.found = {each.casefold(): [each] for each in kept if each.casefold() != ROW} | roles.found
+        roles.found = {each.casefold(): [each] for each in kept if each.casefold() not in (ROW, "file")} | roles.found
     runs = [_run(roles, part) for part in parts]
     rows = runs[0] if layout == "long" else _stacked(sheet, runs, parts, layout, remarks)
     reading = roles.reading(layout)
     remarks.readings.append(reading)
     if not reading.is_plain:
         remarks.messages.append(str(reading))
-    return _typed(kind, Table(sheet.file, rows), choices)
+    table = _typed(kind, Table(sheet.file, rows), choices)
+    return _one_spelling_each(table, remarks) if roles.is_form else table
 
 
 def typed_table(kind: str, cells: pl.DataFrame, file: str) -> Table:
@@ -56,6 +59,33 @@ def fold_addresses(table: Table) -> Table:
     return table.holding(table.rows.with_columns(folded))
 
 
+def match_criteria(table: Table, known: pl.Series) -> Table:
+    """Give criteria that came from headers their `known` names: `Rate it [CLARITY]` or `Clarity (0-5)` is Clarity."""
+    names = known.drop_nulls().unique().to_list()
+    renames = {}
+    for header in set(table.rows["criterion"].drop_nulls().unique()).difference(names):
+        alike = [name for name in names if key(name) in (key(header), key(header.rpartition("[")[2]))]
+        if len(alike) == 1:
+            renames[header] = alike[0]
+    criteria = table.rows["criterion"].replace(renames)
+    distinct = criteria.n_unique() == table.rows["criterion"].n_unique()
+    return table.holding(table.rows.with_columns(criteria)) if distinct else table
+
+
+def _one_spelling_each(table: Table, remarks: Remarks) -> Table:
+    """Students type the ids in a form, so `team a.` is `Team A`. The commonest spelling stands."""
+    rows = table.rows
+    spellings = pl.concat([rows["grader"], rows["submission"]]).alias("id").value_counts()
+    usual = spellings.select(
+        "id", usual=pl.col("id").sort_by(-pl.col("count").cast(int), "id").first().over(loosely("id"))
+    )
+    for name in ("grader", "submission"):
+        rows = rows.with_columns(usual=pl.col(name).replace(usual["id"], usual["usual"]))
+        remarks.note(table, rows.filter(pl.col(name) != pl.col("usual")), pl.format("{} is read as {}", name, "usual"))
+        rows = rows.with_columns(pl.col("usual").alias(name)).drop("usual")
+    return table.holding(rows)
+
+
 def _run(roles: Roles, part: Part) -> pl.DataFrame:
     """One part's rows, under the course's names."""
     sheet, columns = roles.sheet, []
@@ -69,12 +99,17 @@ def _run(roles: Roles, part: Part) -> pl.DataFrame:
             joined = pl.concat_str(map(pl.lit, cells), separator=_JOINED[role], ignore_nulls=True)
             cells = [pl.select(joined.replace("", None).alias(role)).to_series()]
         columns.append(_as_shown(cells[0]) if role == "score" and sheet.has_percentages else cells[0])
-    return pl.DataFrame([sheet.rows, *columns])
+    rows = pl.DataFrame([sheet.rows, *columns])
+    if OUT_OF in rows.columns and roles.kind != "students":
+        score = pl.col("score").cast(pl.String)
+        fraction = pl.when(score.str.contains(r"^-?[\d.,]+$")).then(pl.format("{}/{}", score, OUT_OF))
+        return rows.with_columns(score=pl.coalesce(fraction, score)).drop(OUT_OF)
+    return rows
 
 
 def _stacked(sheet: Sheet, runs: list[pl.DataFrame], parts: list[Part], layout: str, remarks: Remarks) -> pl.DataFrame:
     """All parts' rows. A blank is a review not done only where something shows that it was asked for."""
-    text = pl.DataFrame([part.text | {"part": at} for at, part in enumerate(parts)])
+    text = pl.DataFrame([part.text | {"part": at} for at, part in enumerate(parts)], infer_schema_length=None)
     numbered = (run.with_columns(part=pl.lit(at, pl.Int64)) for at, run in enumerate(runs))
     if layout.endswith("-rows"):
         numbered = (run.drop_nulls("score") for run in numbered)

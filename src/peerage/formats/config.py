@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 
 from ..course.errors import PeerageError
-from ..course.tables import COLUMNS
+from ..course.tables import COLUMNS, OUT_OF
 from .writing import write_files
 
 FILE = "peerage.toml"
@@ -32,7 +32,7 @@ class Choices(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for name in self.columns:
             kind, role = _kind_and_role(name)
             known = [role for group in COLUMNS.get(kind, ()) for role in group]
-            if not known or role not in (*known, IGNORE):
+            if not known or role not in (*known, IGNORE, *[OUT_OF] * ("score" in known)):
                 options = [*known, IGNORE] if known else [f"{kind}.{role}" for kind in COLUMNS]
                 raise ValueError(f"{name} is not a column of a course; there are {', '.join(options)}")
 
@@ -72,8 +72,8 @@ def read_config(folder: Path) -> Config:
         document = tomllib.loads(path.read_text("utf-8-sig"))
         if isinstance(version := document.get("format"), int) and version > FORMAT:
             raise ValueError(f"it is in format {version}, from a newer Peerage, and this one reads format {FORMAT}")
-        for kind, roles in list(columns.items()) if isinstance(columns := document.get("columns"), dict) else ():
-            if isinstance(roles, dict):  # TOML reads staff.score as a table within the table
+        if isinstance(columns := document.get("columns"), dict):  # TOML reads staff.score as a table within it
+            for kind in [name for name, value in columns.items() if isinstance(value, dict)]:
                 columns |= {f"{kind}.{role}": header for role, header in columns.pop(kind).items()}
         return msgspec.convert(document, Config)
     except (ValueError, OSError, RecursionError, msgspec.ValidationError) as error:

@@ -106,7 +106,9 @@ def _read_text(path: Path) -> pl.DataFrame:
     """Polars reads a regular UTF-8 table fastest. The csv module takes ragged rows and stray quotation marks."""
     with path.open("rb") as file:
         sample = file.read(_SAMPLE).decode("utf-8-sig", "ignore")
-    if not re.search(r"\A(\s|\Z|sep=)|\0|\r(?!\n|\Z)", sample):
+    if not sample:
+        return pl.DataFrame()
+    if not re.search(r"\A(\s|sep=)|\0|\r(?!\n|\Z)", sample):
         separator = _separator(sample)
         limits.check_grid(path.name, 1, sample.partition("\n")[0].count(separator) + 1)
         with suppress(pl.exceptions.PolarsError):
@@ -116,8 +118,9 @@ def _read_text(path: Path) -> pl.DataFrame:
             return cells
     from bs4 import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text[:_SAMPLE]:
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text.partition("\n")[0] or decoded.contains_replacement_characters:
         raise ValueError("it is not text in a known encoding")
     return _split(re.sub(r"\Asep=.\s*?\n", "", text), path.name)  # Excel hides such a line
 

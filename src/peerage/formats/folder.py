@@ -13,7 +13,7 @@ from ..course.errors import PeerageError, listed
 from ..course.model import Course
 from ..course.scales import Scale
 from ..course.tables import COLUMNS, Remarks, Table
-from .columns import fold_addresses, understand
+from .columns import fold_addresses, match_criteria, understand
 from .config import Choices, Config, read_config
 from .files import SUFFIXES, Grid, head_of, read_cells, read_grids
 from .platforms import read_export
@@ -74,6 +74,11 @@ class Sources:
             if kind != "reviews" or kind not in tables:
                 table = read_table(kind, source, self.config, remarks)
                 tables[kind] = _over(table, tables[kind], remarks) if kind == "staff" and kind in tables else table
+        in_headers = {reading.table for reading in remarks.readings if reading.layout != "long"}
+        for kind in sorted(in_headers):  # reviews, then staff
+            tables[kind] = match_criteria(
+                tables[kind], (tables.get("rubric") or tables.get("reviews") or tables[kind]).rows["criterion"]
+            )
         return tables
 
     def _read_main(self, path: Path, remarks: Remarks) -> dict[str, Table]:

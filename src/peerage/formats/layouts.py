@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
-from ..course.tables import COLUMNS
+from ..course.tables import COLUMNS, OUT_OF
 from .roles import Roles
 from .vocabulary import SYNONYMS, key, says, unnumbered
 
@@ -33,7 +33,8 @@ def recognise(roles: Roles, name: str) -> tuple[str, list[Part]]:
 
 
 def _reviews(roles: Roles, name: str) -> tuple[str, list[Part]]:
-    layout, found = roles.choices.layout, roles.found
+    layout: str | None = roles.choices.layout
+    found = roles.found
     if layout in (None, "blocks") and (repeated := _repeated_role(roles)):
         return "blocks", _blocks(roles, repeated)
     if layout == "blocks":
@@ -50,6 +51,7 @@ def _reviews(roles: Roles, name: str) -> tuple[str, list[Part]]:
             roles.require("grader")
             if layout != "file-name":
                 return layout, _named(roles, layout)
+            found.pop("submission", None)
             presenter = re.sub(r"\s*\((responses|\d+-\d+)\)$", "", name, flags=re.IGNORECASE)
             return layout, [
                 Part(part.columns, part.text | {"submission": presenter}) for part in _one_per_row(roles)[1]
@@ -72,7 +74,7 @@ def _one_per_row(roles: Roles) -> tuple[str, list[Part]]:
         found["score"] = roles.score_columns()
     elif "score" not in found:
         called = roles.matching(SYNONYMS["score"])
-        called = [each for each in called if each in roles.scored] or called * (not roles.score_columns())
+        called = [each for each in called if roles.values(each).count()] or called * (not roles.score_columns())
         called = [each for each in called if not (roles.is_form and says(each, "total points"))]  # a quiz's own
         others = [each for each in roles.score_columns() if each not in called]
         if len(called) > 1 or (called and others and layout != "long" and "total" not in key(called[0])):
@@ -85,16 +87,17 @@ def _one_per_row(roles: Roles) -> tuple[str, list[Part]]:
         roles.one("score")
     roles.require("score")
     if len(found["score"]) == 1 or layout == "long" or found.get("criterion"):
+        found.setdefault(OUT_OF, list(filter(roles.holds_scores, roles.matching(SYNONYMS["max"]))))
         return "long", [Part()]
     return "criteria", _criteria({header: header for header in found["score"]}, {"comment": found.get("comment", [])})
 
 
 def _criteria(scores: dict[str, str], shared: dict[str, list[str]], **text: str) -> list[Part]:
-    """A part for each criterion in `scores`. The review's comment goes with the first."""
+    """A part for each criterion in `scores`; a total has no name. The review's comment goes with the first."""
     return [
         Part(
             {"comment": []} | shared | {"score": [header]} | ({"comment": []} if at else {}),
-            text | ({"criterion": criterion} if criterion and len(scores) > 1 else {}),
+            text | ({"criterion": criterion} if criterion else {}),
         )
         for at, (criterion, header) in enumerate(scores.items())
     ]
@@ -125,7 +128,7 @@ def _blocks(roles: Roles, role: str) -> list[Part]:
         *(h for h in roles.free if unnumbered(h) in kinds and "score" not in roles.chosen),
     }
     starts = [roles.headers.index(anchor) for anchor in anchors]
-    blocks = [roles.headers[start + 1 : end] for start, end in pairwise([*starts, None])]
+    blocks = [roles.headers[start + 1 : end] for start, end in pairwise([*starts, len(roles.headers)])]
     if not blocks[0]:  # Reviewer 1, Reviewer 2, Score 1, Score 2
         blocks = [[each for each in blocks[-1] if _number(each) == _number(anchor)] for anchor in anchors]
     marks = [sorted((each for each in block if each in scores), key=unnumbered) for block in blocks]
@@ -141,7 +144,7 @@ def _blocks(roles: Roles, role: str) -> list[Part]:
         part
         for anchor, block, headers in zip(anchors, blocks, marks, strict=True)
         for part in _criteria(
-            dict(zip(marks[0], headers, strict=True)),
+            dict(zip(marks[0] if len(headers) > 1 else [""], headers, strict=True)),
             {role: [anchor], "comment": [header for header in block if header in comments]},
         )
     ]
@@ -153,16 +156,16 @@ def _number(header: str) -> list[str]:
 
 def _comments(roles: Roles) -> list[str]:
     unasked = [] if "comment" in roles.chosen else roles.matching(SYNONYMS["comment"])
-    return [header for header in unasked if header not in roles.scored]
+    return [header for header in unasked if not roles.is_criterion(header)]
 
 
 def _ids_in_headers(roles: Roles) -> str | None:
     """The layout, where the headers of the scores plainly name people or their work."""
     scores = roles.score_columns(ids_in_headers=True)
-    if len(scores) < 2 or any(says(header, SYNONYMS["score"]) for header in scores):
-        return None
     sides = [role for role in _OTHER if role in roles.found]
     people = set(roles.values(roles.found[sides[0]][0]).drop_nulls()) if sides and roles.found[sides[0]] else set()
+    if len(scores) < 2 or any(says(each, SYNONYMS["score"]) and each.lower() not in people for each in scores):
+        return None
 
     def are_ids(names: list[str], spelling: str) -> bool:
         return len(names) <= 2 * sum(name.lower() in people for name in names) or all(
@@ -189,6 +192,7 @@ def _matrix(roles: Roles, role: str) -> list[Part]:
     found = roles.found
     found.pop(_OTHER[role], None)
     found.setdefault(role, roles.headers[:1])
+    roles.require(role)
     found["score"] = roles.score_columns(ids_in_headers=True)
     roles.require("score")
     return [Part({"score": [each]}, {_OTHER[role]: re.sub(r" #\d+$", "", each)}) for each in found["score"]]
@@ -212,6 +216,8 @@ def _named(roles: Roles, layout: str) -> list[Part]:
     work: dict[str, dict[str, str]] = {}
     for header, (name, criterion) in split.items():
         work.setdefault(name, {})[criterion] = header
+    if all(len(criteria) == 1 for criteria in work.values()):
+        work = {name: {"": header} for name, criteria in work.items() for header in criteria.values()}
     about = _split_headers(comments, layout, people | {name.lower() for name in work})
     found["comment"] = list(about)
     return [

@@ -43,18 +43,24 @@ def parse_numbers(table: Table, name: str, choices: Choices) -> list[pl.Series]:
 
 
 def holds_scores(cells: pl.Series, choices: Choices) -> bool:
-    """Whether at least half of a column's first entries are scores, or words that rate."""
+    """Whether a column begins with scores or words that rate, mostly or apart from a few words such as `absent`."""
     if cells.dtype != pl.String:
         return cells.dtype.is_numeric() and cells.count() > 0
     sample = cells.drop_nulls().head(_SAMPLE)
     if not sample.cast(pl.Float64, strict=False).has_nulls():
         return not sample.is_empty()
     text = _plain(sample, choices).drop_nulls()
-    return 0 < len(text) <= 2 * text.str.contains(f"{_SCORE}|{_RATING}").sum()
+    scores = text.filter(text.str.contains(f"{_SCORE}|{_RATING}"))
+    # A scale gives each number one label. Remarks that begin with "1." have many.
+    labelled = scores.filter(scores.str.contains(r"^\d+ ?[.)] ?\pL"))
+    others = text.filter(~text.is_in(scores.implode())).unique()
+    mostly = len(text) <= 2 * len(scores) or (len(others) <= 3 and (others.str.len_chars() <= 12).all())
+    return len(scores) > 0 and mostly and labelled.n_unique() == labelled.str.extract(r"^(\d+)").n_unique()
 
 
 def _plain(cells: pl.Series, choices: Choices) -> pl.Series:
-    text = pl.first().str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars(" '").str.replace("\u2212", "-")
+    text = pl.first().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    text = text.str.strip_chars(" '").str.replace("\u2212", "-")
     mark = "," if choices.decimal == "comma" else "."
     if worth := {" ".join(word.lower().split()): str(n).replace(".", mark) for word, n in choices.words.items()}:
         text = text.replace(worth)

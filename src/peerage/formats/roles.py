@@ -13,8 +13,9 @@ from ..course.tables import COLUMNS
 from .config import IGNORE, Choices
 from .numbers import holds_scores
 from .sheets import Sheet
-from .vocabulary import BOOKKEEPING, FORM, HINTS, SYNONYMS, key, says, unnumbered
+from .vocabulary import ALSO_CRITERIA, BOOKKEEPING, FORM, HINTS, SUMMARY, SYNONYMS, TEAM, key, says, unnumbered
 
+_QUIZ = "Points - "  # Microsoft Forms adds such a column to each question
 _NO_PERSON = ["anonymous", ""]
 
 
@@ -34,14 +35,12 @@ class Roles:
             self._take(role, [header for header in self.free if key(header) == role.replace("_", " ")])
         if "time" not in self.chosen and "time" in self.found:
             self.found["time"][:0] = self.matching("date")
-        for role in roles:
+        for role in sorted(roles, key=lambda role: role != "student"):  # beside a student, `Author` is no submission
             if role != "score" and role in SYNONYMS and not (role == "grader" and self.is_form):
                 synonyms = self.matching(SYNONYMS[role])
                 if role == "time":
                     synonyms = (self.matching(FORM) or synonyms)[:1]
-                if role == "comment":
-                    synonyms = [header for header in synonyms if not self.holds_scores(header)]
-                self._take(role, synonyms)
+                self._take(role, [header for header in synonyms if not self.is_criterion(header)])
 
     def _take(self, role: str, headers: list[str]) -> None:
         if headers and role not in self.found:
@@ -77,7 +76,11 @@ class Roles:
         return max(groups.values(), key=len, default=[])
 
     def holds_scores(self, header: str) -> bool:
-        return holds_scores(self.sheet.cells[header], self.choices)
+        return holds_scores(self.sheet.cells[header].alias("score"), self.choices)
+
+    def is_criterion(self, header: str) -> bool:
+        """Whether a header such as `Presentation` or `Feedback given` stands over scores."""
+        return says(header, ALSO_CRITERIA) and self.holds_scores(header)
 
     @cached_property
     def scored(self) -> set[str]:
@@ -87,13 +90,15 @@ class Roles:
         """The columns that the user calls scores, or else those that look like it."""
         if "score" in self.chosen:
             return self.found["score"]
-        bookkeeping = r"id|total|sum|average|avg|mean|median|count|points .+" if ids_in_headers else BOOKKEEPING
+        bookkeeping = f"id|count|{SUMMARY}" if ids_in_headers else BOOKKEEPING
         open_ = {*self.found.get("score", []), *self.free}
-        candidates = (header for header in self.headers if header in open_ and header in self.scored)
-        return [each for each in candidates if not says(each, bookkeeping) and not says(each, "total .+")]
+        remarks = {header for header in self.matching(SYNONYMS["comment"]) if not self.is_criterion(header)}
+        candidates = (header for header in self.headers if header in open_ and header not in remarks)
+        candidates = (header for header in candidates if header in self.scored)
+        return [each for each in candidates if not says(each, bookkeeping) and not re.match(_QUIZ, each)]
 
     def values(self, header: str) -> pl.Series:
-        return self.sheet.cells[header].cast(pl.String, strict=False).str.strip_chars().str.to_lowercase()
+        return self.sheet.cells[header].alias("id").cast(pl.String, strict=False).str.strip_chars().str.to_lowercase()
 
     def find_respondent(self) -> None:
         """A form records several things about who filled it in. Prefer the one by which the work is named."""
@@ -115,7 +120,7 @@ class Roles:
         """Accept a header such as `Student`. Beside the role `against`, it must be more than a detail of that."""
         if role in self.found or role not in HINTS:
             return
-        hinted = self.matching(HINTS[role])
+        hinted = self.matching(TEAM) * (self.kind == "authors" and role == "submission") or self.matching(HINTS[role])
         if against:
             others = [self.values(header).alias("other") for header in self.found.get(against, [])[:1]]
             hinted = [

@@ -1,5 +1,6 @@
 """Find the table in a grid: its header, and the rows that belong to it."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -73,10 +74,12 @@ def header_position(head: list[list[str]], chosen: set[str]) -> int:
     """The first row that has known headers, or else the first that is about as full as any."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in head]
     widest = max(filled)
+    full = next(at for at, count in enumerate(filled) if count >= max(widest - 1, min(widest, 2)))
     for at, row in enumerate(head):
-        if known_headers(row, chosen) >= (1 if filled[at] == widest else 2):
+        is_data = at > full and any(re.fullmatch(r"\s*[\d.,]+\s*", cell) for cell in row)
+        if not is_data and known_headers(row, chosen) >= (1 if filled[at] == widest else 2):
             return at
-    return next(at for at, count in enumerate(filled) if count >= max(widest - 1, min(widest, 2)))
+    return full
 
 
 def _refuse_overflow(sheet: Sheet, width: int) -> None:
@@ -93,7 +96,7 @@ def _footer(sheet: Sheet) -> list[int]:
     for number, row in zip(sheet.rows.tail(_FOOTER_ROWS), sheet.cells.tail(_FOOTER_ROWS).iter_rows(), strict=True):
         filled = [cell.strip() for cell in row if cell and cell.strip()]
         remark = len(filled) == 1 and " " in filled[0] and apart and len(row) > 1
-        if remark or (filled and says(filled[0], SUMMARY)):
+        if remark or (filled and says(filled[0], SUMMARY) and not any(map(str.isalpha, "".join(filled[1:])))):
             numbers.append(number)
         else:
             numbers, apart = numbers * (not filled), not filled

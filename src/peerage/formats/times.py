@@ -60,7 +60,7 @@ def _spelled(parts: pl.DataFrame, order: str) -> pl.Series:
     hours = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
     offset = (60 * zone_hour + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     clock = pl.when(hour <= 24, minute < 60).then(60 * (60 * hours + minute - offset) + second)
-    day = pl.coalesce(pl.when(date.dt.year() >= 1900).then(date) for date in dates)
+    day = pl.coalesce(pl.when(date.dt.year().is_between(1900, 2200)).then(date) for date in dates)
     number = pl.col("date").str.replace(",", ".").cast(pl.Float64, strict=False)
     seconds = pl.coalesce(
         day.dt.epoch("s") + clock,

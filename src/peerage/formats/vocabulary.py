@@ -9,7 +9,7 @@ _REVIEW = r"(review|assess|grad|mark|rat|evaluat|scor)"
 _WORK = r"(submission|paper|essay|work|project|presentation|poster|report)"
 _PERSON = rf"(student|learner|user|participant){_ID}"
 _CONTACT = r"(e ?mail( address)?|user ?name|login|(full )?name|adresse e mail|e mail adresse|correo electronico)"
-_TEAM = rf"(team|group){_ID}"
+TEAM = rf"(team|group){_ID}"
 _AUTHOR = r"(author|reviewee|assessee|ratee|gradee|evaluatee|presenter|recipient|submitter|target|autor|auteur)"
 
 SYNONYMS = {
@@ -39,15 +39,16 @@ SYNONYMS = {
 # Headers that may name this column or another. They count only where no synonym does.
 HINTS = {
     "grader": rf"{_PERSON}|{_CONTACT}|peer",
-    "submission": rf"{_PERSON}|{_CONTACT}|{_TEAM}|peer",
+    "submission": rf"{_PERSON}|{_CONTACT}|{TEAM}|peer",
     "student": rf"{_PERSON}|{_CONTACT}|id|student (1|a)",
 }
 FORM = r"time ?stamp|completion time|zeitstempel|horodateur|marca temporal"
 SUMMARY = r"(grand |class )?(total|sum|average|avg|mean|median)( score| points| marks?| grade)?"
+ALSO_CRITERIA = r"presentation|work|report|(comment|feedback)s? (?!(for|on|about|to|\d+)\b).+"
 # Columns of numbers that are no scores.
 BOOKKEEPING = (
-    rf"(.* )?(id|number|no|nr|index|count|year|section|class|cohort|age|time|date|minutes|hours|duration|weight)"
-    rf"|row|attempt|rank|unnamed.*|points .+|{_TEAM}|{_PERSON}|{SYNONYMS['min']}|{SYNONYMS['max']}|{SUMMARY}"
+    r"(.* )?(id|number|no|nr|index|count|minutes|hours)|(start |end )?(time|date)|year|section|class|cohort|age"
+    rf"|duration|weight|row|attempt|rank|unnamed.*|{TEAM}|{_PERSON}|{SYNONYMS['min']}|{SYNONYMS['max']}|{SUMMARY}"
 )
 
 

@@ -15,7 +15,7 @@ _CHUNK_BYTES = 2**24
 
 
 class Workbook:
-    """The visible sheets of a workbook that is safe to load."""
+    """The sheets of a workbook that is safe to load."""
 
     def __init__(self, path: Path) -> None:
         import fastexcel
@@ -27,10 +27,11 @@ class Workbook:
         self._reader = fastexcel.read_excel(path)
 
     def grids(self) -> dict[str, pl.DataFrame]:
-        """The cells of each sheet that is neither hidden nor empty."""
+        """The cells of each sheet that is not empty, with hidden sheets last."""
         load = self._reader.load_sheet
         sheets = (load(name, header_row=None, skip_rows=0, dtypes="string") for name in self._reader.sheet_names)
-        return {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible" and sheet.width}
+        in_order = sorted(sheets, key=lambda sheet: sheet.visible != "visible")
+        return {sheet.name: sheet.to_polars() for sheet in in_order if sheet.width}
 
     def _inspect(self, archive: ZipFile) -> None:
         members = archive.infolist()
@@ -40,11 +41,11 @@ class Workbook:
                 f"{limits.ARCHIVE_MEMBERS:,} parts. Save its tables as CSV."
             )
         for name in archive.namelist():
-            if name.endswith(("styles.xml", "content.xml")) or re.search(r"worksheets/[^/]+\.xml$", name):
+            if name.lower().endswith(".xml"):
                 with archive.open(name) as part:
                     extent = _Extent(self._file)
                     while chunk := part.read(_CHUNK_BYTES):
-                        self.has_percentages |= not name.startswith("styles") and bool(_PERCENT.search(chunk))
+                        self.has_percentages |= bool(_PERCENT.search(chunk))
                         extent.feed(chunk)
 
 

@@ -100,7 +100,7 @@ def main(reviews=50_000, *names):
         with tempfile.TemporaryDirectory() as folder, reader(work, Path(folder)) as (read, source):
             reading = timed(resource.RUSAGE_SELF, read, source, Remarks())
             grade = ["grade", source, "--method", "mean", "--no-report", "--out", f"{folder}/out"]
-            verb = grade if isinstance(source, Path) else ["import", source, "--into", f"{folder}/out"]
+            verb = grade if isinstance(source, Path) else ["import", source, "--out", f"{folder}/out"]
             command = [sys.executable, "-m", "peerage", *verb]
             whole = timed(resource.RUSAGE_CHILDREN, subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
         print(f"{reader.__name__:<18} {reading[0]:7.2f} {reading[1]:7.2f} {whole[0]:10.2f} {whole[1]:7.2f}", flush=True)

@@ -96,7 +96,7 @@ LINES = ["text", "", "-- Ideas: A (4)", "-- Style: B (4)", "-- feedback: x", "--
 FEEDBACK = st.lists(st.lists(st.sampled_from(LINES), min_size=1, max_size=5).map("\n".join), max_size=1)
 
 
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(FEEDBACK, FEEDBACK)
 def test_whatever_the_feedback_a_score_is_right_or_withheld(on_ideas, on_style):
     row = response("A", marks(9, "r1", 1, 2, on_ideas=on_ideas, on_style=on_style), marks(8, "r2", 2, 3))

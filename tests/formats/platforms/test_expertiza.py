@@ -83,6 +83,17 @@ def test_other_kinds_of_review_are_noted_and_comments_give_no_grade(export):
     assert result.notes["row"].to_list() == [5, 7]
 
 
+def test_only_a_line_of_its_own_opens_a_section_in_any_column(export):
+    path = export(TWO)
+    rows = [line.split(",")[::-1] for line in path.read_text("utf-8").splitlines()]
+    rows[3][:2] = " ", ROUND_2  # a comment with no score
+    path.write_text("\n".join(map(",".join, rows)), "utf-8")
+    assert expertiza.read(path, Remarks())["reviews"].rows["round"].to_list() == ["1"] * 4
+    path.write_text("\n".join(map(",".join, rows[:2] + rows[3:])), "utf-8")
+    with pytest.raises(PeerageError, match="exported order"):
+        grades(path)
+
+
 def test_questions_with_the_same_text_stay_apart(export):
     path = export(TWO)
     path.write_text(path.read_text("utf-8").replace(",c2,", ",c1,"), "utf-8")
@@ -104,7 +115,7 @@ def test_staff_mark_some_criteria_of_a_teams_work(export):
         (TWO, {"delimiter": "~"}, "commas or tabs"),
         ({ROUND_1: [("r1", "A", ["good"])]}, {}, r"row 4 \(good\)"),
         ({ROUND_1: [(" ", "A", [1])]}, {}, "row 4: Reviewer is blank"),
-        ({"Sorted": TWO[ROUND_1]}, {}, "exported order"),
+        (TWO | {"Second": []}, {}, "row 8: this section's title"),
         ({}, {}, "no reviews of work"),
     ],
 )

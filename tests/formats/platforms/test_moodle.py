@@ -83,7 +83,7 @@ def test_cleared_and_weightless_assessments_do_not_count(backup):
     reviews = assessment(1, 2, 80, [8]), assessment(2, 3, None, [1]), assessment(3, 4, 10, [1], weight=0)
     result = peerage.grade(backup(workshop(submission(1, *reviews), form=accumulative((10, 1)))), "mean")
     assert result.grades.select("grade", "reviews").row(0) == (80, 1)
-    assert by(result.graders, "grader", "completion") == {"bob": 1, "cy": 0, "di": 1}
+    assert by(result.graders, "grader", "completion") == {"bob": 100, "cy": 0, "di": 100}
 
 
 def test_a_form_of_comments_gives_no_grade(backup):
@@ -107,6 +107,7 @@ def test_without_roles_a_heavy_reviewer_is_pointed_out(backup):
     )
     assert result.grades["grade"][0] == pytest.approx(80)
     assert any("extra weight" in message and "tutor" in message for message in result.messages)
+    assert any("count as peers: bob, tutor" in message for message in result.messages)
 
 
 def test_examples_become_a_calibration_assignment(backup):
@@ -125,6 +126,14 @@ def test_the_roster_has_gradebook_ids_and_knows_who_left(backup):
     ids = students.select("name", "email", "moodle_id", "username", "idnumber")
     assert ids.row(0) == ("Zoë ann", "ann@x.invalid", "1", "ann", "001")
     assert grades(path) == {"ann": 80}
+
+
+def test_a_backup_becomes_a_gradebook_without_those_who_left(backup, tmp_path):
+    both = workshop(WORK, submission(2, assessment(2, 1, 50, [5])), form=accumulative((10, 1)))
+    path = backup(both, roles={n: role for n, role in ROLES.items() if n != 2})
+    assert run("import", path, "--out", tmp_path / "course") == 0
+    peerage.export(tmp_path / "course", tmp_path / "book.csv", to="moodle", method="mean", only="work")
+    assert (tmp_path / "book.csv").read_text("utf-8").splitlines()[1:] == ["1,80"]
 
 
 def test_workshops_stay_apart_in_the_order_they_were_set(backup):

@@ -99,7 +99,7 @@ def test_a_review_not_done_is_no_zero(grade):
 @formats(backup, service, details, request)
 def test_completion_is_reported_apart(grade):
     result = grade("r1>A:80 r1>B: r1>C: r1>D: " + " ".join(f"r{n}>{work}:80" for n in (2, 3) for work in "ABCD"))
-    assert by(result.graders, "grader", "completion") == {"r1": 0.25, "r2": 1, "r3": 1}
+    assert by(result.graders, "grader", "completion") == {"r1": 25, "r2": 100, "r3": 100}
     assert result.notes["reason"].str.contains("not done").sum() == 3
 
 
@@ -113,7 +113,7 @@ def test_scores_outside_the_scale_are_refused_by_row(grade):
 def test_a_later_empty_form_does_not_erase_a_review(grade):
     result = grade("r1>A:85 r1>A: r1>B:60")
     assert (of(result)["A"], of(result, "reviews")["A"]) == (85, 1)
-    assert result.notes["reason"].str.contains("duplicate").any()
+    assert result.notes.height == 1
 
 
 @formats(backup, service, edx, details)

@@ -73,10 +73,13 @@ def _answers(grid: pl.DataFrame, index: int | None, file: str) -> Table:
         raise PeerageError(
             f"{file}, row {index + 1}: there is no column {' or '.join(missing)}. Export again with every box ticked."
         )
-    sections = grid.select(pl.coalesce(pl.all()).str.extract_groups(_SECTION).struct.unnest())
+    filled = pl.all().str.strip_chars(" -").replace("", None)
+    alone = pl.when(pl.sum_horizontal(filled.is_not_null()) == 1).then(pl.coalesce(filled))
+    sections = grid.select(alone.str.extract_groups(_SECTION).struct.unnest())
     sections = sections.with_row_index(ROW, offset=1).cast({ROW: pl.Int64}).drop_nulls()
     rows = table.rows.with_columns(pl.lit(None, pl.String).alias(name) for name in _TITLES if name not in table.rows)
     rows = rows.join(sections, on=ROW, how="anti", maintain_order="left").join_asof(sections, on=ROW)
+    table.refuse(rows.filter(grader="---"), "this section's title is not understood. Use the file as it was exported.")
     problem = 'no line such as "Round 1 - ReviewResponseMap" comes before this. Use the rows in their exported order.'
     table.refuse(rows.filter(pl.col("kind").is_null()), problem)
     return table.holding(rows)

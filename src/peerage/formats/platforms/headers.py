@@ -1,6 +1,7 @@
 """Find a platform's fixed column titles in a spreadsheet, whatever their letter case and spacing."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from ...course.tables import ROW, Table
 
 
 def folded(title: str | None) -> str:
-    return "".join((title or "").split()).casefold()
+    return "".join(normalize("NFKC", title or "").split()).casefold()
 
 
 def header_index(head: Iterable[Sequence[str]], titles: Collection[str]) -> int | None:

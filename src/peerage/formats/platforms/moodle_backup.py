@@ -70,7 +70,19 @@ def read_backup(path: Path, remarks: Remarks) -> dict[str, Table]:
         ) from None
     if _setting(files, "anonymize") == "1":
         remarks.messages.append(f"{path.name} is anonymised, so its students will not match Moodle's gradebook.")
+    if not files["course/roles.xml"]["assignment"]:
+        _point_out_possible_staff(workshops, people, remarks)
     return course_tables(workshops, people, path.name, remarks)
+
+
+def _point_out_possible_staff(workshops: list[Workshop], people: People, remarks: Remarks) -> None:
+    submissions = [work for workshop in workshops if not workshop.calibration for work in workshop.submissions]
+    reviewers = {each.reviewer for work in submissions for each in work.assessments if each.grade is not None}
+    if unknown := reviewers.difference(people.staff, (work.author for work in submissions)):
+        remarks.messages.append(
+            "This backup does not say who is staff, so reviewers who submitted no work count as peers: "
+            f"{listed(sorted(map(people.id_of, unknown)), len(unknown), 5)}. A backup of the whole course has the roles."
+        )
 
 
 def _workshops(files: Mapping[str, Records], source: str, remarks: Remarks) -> list[Workshop]:

@@ -113,7 +113,7 @@ def course_tables(workshops: list[Workshop], people: People, source: str, remark
         remarks.messages.append(
             f"Moodle gives extra weight to {counted(len(heavy), 'reviewer')} not known to be staff "
             f"({listed(sorted(heavy), len(heavy), 5)}). They count as peers; if they are staff, move their scores to "
-            "the staff table, or use a backup of the whole course, which holds the roles."
+            "the staff table."
         )
     return as_tables(remarks, reviews, staff, authors, rubric, assignments, _students(people, workshops))
 

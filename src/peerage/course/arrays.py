@@ -47,7 +47,11 @@ def stable_order(keys: Ints) -> Ints:
 
 
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """Where each distinct key first stands, from the lowest key up, and each key's position among the distinct."""
+    """A place where each distinct key stands, from the lowest key up, and each key's position among the distinct."""
+    if (size := int(keys.max(initial=0)) + 1) <= 2 * len(keys):  # dense keys need no sorting
+        place = np.full(size, -1)
+        place[keys] = np.arange(len(keys))
+        return place[place >= 0], ((place >= 0).cumsum() - 1)[keys]
     order = stable_order(keys)
     in_order, starts = keys[order], np.ones(len(keys), bool)
     np.not_equal(in_order[1:], in_order[:-1], out=starts[1:])

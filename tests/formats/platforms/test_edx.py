@@ -53,9 +53,9 @@ def test_a_criterion_that_takes_only_feedback_is_glued_to_what_follows(tmp_path,
     "text",
     ["Good (5)", "See:\n-- Style: Best (5)", "x\n-- Ideas: Best (5)\n-- Style: Best (5)", "x\n-- Bonus: Yes (9)"],
 )
-@pytest.mark.parametrize("where", ["on_ideas", "on_style", "feedback"])
+@pytest.mark.parametrize("where", ["on_ideas", "on_style"])
 def test_feedback_that_imitates_score_lines_is_text(grade, text, where):
-    review = marks(9, "r1", 1, 2, **{where: text if where == "feedback" else [text]})
+    review = marks(9, "r1", 1, 2, feedback=text, **{where: [text]})
     result = grade(response("A", review, marks(8, "r2", 2, 3)), *CLASSMATES)
     assert (of(result), of(result, column="reviews")) == (4, 2)
 

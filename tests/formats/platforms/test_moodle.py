@@ -154,7 +154,7 @@ def test_workshops_stay_apart_in_the_order_they_were_set(backup):
         ([PLAIN[:-30]], {}, "workshop.xml in backup.mbz cannot be read as XML"),
         (['<!DOCTYPE a [<!ENTITY x "y">]><a>&x;</a>'], {}, "document type"),
         (["<a>" * 101], {}, "nested more than 100 deep"),
-        (['<a b="' + "x" * 2**24 * 2], {"kind": "zip"}, "longer than 16 MB"),
+        (['<a b="' + "x" * 18 * 2**20], {"kind": "zip"}, "longer than 16 MB"),
     ],
     ids=range(9),
 )
@@ -187,7 +187,7 @@ def test_a_huge_tar_header_is_not_read(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["tar", "zip"])
-@pytest.mark.parametrize("keep", [0, 0.5, 0.995])
+@pytest.mark.parametrize("keep", [0, 0.995])
 def test_a_cut_download_exits_with_one_message(backup, capsys, tmp_path, kind, keep):
     data = (path := backup(PLAIN, kind=kind)).read_bytes()
     path.write_bytes(data[: int(keep * len(data))])

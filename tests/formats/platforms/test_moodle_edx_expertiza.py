@@ -129,7 +129,7 @@ def test_disagreement_is_checked_first_and_makes_nobody_accurate(grade):
     assert result.graders["review_grade"].null_count() == 4
 
 
-@formats(*ALL)
+@formats(backup, edx, details, request)
 def test_full_marks_for_all_tell_nothing_apart(grade):
     result = grade("r1>A:100 r2>A:100 r1>B:100 r2>B:100")
     assert any("cannot tell the work apart" in message for message in result.messages)

@@ -81,7 +81,7 @@ def _point_out_possible_staff(workshops: list[Workshop], people: People, remarks
     if unknown := reviewers.difference(people.staff, (work.author for work in submissions)):
         remarks.messages.append(
             "This backup does not say who is staff, so reviewers who submitted no work count as peers: "
-            f"{listed(sorted(map(people.id_of, unknown)), len(unknown), 5)}. A backup of the whole course has the roles."
+            f"{listed(sorted(map(people.id_of, unknown)), len(unknown), 5)}. A whole course's backup has the roles."
         )
 
 

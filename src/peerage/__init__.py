@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .api.release import student_grades as student_grades
     from .api.simulate import simulate as simulate
     from .api.study import study as study
+    from .api.train import pretrain as pretrain
+    from .api.train import train as train
     from .course.model import Course as Course
     from .course.result import Result as Result
     from .evaluation.comparison import Comparison as Comparison
@@ -43,10 +45,12 @@ _HOMES = {
     "export": "api.export",
     "grade": "api.grade",
     "import_course": "api.import_course",
+    "pretrain": "api.train",
     "release": "api.release",
     "simulate": "api.simulate",
     "student_grades": "api.release",
     "study": "api.study",
+    "train": "api.train",
 }
 __all__ = ["PeerageError", *_HOMES]
 

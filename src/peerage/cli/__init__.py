@@ -15,6 +15,7 @@ from .import_course import import_course
 from .release import release
 from .simulate import simulate
 from .study import study
+from .train import pretrain, train
 
 app = typer.Typer(
     help="Turn peer reviews into grades. Try `peerage demo` first.",
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, grade, explain, export, release, compare, allocate, simulate, study):
+for command in (demo, grade, explain, export, release, compare, allocate, train, pretrain, simulate, study):
     app.command()(command)
 app.command("import")(import_course)
 

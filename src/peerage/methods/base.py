@@ -1,7 +1,9 @@
 """What every method is given and what it returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
@@ -65,3 +67,10 @@ class Method(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def fit(self, course: Course, context: Context) -> Estimate:
         """Estimate every item, or raise `PeerageError` if the course lacks something that the method needs."""
         raise NotImplementedError
+
+
+@runtime_checkable
+class Trainable(Protocol):
+    """A method that can save what it learns from some courses, for its `model` setting to apply to others."""
+
+    def train(self, courses: Sequence[Course], context: Context, out: Path) -> None: ...

@@ -81,13 +81,18 @@ class Graders:
         self, habits: Habits, quality: Floats, grader: Ints, work: Ints, favour: Floats, rng: Generator
     ) -> Floats:
         """Each review's scores from 0 to 1, by criterion; NaN for a review not done."""
-        scenario, count = self.scenario, len(grader)
+        scenario = self.scenario
         seen = quality**scenario.curve
         seen = seen + (scenario.contrast - 1) * (seen - seen.mean())
         seen += rng.normal(0, scenario.shared_error, (len(quality), 1))
+        return self.opinions(habits, seen[work], grader, favour, rng)
+
+    def opinions(self, habits: Habits, seen: Floats, grader: Ints, favour: Floats, rng: Generator) -> Floats:
+        """The same, from what each review's grader is shown."""
+        scenario, count = self.scenario, len(grader)
         # In a rubric, half of the noise's variance is an overall impression that colours every criterion.
         error = blend(rng.standard_normal((count, 1)), rng.standard_normal((count, scenario.criteria)), 0.5)
-        honest = seen[work] + habits.leniency[grader] + habits.noise[grader] * error + favour[:, None]
+        honest = seen + habits.leniency[grader] + habits.noise[grader] * error + favour[:, None]
         kind = self.kind[grader, None]
         score = np.select(
             [rng.random((count, 1)) < scenario.missing, kind == FLAT, kind == RANDOM],

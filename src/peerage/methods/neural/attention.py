@@ -55,7 +55,7 @@ def _from_inputs(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Arra
     sent = (inputs @ layer.sender)[block.sender]
     own = (inputs[block.own_row] @ layer.receiver)[block.receiver]
     joint = sent + own + block.features @ layer.edge
-    attention = _softmax(jax.nn.leaky_relu(joint, NEGATIVE_SLOPE) @ _scorer(layer), block)
+    attention = _softmax(jax.nn.leaky_relu(joint, NEGATIVE_SLOPE) @ _by_head(layer.attention), block)
     share = jnp.repeat(attention * block.features[:, -1:], layer.attention.shape[1], axis=1)
     return received(share * sent, block), attention
 
@@ -71,15 +71,10 @@ def _from_shared_input(layer: Layer, shared: Array, block: Block) -> tuple[Array
     features = jnp.pad(block.features, ((0, 0), (0, 1)), constant_values=1)
     projection = jnp.concatenate([layer.edge, sent + shared @ layer.receiver])
     slope = jnp.where(features @ projection >= 0, 1, NEGATIVE_SLOPE)
-    terms = projection.T[:, None] * _scorer(layer)[..., None]  # (width, heads, features)
+    terms = projection.T[:, None] * _by_head(layer.attention)[..., None]  # (width, heads, features)
     gain = (slope @ terms.reshape(len(terms), -1)).reshape(len(slope), heads, -1)
     attention = _softmax((gain * features[:, None]).sum(axis=-1), block)
     return received(attention * block.features[:, -1:], block) @ _by_head(sent.reshape(heads, -1)).T, attention
-
-
-def _scorer(layer: Layer) -> Array:
-    """The vector a, over the root of the number of inputs, so that attention leaves an even share slowly."""
-    return _by_head(layer.attention) * (len(layer.sender) + EDGE_FEATURES) ** -0.5
 
 
 def _by_head(vectors: Array) -> Array:

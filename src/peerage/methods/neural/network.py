@@ -11,7 +11,7 @@ from ...course.arrays import Floats, Ints
 from .attention import Layer, attend, new_layer
 from .blocks import Block, batches, block_into, neighbourhood, padded
 from .dropout import Dropout
-from .graph import Graph
+from .graph import EDGE_FEATURES, Graph
 from .training import Targets
 
 NODE_FEATURES = np.ones((1, 1), np.float32)  # the same for every node: all that is known of one is in its edges
@@ -64,7 +64,7 @@ def loss(network: Network, examples: Examples, draw: Array) -> Array:
     for depth, (layer, block) in enumerate(zip(network.layers, examples.blocks, strict=True)):
         if depth:
             embeddings = examples.dropouts[depth - 1].apply(embeddings, draw)
-        embeddings, _ = attend(layer, embeddings, block)
+        embeddings, _ = _attend_gently(layer, embeddings, block)
     return jnp.sqrt(examples.targets.squared_error(_regress(network, embeddings)) + 1e-12)
 
 
@@ -87,9 +87,16 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
     return np.asarray(_regress(jax.device_get(network), embeddings), float), attention
 
 
+def _attend_gently(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
+    """The vector a is divided by the root of the number of inputs, so that attention leaves an even share slowly."""
+    return attend(
+        layer._replace(attention=layer.attention * (len(layer.sender) + EDGE_FEATURES) ** -0.5), inputs, block
+    )
+
+
 def _regress(network: Network, embeddings: Array | np.ndarray) -> Array:
     """Equation 7."""
     return embeddings @ network.head[:, 0] + network.intercept
 
 
-_attend = jax.jit(attend)
+_attend = jax.jit(_attend_gently)

@@ -1,18 +1,21 @@
 """ReSAN: a relation-sensitive attention network that learns from the staff's grades. See docs/resan.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import ceil
+from pathlib import Path
 from typing import Annotated, ClassVar
 
 import numpy as np
-from msgspec import Meta, structs
+from msgspec import Meta, convert, structs
 
 from ...course.arrays import Bools, Floats, Ints
-from ...course.errors import counted
+from ...course.errors import PeerageError, counted
 from ...course.model import Course
 from ..base import Context
+from .cache import compilation_cached
 from .graph import Graph, build_graph
 from .network import Network, examples_of, loss, new_network, predict
+from .store import load, save
 from .supervised import Fit, Part, Supervised
 from .training import Rate, train
 
@@ -30,24 +33,53 @@ class Resan(Supervised, frozen=True):
     weight_decay: Annotated[float, Meta(ge=0, le=1)] = 1e-5
     edge_weight: bool = True  # false is the paper's ablation, in which the network sees no scores
     search: Annotated[int, Meta(ge=0, le=10_000)] = 0  # trials of other settings from Table 3
+    model: str | None = None  # a file from `peerage train`, to apply in place of training
 
     def fit_part(self, course: Course, part: Part, context: Context) -> Fit:
-        graph = build_graph(course, part.included, self.edge_weight)
-        method, messages = self._searched(graph, part, context) if self.search else (self, ())
-        network = method._trained(
-            graph,
-            part.labelled,
-            part.staff,
-            context.seed,
-            lambda done: context.progress(f"Training on {part.name}", done, self.epochs),
-        )
+        if self.model:
+            network, details = load(Path(self.model), self.name, lambda saved: convert(saved, Resan)._untrained())
+            graph = build_graph(course, part.included, details["edge_weight"])
+            messages: tuple[str, ...] = (f"The network is the saved {self.model}; it did not learn from this course.",)
+        else:
+            graph = build_graph(course, part.included, self.edge_weight)
+            _, network, messages = self._learned(graph, part, context)
         grade, attention = predict(network, graph, part.size)
         return Fit(grade, attention[: course.review_count[part.included].sum()], messages)
 
+    def train(self, courses: Sequence[Course], context: Context, out: Path) -> None:
+        if len(courses) != 1 or self.per != "course" or self.model:
+            raise PeerageError(
+                "A saved resan is trained afresh on the whole of one course. "
+                "To learn from several, or to go on from a saved model, use --method resan-pretrained."
+            )
+        (part,) = self._parts(courses[0])
+        with compilation_cached():
+            graph = build_graph(courses[0], part.included, self.edge_weight)
+            method, network, _ = self._learned(graph, part, context)
+        shape = {name: getattr(method, name) for name in ("layers", "heads", "hidden", "edge_weight")}
+        save(out, self.name, network, shape)
+
+    def _parts(self, course: Course) -> list[Part]:
+        if self.model:  # which needs no staff grades
+            return [Part("the course", np.ones(len(course.items), bool), np.zeros(0, np.intp), np.zeros(0))]
+        return super()._parts(course)
+
+    def _learned(self, graph: Graph, part: Part, context: Context) -> tuple["Resan", Network, tuple[str, ...]]:
+        """The settings used, the network, and what to say about a search."""
+        method, messages = self._searched(graph, part, context) if self.search else (self, ())
+
+        def report(done: int) -> None:
+            context.progress(f"Training on {part.name}", done, self.epochs)
+
+        return method, method._trained(graph, part.labelled, part.staff, context.seed, report), messages
+
+    def _untrained(self, rng: np.random.Generator | None = None, weight: float = 0, grade: float = 0) -> Network:
+        per_head = ceil(self.hidden / self.heads)
+        return new_network(rng or np.random.default_rng(0), self.layers, self.heads, per_head, weight, grade)
+
     def _trained(self, graph: Graph, items: Ints, staff: Floats, seed: int, report: Callable[[int], None]) -> Network:
         rng = np.random.default_rng(seed)
-        per_head = ceil(self.hidden / self.heads)
-        network = new_network(rng, self.layers, self.heads, per_head, graph.mean_weight[items].mean(), staff.mean())
+        network = self._untrained(rng, graph.mean_weight[items].mean(), staff.mean())
         examples = examples_of(network, graph, items, staff, self.dropout, rng)
         rates = np.linspace(self.rate, 0, self.epochs, endpoint=False)
         return train(loss, network, examples, rng, rates=rates, weight_decay=self.weight_decay, report=report)

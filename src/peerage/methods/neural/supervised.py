@@ -38,6 +38,14 @@ class Fit(NamedTuple):
     messages: tuple[str, ...] = ()
 
 
+def weigh_reviews(course: Course, attention: Floats) -> tuple[Floats, Floats]:
+    """Each review's share of its item's attention, and each reviewer's mean share relative to an even one."""
+    reviews = course.reviews
+    peers = course.review_count[reviews.item]
+    weight = ratio(attention, group_sum(reviews.item, attention, len(course.items))[reviews.item], 1 / peers)
+    return weight, group_mean(reviews.reviewer, weight * peers, len(course.reviewers), empty=1.0)
+
+
 class Supervised(Method, frozen=True):
     """A method that trains a network on the whole course, or one on each assignment."""
 
@@ -62,9 +70,7 @@ class Supervised(Method, frozen=True):
         if not np.isfinite(grade[reviews.item]).all():
             raise PeerageError(f"The training of {self.name} diverged. Try a lower rate, with --set rate=...")
 
-        peers = course.review_count[reviews.item]
-        weight = ratio(attention, group_sum(reviews.item, attention, len(grade))[reviews.item], 1 / peers)
-        reputation = group_mean(reviews.reviewer, weight * peers, len(course.reviewers), empty=1.0)
+        weight, reputation = weigh_reviews(course, attention)
         return Estimate(
             grade.clip(0, 1), weight=weight, reputation=reputation, iterations=self.epochs, messages=tuple(messages)
         )

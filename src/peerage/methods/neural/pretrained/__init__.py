@@ -1,0 +1,1 @@
+"""A relation-sensitive network that needs no retraining."""

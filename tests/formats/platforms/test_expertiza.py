@@ -94,6 +94,18 @@ def test_only_a_line_of_its_own_opens_a_section_in_any_column(export):
         grades(path)
 
 
+def test_a_self_review_is_set_aside_and_a_refresh_keeps_the_whole_team(export, tmp_path):
+    path = export(
+        {ROUND_1: [("r1", "A", [70]), ("r2", "A", [74])], "Round 1 - SelfReviewResponseMap": [("a", "A", [100])]}
+    )
+    result = peerage.grade(path, "mean")
+    assert result.grades["grade"].to_list() == pytest.approx([72])
+    assert "review of itself" in by(result.notes, "row", "reason")[7]
+    peerage.import_course(path, tmp_path / "course", authors=pl.DataFrame({"submission": "A", "student": ["a", "b"]}))
+    peerage.import_course(path, tmp_path / "course")
+    assert sorted(pl.read_csv(tmp_path / "course" / "authors.csv")["student"]) == ["a", "b"]
+
+
 def test_questions_with_the_same_text_stay_apart(export):
     path = export(TWO)
     path.write_text(path.read_text("utf-8").replace(",c2,", ",c1,"), "utf-8")

@@ -50,10 +50,7 @@ def edx(folder, reviews, top):
 
 
 def details(folder, reviews, top):
-    sections = {
-        title: [(grader, author, [score]) for grader, author, score in reviews if (grader == author) == own]
-        for title, own in ((expertiza_files.ROUND_1, False), ("Round 1 - SelfReviewResponseMap", True))
-    }
+    sections = {expertiza_files.ROUND_1: [(grader, author, [score]) for grader, author, score in reviews]}
     return expertiza_files.details(folder / "Details.csv", sections)
 
 
@@ -116,7 +113,7 @@ def test_a_later_empty_form_does_not_erase_a_review(grade):
     assert result.notes.height == 1
 
 
-@formats(backup, service, edx, details)
+@formats(backup, service, edx)
 def test_a_self_rating_is_shown_apart(grade):
     result = grade("a>a:100 r1>a:70 r2>a:74")
     assert (of(result)["a"], of(result, "self_rating")["a"]) == pytest.approx((72, 100))

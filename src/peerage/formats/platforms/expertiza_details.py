@@ -48,20 +48,19 @@ def read_details(path: Path, remarks: Remarks) -> dict[str, Table]:
     )
     # Every saved version of a review is exported, and answers are numbered as they are saved.
     answer = pl.col("answer_id").cast(pl.Float64, strict=False)
-    latest = answer.filter(pl.col("score").is_not_null()).max().over("round", "submission", "grader", "criterion")
-    rows = rows.with_columns(excluded=pl.when(answer < latest).then(pl.lit("a later answer replaces this one")))
+    latest = (
+        answer.filter(pl.col("score").is_not_null()).max().over("kind", "round", "submission", "grader", "criterion")
+    )
+    replaced = pl.when(answer < latest).then(pl.lit("a later answer replaces this one"))
+    # Without the teams' members, nothing else would keep a self-review from counting as a peer's.
+    rows = rows.with_columns(excluded=pl.when(_SELF).then(pl.lit("a team's review of itself")).otherwise(replaced))
 
     columns = (ROW, "assignment", "round", "submission", "grader", "criterion", "score", "comment", "excluded")
     tables = {"reviews": Table.of("reviews", rows.select(columns), path.name)}
-    members = rows.filter(_SELF).unique(["submission", "grader"], keep="first", maintain_order=True)
-    if members.height:  # only a team's members can review it as their own
-        tables["authors"] = Table.of(
-            "authors", members.select(ROW, "assignment", "submission", student="grader"), path.name
-        )
     remarks.messages.append(
         "Expertiza's export does not list teams' members. Give them in an authors table (--authors)."
     )
-    return tables | _rubric(rows.filter(pl.col("score").is_not_null()), remarks)
+    return tables | _rubric(rows.filter(_PEER, pl.col("score").is_not_null()), remarks)
 
 
 def _answers(grid: pl.DataFrame, index: int | None, file: str) -> Table:

@@ -15,6 +15,7 @@ from ..formats.columns import typed_table
 from ..formats.config import Config, read_config
 from ..formats.files import read_cells
 from ..formats.folder import tables_in
+from ..formats.formulas import unguarded
 from .grade import grade
 
 FILE = "allocation.csv"
@@ -127,4 +128,4 @@ def _earlier_rows(out: str | PathLike[str] | None) -> tuple[pl.DataFrame, Table]
     written = typed_table("allocation", cells, FILE)
     ours = {name: key for name in cells.columns if (key := name.strip().casefold()) in HEADER}
     # Writing guards formulas with an apostrophe, so the one from the last writing comes off first.
-    return cells.rename(ours).with_columns(pl.all().str.replace(r"^'('*[=+\-@\t\r])", "$1")), written
+    return cells.rename(ours).with_columns(unguarded(pl.all())), written

@@ -16,10 +16,10 @@ from ..formats import Source, Sources, write_files
 from ..formats.gradebooks.download import Download, read_download
 from ..formats.gradebooks.layouts import LAYOUTS, Layout
 from ..formats.gradebooks.marks import Column, Marking, headed, place
-from ..formats.gradebooks.record import DETAILS, STUDENT, undone_on_failure
+from ..formats.gradebooks.record import DETAILS, STUDENT
 from ..formats.gradebooks.saving import save_csv, save_xlsx
 from ..formats.gradebooks.sheets import Sheets, filled_in, from_scratch, plain
-from ..formats.writing import Writer
+from ..formats.writing import Writer, undone_on_failure
 from ..methods.base import Progress, silent
 from ..report.students import ReviewCredit
 from .release import Release, Standing, course_folder, require_folder

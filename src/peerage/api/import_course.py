@@ -15,7 +15,7 @@ from ..course.scales import Scale
 from ..course.tables import Remarks, Table, Tables
 from ..formats import Source, Sources, config
 from ..formats.columns import fold_addresses
-from ..formats.folder import _over
+from ..formats.folder import lay_over
 from ..formats.merging import KINDS, REVIEW, aligned, merge, spelled_out
 from ..formats.merging_files import (
     as_csv,
@@ -101,7 +101,7 @@ def _read(
         given = Sources(extra, config.Config().overridden(**choices)).read(remarks)
         export = {kind: fold_addresses(table) for kind, table in _fetch(source, remarks).items()}
         if "staff" in given and "staff" in export:
-            given["staff"] = _over(given["staff"], export["staff"], remarks)
+            given["staff"] = lay_over(given["staff"], export["staff"], remarks)
         return export | given
     sources = Sources.find(source, choices, **others)
     for path in stored_tables(folder).values():

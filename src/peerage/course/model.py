@@ -37,6 +37,7 @@ class Assignments(Columns):
     staff_max: Floats
     category: pl.Series  # null where none is given
     calibration: Bools
+    observed: Bools  # whether the peers' scale is only the range of the scores so far
 
     @property
     def same_scale(self) -> Bools:

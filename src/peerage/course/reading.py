@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .errors import PeerageError, listed
 
+_WITH_OWN_COLUMNS = ("initial", "authors", "assignments")  # Peerage itself writes further columns in these
 _LAYOUTS = {
     "criteria": "one column per criterion",
     "grader-rows": "a row per grader and a column per submission",
@@ -34,7 +35,7 @@ class Reading:
     def is_plain(self) -> bool:
         """Whether the file is laid out and named as the manual has it, so that nothing had to be understood."""
         named = all([role] == [header.casefold() for header in headers] for role, headers in self.columns.items())
-        return named and self.layout == "long" and (not self.unused or self.table == "initial")
+        return named and self.layout == "long" and (not self.unused or self.table in _WITH_OWN_COLUMNS)
 
     @property
     def choices(self) -> dict[str, object]:

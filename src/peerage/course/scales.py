@@ -46,7 +46,7 @@ def settle_scales(
     rows = pl.DataFrame({"assignment": names}).join(declared.rows, on="assignment", how="left", maintain_order="left")
     rubrics, spans = _last_rubrics(criteria), _observed_spans(criteria)
     peers_seen, staff_seen = _seen(peers), _seen(staff)
-    scales, observed = [], []
+    scales, observed = [], {}
     for row in rows.iter_rows(named=True):
         name = row["assignment"]
         own = scale or _stated(row["min"], row["max"], 0)
@@ -60,16 +60,18 @@ def settle_scales(
             if staffs and own[0] == own[1]:
                 problem = f"every peer score is {own[0]:g}, and nothing says out of what. Fill in `min` and `max`."
                 declared.refuse(declared.rows.filter(assignment=name), problem, "assignment")
-            observed += [f"{name} ({own[0]:g} to {own[1]:g})"] * (name in peers_seen)
+            if name in peers_seen:
+                observed[name] = f"{name} ({own[0]:g} to {own[1]:g})"
         scales.append((*own, *(staffs or own)))
     if observed:
         remarks.messages.append(
-            f"No scale was given, so the observed range is used for {listed(observed, len(observed), 5)}. "
+            f"No scale was given, so the observed range is used for {listed(observed.values(), len(observed), 5)}. "
             "Set it with --scale MIN:MAX or an assignments table."
         )
     low, high, staff_low, staff_high = np.array(scales, float).T
     calibration = rows["calibration"].fill_null(False).to_numpy()
-    return Assignments(rows["assignment"], low, high, staff_low, staff_high, rows["category"], calibration)
+    guessed = np.array([name in observed for name in names])
+    return Assignments(rows["assignment"], low, high, staff_low, staff_high, rows["category"], calibration, guessed)
 
 
 def _stated(low: float | None, high: float | None, usual_low: float) -> Scale | None:

@@ -6,6 +6,7 @@ from ..course.errors import PeerageError, listed
 from ..course.identity import loosely
 from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, OUT_OF, ROW, SWITCHES, Remarks, Table
 from .config import IGNORE, Choices
+from .formulas import unguarded
 from .layouts import Part, recognise
 from .numbers import parse_numbers
 from .roles import Roles
@@ -161,7 +162,7 @@ def _tidy(column: pl.Series, file: str) -> pl.Series:
     if column.dtype.is_float():  # whole-number ids become floats in a column with gaps
         text = text.str.strip_suffix(".0")
     if text.str.starts_with("'").any():
-        text = text.str.replace(r"^'('*[=+\-@])", "$1")
+        text = unguarded(text)
     return text.replace("", None) if (text == "").any() else text
 
 

@@ -73,7 +73,7 @@ class Sources:
         for kind, source in self.tables.items():
             if kind != "reviews" or kind not in tables:
                 table = read_table(kind, source, self.config, remarks)
-                tables[kind] = _over(table, tables[kind], remarks) if kind == "staff" and kind in tables else table
+                tables[kind] = lay_over(table, tables[kind], remarks) if kind == "staff" and kind in tables else table
         in_headers = {reading.table for reading in remarks.readings if reading.layout != "long"}
         for kind in sorted(in_headers):  # reviews, then staff
             tables[kind] = match_criteria(
@@ -102,7 +102,7 @@ class Sources:
         return tables
 
 
-def _over(staff: Table, earlier: Table, remarks: Remarks) -> Table:
+def lay_over(staff: Table, earlier: Table, remarks: Remarks) -> Table:
     """A staff file's grades, and those from an export that it does not replace."""
     pairs = earlier.rows.with_row_index().join(staff.rows.drop_nulls("score"), on="submission", suffix="_new")
     same = ((pl.col(name) == pl.col(f"{name}_new")).fill_null(True) for name in ("assignment", "round"))

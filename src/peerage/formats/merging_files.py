@@ -17,9 +17,9 @@ from ..course.tables import COLUMNS, OUT_OF, ROW, Remarks, Table
 from . import config
 from .files import read_cells, read_grids
 from .folder import Sources, read_course, tables_in
-from .gradebooks.record import undone_on_failure
+from .formulas import unguarded
 from .vocabulary import SYNONYMS, says
-from .writing import write_csv, write_files
+from .writing import undone_on_failure, write_csv, write_files
 
 BACKUPS = "backups"
 _INTERNAL = (ROW, OUT_OF, "file")
@@ -55,7 +55,7 @@ def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> 
         for at in unused:
             column, header = cells.to_series(at).gather(rows[ROW] - 1), reading.headers[at]
             if column.dtype == pl.String:
-                column = column.str.replace(r"^'('*[=+\-@])", "$1")
+                column = unguarded(column)
             if column.count() or header != f"#{at + 1}":
                 name = f"own {header}" if header.casefold() in known else _own_name(header)
                 rows = rows.with_columns(column.alias(name))

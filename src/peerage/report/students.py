@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ..course.arrays import Bools
 from ..course.errors import PeerageError, listed
 from ..course.identity import SUBMISSION
 from ..course.model import Course
@@ -120,7 +121,7 @@ def _members(course: Course) -> pl.DataFrame:
         nan_to_null=True,
     ).filter(course.items.final[item])
     wrong = members.filter(~pl.col("override").is_between("low", "high"))
-    wrong = wrong.filter(~pl.col("assignment").is_in(_unscaled(course)))
+    wrong = wrong.filter(~pl.col("assignment").is_in(course.assignments.name.filter(_unscaled(course)).implode()))
     if wrong.height:
         cases = (f"{row[2]} in {row[0]} ({row[3]:g}, on {row[4]:g} to {row[5]:g})" for row in wrong.iter_rows())
         raise PeerageError(f"authors: `override` is outside the scale for {listed(cases, wrong.height)}. Correct it.")
@@ -136,16 +137,14 @@ def _with_namesakes(course: Course, members: pl.DataFrame, work: pl.DataFrame) -
     return pl.concat([members, rest.select(*SUBMISSION, student="submission")], how="diagonal")
 
 
-def _unscaled(course: Course) -> list[str]:
-    """The assignments whose scale is only the range of the scores so far, as the message on scales lists them."""
-    said = next((message for message in course.messages if "observed range" in message), "")
-    names = course.assignments.name.filter(course.assignments.same_scale)
-    return [name for name in names if f" {name} (" in said or " more. " in said]
+def _unscaled(course: Course) -> Bools:
+    """For each assignment, whether the staff's scale is only the range of the scores so far."""
+    return course.assignments.observed & course.assignments.same_scale
 
 
 def _tops(course: Course) -> pl.DataFrame:
     """What each assignment is out of, where a grade can be read as a share of that."""
     scales = course.assignments
     tops = pl.DataFrame({"assignment": scales.name, "out_of": scales.staff_max}).with_row_index("position")
-    known = ~pl.col("assignment").is_in(_unscaled(course)) & pl.Series(scales.staff_min >= 0)
+    known = pl.Series(~_unscaled(course) & (scales.staff_min >= 0))
     return tops.with_columns(out_of=pl.when(known).then("out_of"))

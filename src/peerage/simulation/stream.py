@@ -199,7 +199,7 @@ def _course(
     nameless, no_marks = pl.Series(range(count)), Marks(_NONE, _NONE, _NO_NUMBERS)
     return Course(
         people=pl.Series(range(max(scenario.students, grader.max() + 1))),
-        assignments=Assignments(nameless, zeros - own_scale, ones, zeros, ones, nameless, zeros > 0),
+        assignments=Assignments(nameless, zeros - own_scale, ones, zeros, ones, nameless, zeros > 0, zeros > 0),
         tasks=Tasks(np.arange(count), nameless),
         items=Items(item_task, item_task, _NO_TEXT, item_task >= 0, staff, unknown),
         reviewers=Reviewers(keys >> 32, keys & 0xFFFFFFFF, load, load),

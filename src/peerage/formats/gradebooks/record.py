@@ -1,11 +1,9 @@
 """The record, in a course folder, of the grades that students have been given."""
 
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -15,7 +13,8 @@ from ...course.schedule import UNNAMED
 from ...course.tables import ROW, Table
 from ..files import read_grid, read_head
 from ..folder import tables_in
-from ..writing import write_files
+from ..formulas import unguarded
+from ..writing import undone_on_failure, write_files
 from .saving import save_csv
 
 RELEASED = "released.csv"
@@ -35,7 +34,7 @@ def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
     if grid.head(1).rows() != [tuple(GIVEN)]:
         raise PeerageError(f"{path}, row 1: the header must be {', '.join(GIVEN)}. Restore it.")
     grid.columns = GIVEN.names()
-    cells = grid.with_columns(pl.col(STUDENT).str.replace(r"^'('*[=+\-@])", "$1")).with_row_index(ROW, offset=1)
+    cells = grid.with_columns(unguarded(pl.col(STUDENT))).with_row_index(ROW, offset=1)
     rows = cells.slice(1).drop_nulls("student").with_columns(pl.col("assignment").fill_null(course.assignments.name[0]))
     table = Table(str(path), rows)
     numbers = pl.col(_NUMBERS).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -66,22 +65,3 @@ def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame) -> Iterator
         write_files(folder, {RELEASED: partial(save_csv, work, False)})
         write_files(details, {STUDENTS: partial(save_csv, given, False)})
         yield
-
-
-@contextmanager
-def undone_on_failure(folder: Path, names: Iterable[str]) -> Iterator[None]:
-    """Put these files back as they were, or remove them if they are new, unless the block succeeds."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".peerage-", dir=folder) as spare, ExitStack() as undo:
-            for path in {folder / name for name in names}:
-                if path.is_file():
-                    undo.callback(Path(shutil.copy2(path, spare)).replace, path)
-                elif not path.exists():
-                    undo.callback(path.unlink, missing_ok=True)
-            yield
-            undo.pop_all()
-    except OSError as error:
-        raise PeerageError(
-            f"Cannot write to {folder} ({error.strerror or error}). Check that you may, and that its files are closed."
-        ) from error

@@ -5,7 +5,7 @@ from typing import IO
 import polars as pl
 
 from ...course.errors import PeerageError
-from ..writing import _FORMULA
+from ..formulas import guarded
 
 _XLSX_ROWS = 1_048_576
 
@@ -14,7 +14,7 @@ def save_csv(table: pl.DataFrame, quoted: bool, file: IO[bytes]) -> None:
     """Headers are guarded too. A negative mark is not, since no platform would read it then."""
     rows = pl.concat([pl.DataFrame({name: [name] for name in table.columns}), table.cast(pl.String)])
     number = pl.all().str.contains(r"^-\d[\d.,]*$")
-    rows = rows.select(pl.when(number).then(pl.all()).otherwise(pl.all().str.replace(_FORMULA, "'$1")))
+    rows = rows.select(pl.when(number).then(pl.all()).otherwise(guarded(pl.all())))
     (rows.fill_null("") if quoted else rows).write_csv(
         file, include_header=False, quote_style="always" if quoted else "necessary"
     )

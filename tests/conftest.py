@@ -2,6 +2,7 @@ import os
 from tempfile import TemporaryDirectory
 
 import pytest
+from browser import browser, page  # noqa: F401
 from support import write_course
 
 import peerage

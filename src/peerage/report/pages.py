@@ -1,0 +1,69 @@
+"""The Jinja environment that the report, the feedback and the app share.
+
+A page extends `base.html`, and lists its stylesheets and scripts in `styles` and `scripts`. They are looked up like
+templates and written into the page, whose Content-Security-Policy allows exactly them: no `style` attribute, no inline
+handler and no request. A page adds directives in `allow`, such as "connect-src 'self'; form-action 'self'".
+"""
+
+import math
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ..course.errors import counted
+
+
+@cache
+def environment(*packages: str) -> Environment:
+    """Templates come from the `templates` folder of these packages, and then from this one's."""
+    loader = ChoiceLoader([PackageLoader(package) for package in (*packages, __package__)])
+    pages = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+
+    @cache
+    def inline(*names: str) -> Markup:
+        return Markup("\n".join(loader.get_source(pages, name)[0] for name in names))
+
+    pages.globals["inline"] = inline
+    pages.filters |= {"counted": counted, "fixed": fixed, "plain": plain, "signed": signed, "digest": _digest}
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
+    return pages
+
+
+def render(template: str, **context: Any) -> str:
+    return environment().get_template(template).render(context)
+
+
+def fixed(value: float | None, decimals: int = 2) -> str:
+    """A number for a column. Halves go up, as in a gradebook."""
+    if value is None:
+        return "\N{EN DASH}"
+    rounded = math.floor(round(value * 10**decimals, 6) + 0.5) / 10**decimals
+    return f"{rounded:,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def plain(value: float | None, decimals: int = 2) -> str:
+    """A number for a sentence, without trailing zeros."""
+    text = fixed(value, decimals)
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def signed(value: float | None, decimals: int = 2) -> str:
+    text = fixed(value, decimals)
+    return f"+{text}" if text[0].isdigit() and text.strip("0.") else text
+
+
+@cache
+def _digest(text: str) -> Markup:
+    """How a Content-Security-Policy names one stylesheet or script."""
+    return Markup(f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'")

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .methods.base import Estimate as Estimate
     from .methods.base import Method as Method
     from .report.students import ReviewCredit as ReviewCredit
+    from .web.app.server import serve as serve
+    from .web.service import serve_api as serve_api
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -47,6 +49,8 @@ _HOMES = {
     "import_course": "api.import_course",
     "pretrain": "api.train",
     "release": "api.release",
+    "serve": "web.app.server",
+    "serve_api": "web.service",
     "simulate": "api.simulate",
     "student_grades": "api.release",
     "study": "api.study",

@@ -1,0 +1,76 @@
+"""Take a request in, and see it through the right lane."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from .capacity import Capacity
+from .lanes import Job, Lane
+from .worker import Outcome
+
+
+class Desk:
+    """The server only moves bytes. Even parsing is left to the workers, so no request can hold it up."""
+
+    def __init__(self, capacity: Capacity) -> None:
+        self.capacity = capacity
+        self.quick, self.slow = (Lane(size, capacity.memory_bytes) for size in (capacity.quick, capacity.slow))
+
+    async def answer(self, request: Request, function: str) -> Response:
+        with ExitStack() as places:
+            places.enter_context(self.quick.place())
+            chunks, is_large = await self._receive(request, places)
+            job = Job(function, request.headers.get("content-type", ""), chunks)
+            outcome, reply = (Outcome.TOO_SLOW, b"") if is_large else await self.quick.run(job)
+            if outcome is Outcome.TOO_SLOW:
+                if not is_large:
+                    places.enter_context(self.slow.place())
+                outcome, reply = await _while_connected(request, self.slow.run(job))
+        match outcome:
+            case Outcome.REFUSED:
+                raise HTTPException(400, reply.decode())
+            case Outcome.TOO_SLOW:
+                limit = f"{self.capacity.slow.seconds:g} seconds"
+                raise HTTPException(413, f"The request needs more than the limit of {limit}. Use `peerage grade`.")
+            case Outcome.DIED:
+                limit = f"{self.capacity.memory_bytes / 2**30:g} GiB of memory"
+                raise HTTPException(
+                    413, f"The work was stopped, probably at the limit of {limit}. Use `peerage grade`."
+                )
+            case Outcome.FAILED:
+                raise HTTPException(500, "The work failed. The server's log has the cause.")
+        return Response(reply, media_type="application/json")
+
+    async def _receive(self, request: Request, places: ExitStack) -> tuple[list[bytes], bool]:
+        """The body, and whether it is large. One that turns out to be large needs a place in the slow lane."""
+        chunks, size, is_large = [], 0, False
+        try:
+            async with asyncio.timeout(self.capacity.arrival_seconds):
+                async for chunk in request.stream():
+                    chunks.append(chunk)
+                    if (size := size + len(chunk)) > self.capacity.quick_bytes and not is_large:
+                        places.enter_context(self.slow.place())
+                        is_large = True
+        except (TimeoutError, ClientDisconnect):
+            limit = f"{self.capacity.arrival_seconds:g} seconds"
+            raise HTTPException(408, f"The body did not arrive within the limit of {limit}. Send it again.") from None
+        return chunks, is_large
+
+
+async def _while_connected(request: Request, work: Coroutine[Any, Any, tuple[Outcome, bytes]]) -> tuple[Outcome, bytes]:
+    """Give up the work if the client leaves. After the body, that is the only message that can come."""
+    working, left = asyncio.create_task(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, left], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        left.cancel()
+        await asyncio.wait([working])
+    if working.cancelled():
+        raise HTTPException(408, "The client left before the answer was ready.")
+    return working.result()

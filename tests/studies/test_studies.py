@@ -9,6 +9,7 @@ from peerage.simulation import Scenario, generate
 from peerage.studies import STUDIES, printed, sweeps
 from peerage.studies.base import Setup, key_of
 from peerage.studies.floor import posterior_mean
+from peerage.studies.term import simulate_term
 
 
 @pytest.mark.parametrize("fields", [{}, {"leniency": 0.3}, {"skill_effect": 0.8}, {"friendship": 0.5}])
@@ -109,3 +110,16 @@ def test_bad_requests_get_one_message_and_write_nothing(tmp_path, capsys, argume
 
 def test_the_help_names_every_study():
     assert all(name in _NAMES for name in STUDIES)
+
+
+def test_the_gain_from_sections_owes_nothing_to_the_start():
+    term, mixed = simulate_term(0), pl.col("assignment") == "OSS project"
+    ids = term["reviews"]["grader"].unique().sort()
+    grader = pl.when(mixed).then("grader").otherwise(pl.col("grader").replace(ids, ids.shuffle(1)))
+    methods = ["hamer:variant=peerlogic", "hamer:variant=peerlogic,start=sections"]
+    real, shuffled = (
+        by(peerage.compare(tables, methods, shown=0, splits=1).scores.filter(mixed), "method", "rmse")
+        for tables in (term, term | {"reviews": term["reviews"].with_columns(grader=grader)})
+    )
+    assert real[methods[1]] < real[methods[0]]
+    assert shuffled[methods[1]] == pytest.approx(real[methods[1]], abs=1e-5)

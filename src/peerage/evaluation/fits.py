@@ -1,6 +1,7 @@
 """Fit every method on every split, in parallel where that pays."""
 
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -81,4 +82,7 @@ def _here_while_short(fits: list[_Fit]) -> Iterator[Score | str]:
 def _in_workers(fits: list[_Fit], jobs: int) -> Iterator[Score | str]:
     from joblib import Parallel, delayed
 
-    return Parallel(jobs, return_as="generator")(delayed(_Fit.__call__)(fit) for fit in fits)
+    with warnings.catch_warnings():
+        # joblib replaces a worker that has grown, as JAX's compiled code makes it do. No fit is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        yield from Parallel(jobs, return_as="generator")(delayed(_Fit.__call__)(fit) for fit in fits)

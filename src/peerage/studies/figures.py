@@ -48,6 +48,7 @@ def new_figure(panels: int = 1) -> "tuple[Figure, list[Axes]]":
     for axes in figure.subplots(1, panels, squeeze=False)[0]:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", color="0.92")
+        axes.tick_params(labelsize=8.5)
         axes.set(axisbelow=True, ylabel="RMSE on hidden staff grades")
     return figure, figure.axes
 

@@ -13,6 +13,7 @@ from .export import export
 from .grade import demo, grade
 from .import_course import import_course
 from .release import release
+from .serve import serve
 from .simulate import simulate
 from .study import study
 from .train import pretrain, train
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, grade, explain, export, release, compare, allocate, train, pretrain, simulate, study):
+for command in (demo, serve, grade, explain, export, release, compare, allocate, train, pretrain, simulate, study):
     app.command()(command)
 app.command("import")(import_course)
 

@@ -1,0 +1,66 @@
+"""What a form sends: text, numbers and files."""
+
+import re
+import shutil
+from collections.abc import AsyncIterator, Iterable, Mapping
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.datastructures import FormData, UploadFile
+
+from ...course.errors import PeerageError
+from ...course.scales import Scale
+from ...formats.limits import COLUMNS
+
+
+async def _form(request: Request) -> AsyncIterator[FormData]:
+    async with request.form(max_files=5, max_fields=3 * COLUMNS) as form:
+        yield form
+
+
+Form = Annotated[FormData, Depends(_form)]
+
+
+async def _fields(form: Form) -> dict[str, str]:
+    return {name: value.strip() for name, value in form.items() if isinstance(value, str)}
+
+
+async def _uploads(form: Form) -> dict[str, UploadFile]:
+    return {name: value for name, value in form.items() if isinstance(value, UploadFile) and value.filename}
+
+
+Fields = Annotated[dict[str, str], Depends(_fields)]
+Uploads = Annotated[dict[str, UploadFile], Depends(_uploads)]
+
+
+def number(typed: str | None, what: str) -> float | None:
+    """A number with a decimal point or comma, or None for a blank."""
+    if not typed:
+        return None
+    if not re.fullmatch(r"-?(\d{1,9}([.,]\d{0,9})?|[.,]\d{1,9})", typed):
+        raise PeerageError(f"{what} must be a number, such as 7.5.")
+    return float(typed.replace(",", "."))
+
+
+def scale(fields: Mapping[str, str]) -> Scale | None:
+    low, high = number(fields.get("low"), "The lowest score") or 0.0, number(fields.get("high"), "The highest score")
+    if high is None and not low:
+        return None
+    if high is None or high <= low:
+        raise PeerageError("Give a highest score that is above the lowest.")
+    return low, high
+
+
+def shelve(shelf: Path, uploads: Mapping[str, UploadFile], fields: Iterable[str]) -> None:
+    """Keep each field's file under its own name, which tells its format and may name the assignment."""
+    for field in uploads.keys() & fields:
+        name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", uploads[field].filename or "")[-1])
+        shutil.rmtree(shelf / field, ignore_errors=True)
+        (shelf / field).mkdir()
+        with (shelf / field / (name.encode()[-200:].decode(errors="ignore").strip(". ") or field)).open("wb") as file:
+            shutil.copyfileobj(uploads[field].file, file)
+
+
+def shelved(shelf: Path, field: str) -> Path | None:
+    return next(shelf.glob(f"{field}/*"), None)

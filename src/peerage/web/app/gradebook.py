@@ -1,0 +1,105 @@
+"""Give the grades back: preview the gradebook, then release and download it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
+
+from ...api.export import export
+from ...api.release import release
+from ...course.errors import PeerageError
+from .forms import Fields, Uploads, number, shelve, shelved
+from .graded import Graded
+from .visit import Visit
+
+router = APIRouter()
+_NUMBERS = {"points": "“Work out of”", "review_points": "“Reviewing out of”", "round_to": "“Round to”"}
+
+
+@router.get("/gradebook")
+def choose(visit: Visit) -> Response:
+    graded = visit.workspace.graded()
+    latest = {f"include.{name}": "on" for name in _offered(graded)[-1:]}
+    return _page(visit, graded, latest, visit.workspace.new_shelf())
+
+
+@router.post("/gradebook")
+def give(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
+    """Preview, or do the `action` on just what was previewed: `release` and download, `draft`, or `update`."""
+    workspace, action = visit.workspace, fields.get("action")
+    graded, shelf = workspace.graded(), workspace.shelf(fields.get("shelf", ""))
+    if "forget" in fields:
+        shelf = workspace.new_shelf()
+    shelve(shelf, uploads, ["template"])
+    try:
+        options = _options(fields, _offered(graded), shelved(shelf, "template"))
+        if uploads or repr(options) != fields.get("seen"):
+            action = None
+        if action == "update":
+            with workspace.releasing(fields.get("version", "")):
+                release(workspace.folder, options["assignments"], update=True)
+            workspace.notices.append("The released grades now follow today's data. Download them to pass that on.")
+            graded = workspace.graded()
+        elif action in ("release", "draft"):
+            out = workspace.new_shelf() / _file_name(options, fields.get("to") == "xlsx", action == "draft")
+            if action == "draft":
+                done = export(workspace.folder, out, draft=True, **options)
+            else:
+                with workspace.releasing(fields.get("version", "")):
+                    done = export(workspace.folder, out, **options)
+            return visit.page("download", done=done, shelf=out.parent.name)
+        return _page(visit, graded, fields, shelf, done=export(workspace.folder, **options), seen=repr(options))
+    except PeerageError as error:
+        return _page(visit, graded, fields, shelf, problem=error)
+
+
+@router.get("/download")
+def download(visit: Visit, shelf: str, name: str) -> Response:
+    """A file that was made by `give`, which alone records anything."""
+    for path in visit.workspace.shelf(shelf).iterdir():
+        if path.name == name and path.is_file():
+            return FileResponse(path, filename=name)
+    raise PeerageError("That file is no longer here. Start again.")
+
+
+def _page(visit: Visit, graded: Graded, fields: Mapping[str, str], shelf: Path, **more: Any) -> Response:
+    more = {"fields": fields, "shelf": shelf.name, "template": shelved(shelf, "template"), "done": None} | more
+    return visit.page("gradebook", graded, offered=_offered(graded), here=visit.url("gradebook"), **more)
+
+
+def _offered(graded: Graded) -> list[str]:
+    known = graded.result.course.assignments
+    with_grades = graded.result.grades.filter(pl.col("grade").is_not_null())["assignment"].unique()
+    return [name for name in known.name.filter(~known.calibration) if name in with_grades]
+
+
+def _options(fields: Mapping[str, str], offered: list[str], template: Path | None) -> dict[str, Any]:
+    chosen = [name for name in offered if f"include.{name}" in fields]
+    if not chosen:
+        raise PeerageError("Choose at least one assignment.")
+    columns, to = fields.get("columns"), fields.get("to")
+    options: dict[str, Any] = {"assignments": chosen, "template": template, "to": None if to == "xlsx" else to or None}
+    options |= {name: value for name in _NUMBERS if (value := number(fields.get(name), _NUMBERS[name])) is not None}
+    if columns == "total":
+        share = number(fields.get("share"), "“Reviewing's share”")
+        if share is None or not 0 <= share <= 100:
+            raise PeerageError("Give “Reviewing's share” as a percentage from 0 to 100.")
+        options |= {"review_weight": share / 100, "review_points": None}
+    elif columns in ("work", "reviewing"):
+        options["only"] = columns
+    for option, what in (("titles", "work"), ("review_titles", "reviewing")):
+        titles = [fields.get(f"{option}.{name}", "") for name in chosen]
+        if any(titles) and not all(titles):
+            raise PeerageError(f"Name the column for {what} in every chosen assignment, or in none.")
+        options[option] = titles if any(titles) else None
+    return options
+
+
+def _file_name(options: Mapping[str, Any], as_workbook: bool, draft: bool) -> str:
+    first, *others = options["assignments"]
+    stem = "course" if others else re.sub(r"\W+", "-", first)[:40].strip("-") or "course"
+    return f"{stem}-grades{'-draft' * draft}.{'xlsx' if as_workbook and not options['template'] else 'csv'}"

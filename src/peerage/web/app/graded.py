@@ -1,0 +1,137 @@
+"""A graded course, as the pages look things up in it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from ...api.explain import explain
+from ...course.errors import PeerageError
+from ...course.identity import SUBMISSION
+from ...course.result import Result
+from ...course.tables import ROW, Tables
+from ...formats.editing import Work, exclusion
+from ...report.explanation import rounded_to_add_up
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Graded:
+    version: str
+    result: Result
+    tables: Tables
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return dict(self.result.course.roster.select("student", "name").drop_nulls().iter_rows())
+
+    @cached_property
+    def authors(self) -> pl.DataFrame:
+        """Assignment, submission, student, and the student's name or else their id."""
+        course = self.result.course
+        item = course.authors.item
+        columns = {
+            "assignment": course.assignments.name.gather(course.items.assignment[item]),
+            "submission": course.items.name.gather(item),
+            "student": course.people.gather(course.authors.student),
+        }
+        rows = pl.DataFrame(columns).unique(maintain_order=True)
+        rows = rows.join(course.roster.select("student", "name"), on="student", how="left", maintain_order="left")
+        return rows.with_columns(name=pl.coalesce("name", "student"))
+
+    @cached_property
+    def grades(self) -> pl.DataFrame:
+        """The result's grades, with who each submission is `by`."""
+        others = self.authors.filter(pl.col("name") != pl.col("submission"))
+        by = others.group_by(SUBMISSION).agg(by=pl.col("name").str.join(", "))
+        return self.result.grades.join(by, on=SUBMISSION, how="left", maintain_order="left")
+
+    def scale(self, assignment: str) -> Row:
+        """The staff's ends and whether they are `stated`; the peers' top and whether it is only `observed`."""
+        known = self.result.course.assignments
+        if (at := known.name.index_of(assignment)) is None:
+            raise PeerageError(f"The course has no assignment {assignment}. It may have been removed.")
+        staffs = {"low": known.staff_min[at], "high": known.staff_max[at]}
+        stated = not (known.observed[at] and known.same_scale[at])
+        return staffs | {"stated": stated, "peers": known.max[at], "observed": known.observed[at]}
+
+    def submission(self, assignment: str, name: str) -> "Submission":
+        found = self.grades.filter(assignment=assignment, submission=name)
+        if found.is_empty():
+            raise PeerageError(f"The course has no submission {name} in {assignment}. It may have been removed.")
+        return Submission(self, found.row(0, named=True))
+
+
+@dataclass(frozen=True)
+class Submission:
+    graded: Graded
+    row: Row  # of `Graded.grades`
+
+    @property
+    def key(self) -> dict[str, str]:
+        return {name: self.row[name] for name in SUBMISSION}
+
+    @cached_property
+    def work(self) -> Work:
+        authors = self.graded.authors.filter(**self.key)["student"]
+        taken = self.graded.grades.filter(assignment=self.row["assignment"])["submission"]
+        aliases = tuple(authors.filter(~authors.is_in(taken.implode())))
+        return Work(self.row["assignment"], self.row["submission"], self.row["round"], aliases)
+
+    @cached_property
+    def scale(self) -> Row:
+        return self.graded.scale(self.row["assignment"])
+
+    @cached_property
+    def mark(self) -> float | None:
+        """The total in the staff's table."""
+        return next(iter(self._staff_rows.filter(pl.col("criterion").is_null())["score"]), None)
+
+    @property
+    def stamp(self) -> str:
+        """Differs if the staff's rows for this work do, or what a mark for it would mean."""
+        return _stamp(self._staff_rows, self.work.round, self.scale["stated"] and self.scale["high"])
+
+    @cached_property
+    def steps(self) -> list[tuple[str, float]]:
+        steps = explain(self.graded.result, self.row["submission"], self.row["assignment"]).steps
+        rounded = steps.with_columns(rounded_to_add_up(steps["points"]))
+        return rounded.filter((pl.col("points") != 0) | (pl.col("step") == "peer_mean")).drop("step").rows()
+
+    @cached_property
+    def reviews(self) -> list[Row]:
+        """Every review that the table holds for the work, whether or not it counts."""
+        counting = self.graded.result.weights.filter(**self.key).rows_by_key("grader", named=True, unique=True)
+        flags = dict(self.graded.result.graders.filter(assignment=self.work.assignment)["grader", "flags"].iter_rows())
+        authors = set(self.graded.authors.filter(**self.key)["student"])
+        reviews = []
+        rows = self.work.rows_in(self.graded.tables["reviews"]).sort("grader", ROW)
+        for (grader,), own in rows.group_by("grader", maintain_order=True):
+            scored = own.drop_nulls("score")
+            totals = scored.filter(pl.col("criterion").is_null())["score"]
+            reviews.append(
+                {"grader": grader, "score": totals.last(), "weight": None}
+                | counting.get(grader, {})
+                | {
+                    "name": self.graded.names.get(grader, grader),
+                    "flags": flags.get(grader),
+                    "own": grader in authors,
+                    "done": not scored.is_empty(),
+                    "marks": scored.drop_nulls("criterion").select("criterion", "score").rows(),
+                    "comments": own["comment"].drop_nulls().unique(maintain_order=True).to_list(),
+                    "excluded": exclusion(own),
+                    "stamp": _stamp(own.select("criterion", "score", "excluded"), self.work.round),
+                }
+            )
+        return reviews
+
+    @cached_property
+    def _staff_rows(self) -> pl.DataFrame:
+        return self.work.rows_in(self.graded.tables["staff"]).select("criterion", "score").drop_nulls("score")
+
+
+def _stamp(rows: pl.DataFrame, *context: object) -> str:
+    return hashlib.sha256(repr((sorted(map(repr, rows.rows())), context)).encode()).hexdigest()[:32]

@@ -1,0 +1,213 @@
+"""The app's pages and guards, through forms as a browser would send them."""
+
+import io
+
+import polars as pl
+import pytest
+from bs4 import BeautifulSoup
+from starlette.testclient import TestClient
+from support import by, run, write_course
+
+import peerage
+from peerage.web.app.guard import Guard
+from peerage.web.app.server import create_app
+from peerage.web.app.wording import for_the_app
+from peerage.web.app.workspace import Workspace
+
+REVIEWS = "grader,submission,score,comment|b,a,41.5,thin|c,a,63.5,fine|a,b,70,|c,b,90,|a,c,55,|b,c,65,"
+WORK = "work?assignment=Essay&submission=a"
+
+
+class Tab:
+    """A page of the app, and the means to send its forms."""
+
+    def __init__(self, client, response):
+        self.client, self.status, self.html = client, response.status_code, response.text
+        self.soup = BeautifulSoup(response.text, "html.parser")
+
+    def open(self, path=""):
+        return Tab(self.client, self.client.get(path))
+
+    def text(self, selector="main"):
+        return " ".join(self.soup.select_one(selector).get_text(" ").split())
+
+    def send(self, selector, files=None, **changes):
+        form, fields = self.soup.select_one(selector), {}
+        for field in form.select("input[name]:not([type=file]), select"):
+            if field.name == "select":
+                fields[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
+            elif field.get("type") != "checkbox" or field.has_attr("checked"):
+                fields[field["name"]] = field.get("value", "")
+        address = self.client.base_url.join(form["action"])
+        return Tab(self.client, self.client.post(address, data=fields | changes, files=files))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (write_course(tmp_path, reviews=REVIEWS, assignments="assignment,max|Essay,100") / "peerage.toml").write_text(
+        'method = "mean"'
+    )
+    return tmp_path
+
+
+@pytest.fixture
+def guard(folder):
+    workspace = Workspace(folder)
+    with workspace.scratch:
+        yield Guard(create_app(workspace, upload_bytes=2**20), 8123)
+
+
+@pytest.fixture
+def tab(guard):
+    client = TestClient(guard, base_url=guard.url)
+    return Tab(client, client.get(""))
+
+
+def staff(folder):
+    return by(peerage.grade(folder).grades.filter(source="staff"), "submission", "grade")
+
+
+def test_only_the_token_from_this_origin_and_host_gets_in(guard, tab):
+    client, root = tab.client, "http://127.0.0.1:8123"
+    page = client.get("")
+    assert "set-cookie" not in page.headers
+    assert "default-src 'none'" in (policy := page.headers["content-security-policy"]) and "unsafe" not in policy
+    for path in ("/", "/checks", f"/{guard.token[:-1]}/", f"/{guard.token}x/", "/é/"):
+        assert (refusal := client.get(root + path)).status_code == 403 and guard.token not in refusal.text
+    for headers in (
+        {"host": "grades.example:8123"},
+        {"origin": "http://127.0.0.1:8124"},
+        {"origin": "null"},
+        {"origin": "null", "sec-fetch-site": "same-site", "sec-fetch-dest": "document"},
+    ):
+        assert client.post("skip?assignment=Essay&submission=a", headers=headers).status_code == 403
+    assert client.get("version", headers={"sec-fetch-site": "cross-site"}).status_code == 403
+    invitation = guard.invitation()
+    assert [client.get(invitation).status_code for _ in range(2)] == [200, 403]
+
+
+def test_bad_requests_get_a_page_that_says_so(tab):
+    large = tab.open("import").send("main form", files={"export": ("big.csv", b"x" * 2**21)})
+    assert large.status == 413 and "limit of 1 MiB" in large.text()
+    assert [tab.open(path).status for path in ("nothing", "work", "work?assignment=Essay&submission=z")] == [
+        404,
+        400,
+        422,
+    ]
+    assert tab.open("download?shelf=..&name=reviews.csv").status == 422
+    assert tab.client.get("mark?assignment=Essay&submission=a").status_code == 405
+
+
+def test_the_peers_marks_are_not_sent_until_the_mark_is_in(tab, folder):
+    blind = tab.open(f"{WORK}&blind=1")
+    assert blind.text("h1") == "a"
+    assert not [secret for secret in ("41.5", "63.5", "52.5", "thin") if secret in str(blind.soup.main)]
+    after = blind.send("#mark", score="60,5")
+    assert all(shown in after.text("#last") for shown in ("60.5", "41.5", "63.5", "52.5", "thin"))
+    assert staff(folder) == {"a": 60.5}
+
+
+def test_skipped_work_comes_last(tab):
+    checks = tab.open("checks")
+    after = checks.send("#current form.toolbar")
+    assert after.soup.select("ol a")[-1].text == checks.text("h1") != after.text("h1")
+
+
+@pytest.mark.parametrize("typed", ["", "nan", "1e2", "101", "-1"])
+def test_a_bad_mark_is_refused(tab, folder, typed):
+    refused = tab.open("checks").send("#mark", score=typed)
+    assert refused.status == 422 and refused.soup.select_one("#score")["value"] == typed
+    assert not (folder / "staff.csv").exists()
+
+
+def test_with_no_scale_a_far_mark_is_queried_and_the_scale_can_be_set(tab, folder):
+    write_course(folder, assignments="assignment|Essay")
+    queried = tab.open(WORK).send("#mark", score="95")
+    assert "If you mean 95" in queried.text("#problem") and not staff(folder)
+    queried.send("#mark")
+    assert staff(folder) == {"a": 95}
+    scale = tab.open("assignment?name=Essay")
+    assert "outside the scale" in scale.send("form.notice", high="80").text("#problem")
+    assert "of 100" in scale.send("form.notice", high="100").text()
+
+
+def test_a_stale_page_overwrites_nothing(tab, folder):
+    page, other = tab.open(WORK), tab.open("work?assignment=Essay&submission=b")
+    write_course(folder, staff="submission,score|a,77")
+    refused = page.send("#mark", score="50")
+    assert refused.status == 409 and "now 77" in refused.text("#problem")
+    saved = other.send("#mark", score="80")
+    assert staff(folder) == {"a": 77, "b": 80}
+    assert other.send("#mark", score="81").status == 409
+    write_course(folder, staff="submission,score|b,82")
+    assert saved.send(".undo").status == 409 and staff(folder) == {"b": 82}
+    assert [page.send(".reviews form", reason=reason).status for reason in ("rude", "late")] == [200, 409]
+
+
+def test_undo_takes_back_only_the_change_that_it_names(tab, folder):
+    first = tab.open(WORK).send("#mark", score="50")
+    second = first.send("#mark", score="51")
+    assert first.send(".undo").status == 409
+    undone = second.send(".undo", back="https://elsewhere.example/")
+    assert staff(folder) == {"a": 50} and undone.text("h1") == "Results"
+    undone.send(".undo")
+    assert not (folder / "staff.csv").exists()
+
+
+def test_a_broken_table_is_named(tab, folder):
+    write_course(folder, staff="submission,score|a,lots")
+    assert "staff.csv, row 2" in tab.open().text("#problem")
+
+
+def test_grades_are_searched_and_sorted(tab):
+    def names(query):
+        return [link.text for link in tab.open(f"assignment?name=Essay&{query}").soup.select("tbody a")]
+
+    assert (names("order=grade&down=1"), names("find=C")) == (["b", "c", "a"], ["c"])
+    assert "41.50" in tab.open("reviewer?grader=b").text()
+
+
+def test_unclear_columns_are_corrected_before_anything_is_imported(tab, folder):
+    export = b"From,To,Hours,Stars\na,b,1,4\nb,a,2,5\n"
+    preview = tab.open("import").send("main form", files={"export": ("../../Talk.csv", export)})
+    assert "Read as" in preview.text("#problem") and "--" not in preview.text("#problem")
+    roles = {"role.reviews.1": "grader", "role.reviews.2": "submission", "role.reviews.4": "score"}
+    ready = preview.send("main form", **roles)
+    assert "2 reviews" in ready.text() and peerage.grade(folder).grades.height == 3
+    done = ready.send("main form", confirm="", high="5")
+    assert "Added Talk" in done.text()
+    assert by(peerage.grade(folder).grades.filter(assignment="Talk"), "submission", "grade") == {"a": 5, "b": 4}
+    done.send(".undo")
+    assert peerage.grade(folder).grades.height == 3
+
+
+def test_the_gradebook_is_filled_in_and_released_only_as_previewed(tab, folder):
+    write_course(folder, students="student,canvas_id|a,1|b,2|c,3")
+    template = b"Student,ID,SIS Login ID,Section,Essay (7)\nPoints Possible,,,,10\nA,1,a,S,\nB,2,b,S,\nC,3,c,S,\n"
+    preview = tab.open("gradebook").send("main form", files={"template": ("canvas.csv", template)}, columns="work")
+    preview.send("main form", action="draft")
+    preview.send("main form", action="release", round_to="1")
+    write_course(folder, staff="submission,score|c,30")
+    stale = preview.send("main form", action="release")
+    assert stale.status == 409 and not (folder / "released.csv").exists()
+
+    done = stale.send("main form").send("main form", action="release")
+    file = tab.client.get(tab.client.base_url.join(done.soup.select_one("a[download]")["href"]))
+    assert pl.read_csv(io.BytesIO(file.content))["Essay (7)"].to_list()[-3:] == [5.25, 8, 3]
+    assert not done.soup.select(".undo")
+
+    tab.open(WORK).send(".reviews form")
+    assert by(peerage.grade(folder).grades, "submission", "grade")["a"] == 52.5
+    tab.open("gradebook").send("main form").send("main form", action="update")
+    assert by(peerage.grade(folder).grades, "submission", "grade")["a"] == 63.5
+
+
+def test_messages_name_controls_in_place_of_options():
+    message = 'Refresh that with --assignment "Week 1", or use --replace.'
+    assert for_the_app(message) == "Refresh that with Week 1 as “Assignment”, or use “Replace”."
+
+
+def test_the_command_keeps_the_app_on_loopback_and_the_api_from_courses(folder, capsys):
+    assert run("serve", folder, "--host", "127.0.0.1") == 2 and "--host is for --api" in capsys.readouterr().err
+    assert run("serve", folder, "--api") == 2 and "no access" in capsys.readouterr().err
+    assert run("serve", folder / "reviews.csv") == 2 and "is a file" in capsys.readouterr().err

@@ -36,14 +36,14 @@ class Field(NamedTuple):
 
 
 class GcnSoan(Supervised, frozen=True):
-    """The defaults are those of the published code."""
+    """Without social edges, the defaults are those of the published code."""
 
     name: ClassVar[str] = "gcn-soan"
 
     social: bool | None = None  # add edges for authorship and ties; by default, if the course has ties
     layers: Annotated[int, Meta(ge=2, le=8)] | None = None  # by default 2, or 3 with those edges
     hidden: Annotated[int, Meta(ge=1, le=1024)] = 64
-    rate: Rate = 0.02
+    rate: Rate | None = None  # by default 0.02, or 0.005 with more than two layers, whose sigmoid can otherwise jam
 
     def fit_part(self, course: Course, part: Part, context: Context) -> Fit:
         social = len(course.ties.student) > 0 if self.social is None else self.social
@@ -56,7 +56,7 @@ class GcnSoan(Supervised, frozen=True):
             new_network(rng, layers, self.hidden),
             (field_of(graph, part.labelled, layers), Targets.of(part.staff)),
             rng,
-            rates=np.full(self.epochs, self.rate),
+            rates=np.full(self.epochs, self.rate or (0.02 if layers == 2 else 0.005)),
             weight_decay=0.0,
             report=lambda done: context.progress(f"Training on {part.name}", done, self.epochs),
         )

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -15,9 +17,11 @@ from ..course.model import Course
 from ..course.result import Result
 from ..course.scales import Scale
 from ..course.tables import Remarks, Table
-from ..formats import Source, Sources, write_tables
+from ..formats import Source, Sources, write_files
+from ..formats.writing import Writer, write_csv
 from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
+from ..report.saving import REPORT, remove_pages, write_page
 from ..report.tables import tabulate
 
 
@@ -26,6 +30,7 @@ def grade(
     method: str | Method | None = None,
     *,
     out: str | PathLike[str] | None = None,
+    report: bool = True,
     settings: Mapping[str, object] | None = None,
     staff: "Source | None" = None,
     authors: "Source | None" = None,
@@ -45,7 +50,8 @@ def grade(
     """Grade a course folder, a table of reviews, or a mapping from table names to tables.
 
     A table is a path, or a Polars or pandas data frame. Arguments that are left out come from the folder's
-    `peerage.toml`, if it has one. With `out`, the result's tables are also written to that folder.
+    `peerage.toml`, if it has one. With `out`, the result's tables are also written to that folder, and so is
+    `report.html` unless `report` is false, which removes an earlier one.
     `method` is a name or a `Method` of your own. Bad input raises `PeerageError`, and then nothing is written.
     The arguments from `columns` to `words` settle what a spreadsheet leaves unclear, and the result's `readings`
     say how each table was understood.
@@ -67,7 +73,18 @@ def grade(
     result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
     result = replace(result, readings=tuple(on_input.readings))
     if out is not None:
-        write_tables(out, result.files, sources.paths)
+        writers: dict[str, Writer] = {file: partial(write_csv, table) for file, table in result.files.items()}
+        if report:
+            from ..evaluation.splits import AnswerKey
+            from ..report.document import render_report
+            from ..report.trust import measure_trust
+
+            trust = measure_trust(AnswerKey(tables, scale, count_self), grader, seed, progress)
+            title = Path(source).resolve().name if isinstance(source, str | PathLike) else ""
+            writers[REPORT] = partial(write_page, render_report(result, trust, title))
+        write_files(out, writers, sources.paths)
+        if not report:
+            remove_pages([Path(out, REPORT)])
     return result
 
 

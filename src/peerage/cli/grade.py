@@ -15,15 +15,15 @@ from .terminal import progress_bar, say
 def grade(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results.")],
-    report: Annotated[bool, typer.Option(hidden=True)] = True,
+    report: Annotated[bool, typer.Option(help="Write report.html beside the tables.")] = True,
     **grading: Any,
 ) -> None:
     """Grade a course, and say what to check next."""
     from .summary import print_summary
 
     with progress_bar() as progress:
-        result = peerage.grade(source, out=out, progress=progress, **grading)
-    print_summary(result, out)
+        result = peerage.grade(source, out=out, report=report, progress=progress, **grading)
+    print_summary(result, out, report)
 
 
 def demo(

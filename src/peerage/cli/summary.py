@@ -6,13 +6,14 @@ import polars as pl
 
 from ..course.errors import counted
 from ..course.result import Result
+from ..report.saving import REPORT
 from .terminal import say, show_table
 
 _MOST_ASSIGNMENTS = 12
 _MOST_CHECKS = 5
 
 
-def print_summary(result: Result, out: Path) -> None:
+def print_summary(result: Result, out: Path, report: bool = True) -> None:
     grades, source = result.grades, pl.col("source")
     ungraded = grades.filter(source == "none").height
     reviews = counted(result.weights.height, "review")
@@ -51,6 +52,8 @@ def print_summary(result: Result, out: Path) -> None:
             say(_what_checks_buy(result.expected_error, result.checks["error_left"]))
         say()
     say(f"The results are in {out}: {', '.join(result.files)}.")
+    if report:
+        say(f"Open {out / REPORT} in a browser to see them explained.", "bold")
 
 
 def _what_checks_buy(now: float, left: pl.Series) -> str:

@@ -7,7 +7,7 @@ from .errors import PeerageError
 from .fractions import with_points
 from .identity import CODE, identify
 from .items import mark_final, note_rounds, number_items, position, with_items
-from .model import Course, Criteria, Items, Marks, Reviews, Tasks
+from .model import COMMENTS, Course, Criteria, Items, Marks, Reviews, Tasks
 from .people import is_own, list_authors, list_reviewers, list_roster, list_ties, with_allocation
 from .scales import Scale
 from .scores import COUNTS, SCORED, settle_reviews
@@ -61,12 +61,22 @@ def build_course(
         roster=list_roster(tables["students"], found.people, remarks),
         notes=remarks.notes,
         messages=tuple(remarks.messages),
+        comments=_comments(reviews.rows),
     )
 
 
 def _reviews(rows: pl.DataFrame) -> Reviews:
     item, grader, reviewer, row = (position(rows[name]) for name in ("item", "grader", "reviewer", ROW))
     return Reviews(item, grader, reviewer, rows["score"].to_numpy(), rows["own"].to_numpy(), row)
+
+
+def _comments(rows: pl.DataFrame) -> pl.DataFrame:
+    """A comment that a review repeats on several criteria is about the whole."""
+    rows = rows.filter(pl.col("comment").is_not_null(), pl.col("excluded").is_null())
+    rows = rows.group_by("item", pl.col("grader").to_physical(), "own", text=pl.col("comment").str.strip_chars()).agg(
+        criterion=pl.when(pl.len() == 1).then(pl.col("criterion").first())
+    )
+    return rows.filter(pl.col("text") != "").select(COMMENTS.names()).cast(COMMENTS).sort(COMMENTS.names())
 
 
 def _criteria(rows: pl.DataFrame) -> Criteria:

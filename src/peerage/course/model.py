@@ -4,13 +4,17 @@ Every table is in a canonical order that depends on the ids alone, never on the 
 Scores are fractions of their scale, from 0 to 1: the peers' scale for reviews, the staff's for staff grades.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from .arrays import Bools, Floats, Ints, group_mean, group_sum
+
+COMMENTS = pl.Schema(
+    {"item": pl.Int64, "grader": pl.Int64, "own": pl.Boolean, "criterion": pl.String, "text": pl.String}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +150,7 @@ class Course:
     roster: pl.DataFrame  # student, left, and whatever else the `students` table holds
     notes: pl.DataFrame  # file, row, reason
     messages: tuple[str, ...]  # what was assumed in reading the course, in plain words
+    comments: pl.DataFrame = field(default_factory=COMMENTS.to_frame)  # of reviews not set aside, scored or not
 
     @cached_property
     def staff(self) -> Floats:

@@ -1,6 +1,7 @@
 """How one submission's grade came about, in steps that add up exactly."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,8 @@ from ..course.model import Course
 from ..course.result import Result
 from ..methods import Estimate
 from ..methods.promises import DECIMALS, Grades
+
+Column = TypeVar("Column", pl.Series, pl.Expr)
 
 STEPS = {
     "peer_mean": "The plain mean of the reviews",
@@ -93,7 +96,12 @@ def explain_grade(result: Result, submission: str, assignment: str | None = None
     )
 
 
-def rounded_to_add_up(points: pl.Series, decimals: int = 2) -> pl.Series:
+def rounded_to_add_up(points: Column) -> Column:
     """Round each step so that the rounded steps still add up to the rounded total."""
-    totals = points.cum_sum().round(decimals)
-    return (totals - totals.shift(fill_value=0)).round(decimals) + 0.0
+    totals = half_up(points.cum_sum())
+    return (totals - totals.shift(fill_value=0)).round(2) + 0.0
+
+
+def half_up(points: Column) -> Column:
+    """Two decimals, with halves going up as they do in a gradebook."""
+    return (((points * 100).round(6) + 0.5).floor() / 100).round(2)

@@ -1,0 +1,42 @@
+"""`report.html`: one page for the instructor, with everything in it."""
+
+from datetime import date
+
+import polars as pl
+
+from ..course.result import Result
+from . import details, overview
+from .explanation import STEPS
+from .pages import render
+from .trust import FEWEST, Trust
+
+MOST_ASSIGNMENTS = 250
+
+
+def render_report(result: Result, trust: Trust, title: str = "") -> str:
+    """The report as HTML, under 10 MB whatever the course. It says what it leaves to the CSV files."""
+    every = overview.summarise_assignments(result)
+    assignments = every.tail(MOST_ASSIGNMENTS).with_columns(pl.col(pl.Float64).round(6))
+    graders = overview.summarise_graders(result)
+    submissions, without_comments = details.submissions(result, assignments["assignment"])
+    return render(
+        "report.html",
+        title=title,
+        today=date.today(),
+        result=result,
+        totals=every.select(pl.sum("submissions", "ungraded", "by_staff"), assignments=pl.len()).row(0, named=True),
+        attention=overview.Attention.of(result),
+        trust=trust,
+        fewest=FEWEST,
+        checks_chart=overview.checks_chart(result),
+        assignments=overview.with_charts(result, assignments),
+        assignment_rows=details.as_json({"assignments": assignments}),
+        submissions=submissions,
+        without_comments=without_comments,
+        most_reviews=details.MOST_REVIEWS,
+        graders=details.graders(result, graders),
+        graders_chart=overview.graders_chart(graders),
+        weighs=bool(graders["reliability"].count()),
+        notes=details.notes(result),
+        wording={"steps": STEPS, "flags": overview.FLAGS},
+    )

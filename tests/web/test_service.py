@@ -101,7 +101,7 @@ def test_an_oversized_request_is_refused_before_its_body_is_sent(client, path, s
         assert connection.recv(12).endswith(status)
 
 
-def test_small_requests_pass_a_large_one(client):
+def test_small_requests_pass_a_large_one_which_ends_when_its_client_leaves(client):
     endless = {"method": "pg1", "settings": {"sweeps": 10_000}}
     large = endless | {"reviews": peerage.simulate(students=30_000).tables["reviews"].to_dicts()}
     body = json.dumps(large).encode()
@@ -116,6 +116,8 @@ def test_small_requests_pass_a_large_one(client):
         waiting.setblocking(False)
         with pytest.raises(BlockingIOError):
             waiting.recv(1)
+    padded = b'{"submission1": {"stu1": 90}}' + b" " * Capacity().quick_bytes
+    assert client.post(PATHS[0], content=padded, timeout=20).status_code == 200
 
 
 def test_a_port_in_use_is_a_clear_error(client):

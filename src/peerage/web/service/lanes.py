@@ -34,10 +34,9 @@ class Lane:
 
     def __init__(self, size: LaneSize, memory_bytes: int) -> None:
         self.size, self._taken = size, 0
-        self._workers = [_Worker(size.niceness, memory_bytes) for _ in range(size.workers)]
         self._idle = asyncio.Queue[_Worker]()
-        for each in self._workers:
-            self._idle.put_nowait(each)
+        for _ in range(size.workers):
+            self._idle.put_nowait(_Worker(size.niceness, memory_bytes))
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -65,8 +64,9 @@ class Lane:
             self._idle.put_nowait(chosen)
 
     async def close(self) -> None:
-        for each in self._workers:
-            await each.stop()
+        """Stop each worker once its request has let go of it."""
+        for _ in range(self.size.workers):
+            await (await self._idle.get()).stop()
 
 
 class _Worker:

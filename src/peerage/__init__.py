@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .api.demo import demo as demo
     from .api.explain import explain as explain
     from .api.export import export as export
+    from .api.feedback import feedback as feedback
     from .api.grade import grade as grade
     from .api.import_course import Imported as Imported
     from .api.import_course import import_course as import_course
@@ -45,6 +46,7 @@ _HOMES = {
     "demo": "api.demo",
     "explain": "api.explain",
     "export": "api.export",
+    "feedback": "api.feedback",
     "grade": "api.grade",
     "import_course": "api.import_course",
     "pretrain": "api.train",

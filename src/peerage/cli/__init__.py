@@ -10,6 +10,7 @@ from .allocate import allocate
 from .compare import compare
 from .explain import explain
 from .export import export
+from .feedback import feedback
 from .grade import demo, grade
 from .import_course import import_course
 from .release import release
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, serve, grade, explain, export, release, compare, allocate, train, pretrain, simulate, study):
+for command in (demo, serve, grade, explain, export, feedback, release, compare, allocate, train, pretrain, simulate, study):
     app.command()(command)
 app.command("import")(import_course)
 

@@ -13,6 +13,7 @@ from ..course.arrays import Floats
 from .pages import plain
 
 Range = tuple[float, float]
+Layer = tuple[str, Sequence[Any], Any]  # a class for the stylesheet, the rows and a shape
 WIDTH, HEIGHT = 460, 290
 _LEFT_TO_THE_STYLESHEET = ("fill", "stroke", "stroke-width", "stroke-dasharray", "font-family", "font-size")
 _COORDINATES = ("x", "y", "x1", "x2", "y1", "y2", "cx", "cy", "width", "height")
@@ -36,7 +37,7 @@ def peers_against_staff(staff: Floats, peers: Floats, scale: Range, most: int = 
     """A dot for each submission that both graded, and the line on which they agree."""
     low, high = _widened(scale)
     label = f"The peers' mean against the staff's grade, for {len(staff):,} submissions."
-    layers = [
+    layers: list[Layer] = [
         ("guide", [(low, low), (high, high)], leather.Line("none")),
         ("dots", _thinned(staff, peers, most), leather.Dots("none", 4.5)),
     ]
@@ -46,7 +47,7 @@ def peers_against_staff(staff: Floats, peers: Floats, scale: Range, most: int = 
 def graders(lean: Floats, accuracy: Floats, flagged: np.ndarray, most: int = 1500) -> Markup:
     """Each grader's accuracy against their lean, in percent. Flagged ones are rings."""
     reach = 10 * math.ceil(max(20, np.abs(lean).max(initial=0)) / 10)
-    layers = [
+    layers: list[Layer] = [
         ("guide", [(0.0, 0.0), (0.0, 100.0)], leather.Line("none")),
         ("dots", _thinned(lean[~flagged], accuracy[~flagged], most), leather.Dots("none", 3.5)),
         ("rings", _thinned(lean[flagged], accuracy[flagged], most), leather.Dots("none", 5.5)),
@@ -102,17 +103,18 @@ class _Bins(leather.Columns):
         return group
 
 
-def _draw(label: str, across: _Axis, up: _Axis, layers: Sequence[tuple[str, Sequence[Any], Any]]) -> Markup:
-    """Each layer is a class for the stylesheet, its rows and a shape."""
+def _draw(label: str, across: _Axis, up: _Axis, layers: Sequence[Layer]) -> Markup:
     chart, layers = leather.Chart(), [layer for layer in layers if layer[1]]
     chart.set_x_scale(across)
     chart.set_y_scale(up)
     chart.add_x_axis(name=across.name)
     chart.add_y_axis(name=up.name)
     for _, rows, shape in layers:
-        chart.add_series(leather.Series(rows), shape)
-    _background, frame = chart.to_svg_group(WIDTH, HEIGHT)
-    frame.remove(frame[0])  # the legend, which the caption replaces
+        chart.add_series(leather.Series(rows, name=""), shape)
+    legend = (len(layers) > 1) * (leather.theme.legend_font_char_height + leather.theme.legend_gap)
+    _background, frame = chart.to_svg_group(WIDTH, HEIGHT + legend)
+    frame.remove(frame[0])  # the caption takes the legend's place, and the plot its room
+    frame[0].attrib.clear()
     drawn = [group for group in frame.iter("g") if group.get("class", "").startswith("series")]
     for group, (name, _, _) in zip(drawn, layers, strict=True):
         group.set("class", name)
@@ -122,7 +124,7 @@ def _draw(label: str, across: _Axis, up: _Axis, layers: Sequence[tuple[str, Sequ
             for name, value in element.items()
             if value and name not in _LEFT_TO_THE_STYLESHEET
         }
-    svg = Element("svg", {"class": "chart", "viewBox": f"8 12 {WIDTH - 8} {HEIGHT - 24}", "role": "img"})
+    svg = Element("svg", {"class": "chart", "viewBox": f"12 4 {WIDTH - 12} {HEIGHT - 16}", "role": "img"})
     svg.set("aria-label", label)
     svg.append(frame)
     return Markup(tostring(svg, encoding="unicode"))

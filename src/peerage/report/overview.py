@@ -72,8 +72,9 @@ def with_charts(result: Result, assignments: pl.DataFrame) -> list[Row]:
     """These rows of `summarise_assignments`, each with its `distribution` and `agreement` charts, or None."""
     parts = result.grades.drop_nulls("grade").partition_by("assignment", as_dict=True)
     dots = min(_MOST_DOTS, _MOST_DOTS_IN_ALL // max(1, assignments.height))
-    rows = [row | {"distribution": None, "agreement": None, "dots": dots} for row in assignments.iter_rows(named=True)]
+    rows = assignments.to_dicts()
     for row in rows:
+        row |= {"distribution": None, "agreement": None, "dots": dots}
         if (grades := parts.get((row["assignment"],))) is None:
             continue
         given = grades["grade"].to_numpy()
@@ -122,8 +123,8 @@ def summarise_graders(result: Result) -> pl.DataFrame:
 
 def graders_chart(graders: pl.DataFrame) -> Markup | None:
     judged = graders.drop_nulls(["bias", "accuracy"])
-    columns = (judged["bias"], judged["accuracy"], judged["flags"].is_not_null())
-    return charts.graders(*(column.to_numpy() for column in columns)) if judged.height else None
+    bias, accuracy = judged["bias"].to_numpy(), judged["accuracy"].to_numpy()
+    return charts.graders(bias, accuracy, judged["flags"].is_not_null().to_numpy()) if judged.height else None
 
 
 def checks_chart(result: Result) -> Markup | None:

@@ -54,10 +54,10 @@ function rangeSketch(work, { low, high }) {
   return sketch("range", { axis: "M0 10H100", band, point: `M${at(work.grade)} 10h0` });
 }
 
-// A bar for each assignment, up for generous and down for strict. The full height is a quarter of the scale.
+// A bar for each assignment, up for generous and down for strict. The full height is 15% of the scale.
 function biasSketch(grader) {
   const history = historyOf(grader.key).slice(-12);
-  const height = (bias) => Math.min(10, Math.max(-10, -bias / 2.5));
+  const height = (bias) => Math.min(10, Math.max(-10, -bias / 1.5));
   const bars = history.map(({ bias }, at) => `M${(100 * (at + 0.5)) / history.length} 10v${height(bias)}`);
   return sketch("bias", { axis: "M0 10H100", columns: bars.join("") });
 }

@@ -1,0 +1,95 @@
+"""Tell each student their grades."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from ..course.errors import PeerageError
+from ..formats import Source, write_files
+from ..formats.gradebooks.saving import save_csv
+from ..formats.writing import Writer
+from ..methods.base import Progress, silent
+from ..report.feedback import PAGES, Letter, mail_merge, write_letters
+from ..report.saving import remove_pages, write_page
+from ..report.students import ReviewCredit
+from .release import Release, Standing
+
+TABLE, NOTES = "mail-merge.csv", "mail-merge-notes.csv"
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """What each student is told."""
+
+    table: pl.DataFrame  # the mail merge: a row for each student
+    notes: pl.DataFrame  # who, assignment, reason
+    release: Release
+    letters: Mapping[str, Letter] = field(repr=False)  # by student; `page()` gives the HTML
+
+
+def feedback(
+    source: "Source | Mapping[str, Source]",
+    out: str | PathLike[str] | None = None,
+    *,
+    assignments: Sequence[str] | str | None = None,
+    smallest_group: int = 3,
+    credit: ReviewCredit | None = None,
+    draft: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Feedback:
+    """Write a page for each student, and a table for a mail merge, to the folder `out`.
+
+    As with `export`, a course folder records the grades that are written as released, unless this is a `draft`.
+    Reviews that fewer than `smallest_group` people could have written are withheld. `options` are those of `grade`.
+    """
+    if smallest_group < 1:
+        raise PeerageError(f"--smallest-group must be 1 or more, not {smallest_group}.")
+    standing = Standing.of(source, assignments, credit, False, {**options, "progress": progress})
+    chosen = standing.students.filter(pl.col("assignment").is_in(standing.assignments))
+    rows = chosen.filter(~pl.col("left")).drop_nulls("student")
+    if not rows.select(pl.col("submission").is_not_null() | (pl.col("source") == "several")).to_series().any():
+        raise PeerageError("No submission is known to be a student's. Add an authors table that says who wrote each.")
+    letters, notes = write_letters(standing.result, rows, credit or ReviewCredit(), smallest_group)
+    notes = pl.concat([notes, _without_a_page(chosen, standing.result.course.roster)])
+    by_student = {letter.student: letter for letter in letters}
+    done = Feedback(mail_merge(letters, rows), notes, standing.summary(rows, recorded=False), by_student)
+    if out is None:
+        return done
+
+    def page(number: int, letter: Letter, file: IO[bytes]) -> None:
+        write_page(letter.page(), file)
+        progress("Writing pages", number, len(letters))
+
+    writers: dict[str, Writer] = {each.file: partial(page, number, each) for number, each in enumerate(letters, 1)}
+    writers |= {TABLE: partial(_save, done.table), NOTES: partial(_save, notes)}
+    recorded = standing.folder is not None and not draft
+    with standing.recording(rows) if recorded else nullcontext():
+        write_files(out, writers, [Path(source)] if isinstance(source, str | PathLike) else [])
+    remove_pages([path for path in Path(out).glob(PAGES) if path.name not in writers])
+    return replace(done, release=replace(done.release, recorded=recorded))
+
+
+def _without_a_page(chosen: pl.DataFrame, roster: pl.DataFrame) -> pl.DataFrame:
+    idle = roster.join(chosen, on="student", how="anti").with_columns(assignment=pl.lit(None, pl.String))
+    unclaimed = chosen.filter(pl.col("student").is_null()).with_columns(student="submission")
+    cases = {
+        "no page: has left the course": chosen.filter("left"),
+        "no page: has no work and no reviews": idle,
+        "no student gets this submission's feedback; see the authors table": unclaimed,
+    }
+    notes = (rows.select("student", "assignment", reason=pl.lit(reason)) for reason, rows in cases.items())
+    return pl.concat(notes).rename({"student": "who"})
+
+
+def _save(table: pl.DataFrame, file: IO[bytes]) -> None:
+    file.write(codecs.BOM_UTF8)  # without which Excel misreads accents
+    file.flush()
+    save_csv(table, False, file)

@@ -1,0 +1,49 @@
+"""`peerage feedback`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import peerage
+
+from ..course.errors import counted
+from .options import SourceArgument, with_grading_options
+from .release import AccuracyWeightOption, AssignmentsOption, FullAccuracyOption, print_release
+from .terminal import progress_bar, say
+
+
+@with_grading_options
+def feedback(
+    source: SourceArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the pages and the table.")],
+    assignments: AssignmentsOption = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Do not record the grades as released.")] = False,
+    smallest_group: Annotated[
+        int, typer.Option(metavar="N", help="Withhold reviews that fewer people could have written.")
+    ] = 3,
+    accuracy_weight: AccuracyWeightOption = 0.5,
+    full_accuracy: FullAccuracyOption = 60,
+    **grading: Any,
+) -> None:
+    """Write a page of feedback for each student, and a table for a mail merge."""
+    from ..api.feedback import NOTES, TABLE
+
+    with progress_bar() as progress:
+        done = peerage.feedback(
+            source,
+            out,
+            assignments=assignments,
+            smallest_group=smallest_group,
+            credit=peerage.ReviewCredit(accuracy_weight, full_accuracy),
+            draft=draft,
+            progress=progress,
+            **grading,
+        )
+    say(f"Wrote {counted(done.table.height, 'page')} and {TABLE} to {out}.", "bold")
+    say("Give each student only their own page: the folder holds everyone's grades.")
+    if done.notes.height:
+        say(f"Listed in {NOTES}:")
+    for reason, count in done.notes.group_by("reason", maintain_order=True).len().iter_rows():
+        say(f"- {count:,}: {reason}")
+    print_release(done.release)

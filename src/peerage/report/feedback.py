@@ -1,0 +1,204 @@
+"""What each student is told. A `Letter` is all that their page and their message are made from."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..course.arrays import Bools
+from ..course.errors import counted
+from ..course.identity import SUBMISSION
+from ..course.model import Course
+from ..course.result import Result
+from ..formats.gradebooks.record import STUDENT
+from .anonymity import anonymous_comments, possible_reviewers
+from .explanation import half_up
+from .pages import render
+from .students import ReviewCredit
+
+PAGES = "*-" + "[0-9a-f]" * 10 + ".html"
+_NO_GRADE = {
+    "several": "Several submissions are recorded as yours, so staff must say which grade counts.",
+    "absent": "No submission is recorded as yours. If you handed one in, tell the staff.",
+    "none": "Your work has no grade yet, because no review of it has a score that counts.",
+}
+_BY_STAFF = {
+    "staff": "Staff graded your work themselves, and their grade is final.",
+    "override": "Staff set this grade for you individually.",
+}
+_WITHHELD = "Too few people could have reviewed your work for their scores and comments to be shown anonymously."
+
+
+class Comment(NamedTuple):
+    topic: str  # the round and criterion, where there are several
+    text: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One student's feedback on one assignment."""
+
+    assignment: str
+    grade: float | None
+    out_of: float | None
+    how: list[str]  # sentences
+    steps: list[tuple[str, float]]  # the plain mean and one pooled adjustment, or nothing
+    comments: list[Comment]
+    reviewing: float | None
+    on_reviewing: list[str]
+
+
+@dataclass(frozen=True)
+class Letter:
+    student: str
+    name: str | None
+    email: str | None
+    entries: list[Entry]
+
+    @property
+    def file(self) -> str:
+        """A name that is safe on any system, and that ids such as Ann and ann do not share."""
+        letters = re.sub(r"[^A-Za-z0-9]+", "-", unicodedata.normalize("NFKD", self.student)).strip("-")[:40]
+        return f"{letters or 'student'}-{sha256(self.student.encode()).hexdigest()[:10]}.html"
+
+    def page(self) -> str:
+        return render("feedback.html", letter=self)
+
+    def message(self) -> str:
+        return render("feedback.txt", letter=self).strip()
+
+
+def write_letters(
+    result: Result, students: pl.DataFrame, credit: ReviewCredit, smallest_group: int
+) -> tuple[list[Letter], pl.DataFrame]:
+    """Letters for these rows of `tabulate_students`, and notes (who, assignment, reason) on what they leave out."""
+    course = result.course
+    work = _work(course)
+    wanted = work["assignment"].is_in(students["assignment"].unique().implode()).to_numpy()
+    hidden = possible_reviewers(course) < smallest_group
+    comments = anonymous_comments(course, wanted & ~hidden).join(work, on="item", maintain_order="left")
+    received = defaultdict(list)
+    for *key, topic, text in comments.select(*SUBMISSION, _topic(), "text").iter_rows():
+        received[tuple(key)].append(Comment(topic, text))
+
+    figures = result.grades.select(*SUBMISSION, "reviews", "peer_mean", moved=result.adjustments["released"] != 0)
+    rows = students.with_columns(today=credit.grade, agreed=pl.col("review_grade") >= credit.full_accuracy)
+    for table in (figures, _reserve(course, work, hidden, comments)):
+        rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
+    rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")
+    rows = rows.with_columns(half_up(pl.col("grade", "peer_mean", "reviewing", "today")))
+    entries = defaultdict(list)
+    for row in rows.iter_rows(named=True):
+        entries[row["student"]].append(_entry(row, received.get((row["assignment"], row["submission"]), [])))
+
+    people = rows.select("student").unique().join(course.roster, on="student", how="left").sort("student")
+    people = people.select("student", "name", "email")
+    letters = [Letter(student, name, email, entries[student]) for student, name, email in people.iter_rows()]
+    reasons = {
+        "no grade for their work": pl.col("grade").is_null(),
+        f"reviews withheld: fewer than {smallest_group} people could have written them": pl.col("withheld"),
+        "a name or address was removed from a comment": pl.col("removed"),
+    }
+    notes = (rows.filter(case).select(*STUDENT[::-1], reason=pl.lit(reason)) for reason, case in reasons.items())
+    return letters, pl.concat(notes).rename({"student": "who"})
+
+
+def mail_merge(letters: list[Letter], students: pl.DataFrame) -> pl.DataFrame:
+    """A row for each letter: whom it is for, their page, both grades for each assignment, and the whole as text."""
+    table = pl.DataFrame(
+        [(each.student, each.name, each.email, each.file, each.message()) for each in letters],
+        dict.fromkeys(("student", "name", "email", "page", "message"), pl.String),
+        orient="row",
+    )
+    grades = []
+    for (name,), rows in students.group_by("assignment", maintain_order=True):
+        own = table.select("student").join(rows, on="student", how="left", maintain_order="left")
+        grades += [half_up(own[part]).alias(f"{name} {part}") for part in ("grade", "reviewing")]
+    return table.with_columns(grades).select(pl.exclude("message"), "message")
+
+
+def _work(course: Course) -> pl.DataFrame:
+    items = course.items
+    columns = {"assignment": course.assignments.name.gather(items.assignment), "submission": items.name}
+    table = pl.DataFrame(columns | {"round": course.tasks.round.gather(items.task), "final": items.final})
+    return table.with_columns(item=np.arange(len(items)))
+
+
+def _topic() -> pl.Expr:
+    several = pl.col("round").n_unique().over("assignment") > 1
+    named = pl.when(several).then(pl.format("Round: {}", "round"))
+    return pl.concat_str(named, "criterion", separator=" · ", ignore_nulls=True).alias("topic")
+
+
+def _reserve(course: Course, work: pl.DataFrame, hidden: Bools, comments: pl.DataFrame) -> pl.DataFrame:
+    """For each submission: what is kept back, and whether staff marked any criterion."""
+    item = pl.col("item")
+    reviewed = pl.Series(course.review_count > 0) | work["item"].is_in(course.comments["item"].implode())
+    rows = work.with_columns(
+        withheld=reviewed & pl.Series(hidden),
+        removed=item.is_in(comments.filter("removed")["item"].implode()),
+        mixed=item.is_in(pl.Series(course.staff_marks.of).implode()) & pl.col("final"),
+    )
+    return rows.group_by(SUBMISSION).agg(
+        pl.col("withheld", "removed", "mixed").any(), mean_withheld=(pl.col("withheld") & pl.col("final")).any()
+    )
+
+
+def _reviews_done(course: Course) -> pl.DataFrame:
+    reviewers = course.reviewers
+    columns = {
+        "assignment": course.assignments.name.gather(course.tasks.assignment[reviewers.task]),
+        "student": course.people.gather(reviewers.grader),
+    }
+    return pl.DataFrame(columns | {"done": reviewers.done, "assigned": reviewers.assigned}).group_by(STUDENT).sum()
+
+
+def _entry(row: dict[str, Any], comments: list[Comment]) -> Entry:
+    how, steps = _how(row)
+    if row["withheld"]:
+        how.append(_WITHHELD)
+    grades = (row["assignment"], row["grade"], row["out_of"])
+    return Entry(*grades, how, steps, comments, row["reviewing"], _on_reviewing(row))
+
+
+def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
+    """An override has no steps, since they would give away the grade of the rest of the team."""
+    source = row["source"]
+    if row["grade"] is None:
+        return [_NO_GRADE["absent" if source == "none" and row["submission"] is None else source]], []
+    if source in _BY_STAFF:
+        return [_BY_STAFF[source]], []
+    how = ["Your grade comes from your classmates' reviews."] if row["reviews"] else []
+    if row["mixed"]:
+        how.append("Staff marked some criteria themselves, and those marks are final.")
+    if row["moved"]:
+        how.append("It is the grade that was released to you, and later data do not change it.")
+    if row["mean_withheld"] or not row["reviews"]:
+        return how, []
+    steps = [(f"The plain mean of {counted(row['reviews'], 'review')}", row["peer_mean"])]
+    if adjustment := round(row["grade"] - row["peer_mean"], 2):
+        steps.append(("All adjustments together", adjustment))
+    return how, steps
+
+
+def _on_reviewing(row: dict[str, Any]) -> list[str]:
+    """In words only: with few reviews, an exact accuracy or bias would give away the grades of the reviewed work."""
+    said = [f"You did {row['done']:,} of your {counted(row['assigned'], 'review')}."] if row["assigned"] else []
+    if row["reviewing"] is None:
+        return said
+    if row["reviewing"] != row["today"]:
+        said.append("This is the grade that was released to you, and later data do not change it.")
+    elif row["done"]:
+        said.append(
+            {
+                True: "Your scores agreed well with those that others gave the same work.",
+                False: "Your scores were some way from those that others gave the same work.",
+                None: "There was too little to compare your scores with, so nothing is taken off for accuracy.",
+            }[row["agreed"]]
+        )
+    return said

@@ -14,7 +14,7 @@ from peerage.web.app.server import create_app
 from peerage.web.app.wording import for_the_app
 from peerage.web.app.workspace import Workspace
 
-REVIEWS = "grader,submission,score,comment|b,a,41.5,thin|c,a,63.5,fine|a,b,70,|c,b,90,|a,c,55,|b,c,65,"
+REVIEWS = "grader,submission,score,comment|b,a,41.5,sparse|c,a,63.5,fine|a,b,70,|c,b,90,|a,c,55,|b,c,65,"
 WORK = "work?assignment=Essay&submission=a"
 
 
@@ -101,9 +101,9 @@ def test_bad_requests_get_a_page_that_says_so(tab):
 def test_the_peers_marks_are_not_sent_until_the_mark_is_in(tab, folder):
     blind = tab.open(f"{WORK}&blind=1")
     assert blind.text("h1") == "a"
-    assert not [secret for secret in ("41.5", "63.5", "52.5", "thin") if secret in str(blind.soup.main)]
+    assert not [secret for secret in ("41.5", "63.5", "52.5", "sparse") if secret in str(blind.soup.main)]
     after = blind.send("#mark", score="60,5")
-    assert all(shown in after.text("#last") for shown in ("60.5", "41.5", "63.5", "52.5", "thin"))
+    assert all(shown in after.text("#last") for shown in ("60.5", "41.5", "63.5", "52.5", "sparse"))
     assert staff(folder) == {"a": 60.5}
 
 
@@ -113,7 +113,7 @@ def test_skipped_work_comes_last(tab):
     assert after.soup.select("ol a")[-1].text == checks.text("h1") != after.text("h1")
 
 
-@pytest.mark.parametrize("typed", ["", "nan", "1e2", "101", "-1"])
+@pytest.mark.parametrize("typed", ["", "nan", "1e2", "101", "1,000", "-1"])
 def test_a_bad_mark_is_refused(tab, folder, typed):
     refused = tab.open("checks").send("#mark", score=typed)
     assert refused.status == 422 and refused.soup.select_one("#score")["value"] == typed
@@ -165,6 +165,7 @@ def test_grades_are_searched_and_sorted(tab):
 
     assert (names("order=grade&down=1"), names("find=C")) == (["b", "c", "a"], ["c"])
     assert "41.50" in tab.open("reviewer?grader=b").text()
+    assert "Essay" in tab.open("report").text()
 
 
 def test_unclear_columns_are_corrected_before_anything_is_imported(tab, folder):

@@ -1,5 +1,6 @@
 """The weekly job, from `peerage serve` to the gradebook, in a real browser."""
 
+import csv
 import subprocess
 import sys
 
@@ -42,13 +43,11 @@ def test_the_weekly_job(page, address, tmp_path):
     folder = tmp_path / "course"
 
     def then(action, *arguments):
-        """Do what leads to another page, in which no markup of the users' may have become elements."""
+        """Do what leads to another page, in which no user's markup is obeyed and all fits a phone."""
         with page.expect_navigation():
             action(*arguments)
         assert page.locator("img, i, b, main script").count() == 0
-        page.set_viewport_size({"width": 375, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") == 375
-        page.set_viewport_size({"width": 1280, "height": 800})
 
     def press(key):
         then(page.keyboard.press, key)
@@ -56,6 +55,7 @@ def test_the_weekly_job(page, address, tmp_path):
     def by_staff():
         return by(peerage.grade(folder).grades.filter(source="staff"), "submission", "grade")
 
+    page.set_viewport_size({"width": 375, "height": 700})
     page.goto(address)
     then(page.evaluate, DROP, EXPORT.write_csv())
     page.get_by_label("Read Mark as").select_option("Not used")
@@ -103,6 +103,7 @@ def test_the_weekly_job(page, address, tmp_path):
     then(page.get_by_label("Work out of").press, "Enter")
     with page.expect_download() as download:
         then(page.get_by_role("button", name="Release and download").click)
-    given = by(pl.read_csv(download.value.path()), "student", ASSIGNMENT)
+    rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    given = {row["student"]: float(row[ASSIGNMENT]) for row in rows}
     assert given == pytest.approx(by(result.grades, "submission", "grade"), abs=0.00501)
     assert set(peerage.grade(folder).grades["source"]) == {"staff", "released"}

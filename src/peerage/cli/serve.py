@@ -1,5 +1,6 @@
 """`peerage serve`."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,8 @@ def serve(
     folder = course or Path("." if any(Path().glob("[Rr]eviews.*")) else "course")
 
     def ready(url: str) -> None:
+        for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():  # stop as on Ctrl-C, which removes the uploads
+            signal.signal(getattr(signal, name), signal.default_int_handler)
         say(f"Peerage is serving {folder.absolute()} at this private address. Press Ctrl-C to stop.")
         print(url, flush=True)
 

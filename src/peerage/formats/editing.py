@@ -8,7 +8,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +21,7 @@ from ..course.fractions import with_points
 from ..course.reading import Reading
 from ..course.scales import Scale
 from ..course.schedule import UNNAMED, name_assignments
-from ..course.tables import COLUMNS, NUMBERS, ROW, Remarks, Table
+from ..course.tables import COLUMNS, NUMBERS, ROW, Remarks, Table, Tables
 from . import config
 from .files import _SAMPLE, _separator
 from .folder import Sources
@@ -47,10 +48,29 @@ class Work:
         )
 
 
-def read_tables(folder: Path, remarks: Remarks | None = None) -> dict[str, Table]:
+@dataclass(frozen=True)
+class _Copy:
+    """A course folder that equals any other with the same files."""
+
+    files: tuple[tuple[str, bytes], ...]
+    folder: Path = field(compare=False)
+
+
+def read_tables(folder: Path) -> Tables:
     """Every table of the course, with scores in points and each row's assignment filled in."""
-    given = Sources.find(folder).read(remarks)
-    return name_assignments(with_points({kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}, None))[0]
+    return _read(folder)[0]
+
+
+def _read(folder: Path) -> tuple[Tables, list[Reading]]:
+    paths = filter(Path.is_file, [*Sources.find(folder).paths, folder / config.FILE])
+    return _read_once(_Copy(tuple((path.name, path.read_bytes()) for path in paths), folder))
+
+
+@lru_cache(maxsize=1)  # each edit starts from the files that the last one checked
+def _read_once(copy: _Copy) -> tuple[Tables, list[Reading]]:
+    given = Sources.find(copy.folder).read(remarks := Remarks())
+    tables = with_points({kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}, None)
+    return name_assignments(tables)[0], remarks.readings
 
 
 def set_staff_grade(folder: Path, work: Work, score: float | None) -> None:
@@ -118,14 +138,14 @@ def _verify(done: bool, path: Path) -> None:
 
 def _opened(folder: Path, kind: str) -> tuple["_Text", Table]:
     """The table's file, ready to be edited, and its rows."""
-    remarks = Remarks()
-    table, path = read_tables(folder, remarks)[kind], stored_tables(folder).get(kind)
-    reading = next((each for each in remarks.readings if each.table == kind and each.file == table.file), None)
+    (tables, readings), path = _read(folder), stored_tables(folder).get(kind)
+    table = tables[kind]
+    reading = next((each for each in readings if each.table == kind and each.file == table.file), None)
     in_text_file = path and path.name == table.file and path.suffix.lower() in (".csv", ".tsv")
     if not (in_text_file and reading and (kind, reading.layout) in _EDITABLE and "file" not in table.rows.columns):
         _make_plain(folder, kind)
-        table, path = read_tables(folder, remarks := Remarks())[kind], folder / f"{kind}.csv"
-        reading = next(each for each in remarks.readings if each.table == kind)
+        (tables, readings), path = _read(folder), folder / f"{kind}.csv"
+        table, reading = tables[kind], next(each for each in readings if each.table == kind)
     assert path and reading
     return _Text(path, reading, config.read_config(folder).decimal), table
 
@@ -159,7 +179,7 @@ class _Text:
         decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
         self._encoding = decoded.original_encoding or "utf-8"
         self._hint, body = re.split(r"\A((?:sep=.\s*?\n)?)", decoded.unicode_markup or "", maxsplit=1)[1:]
-        self._separator = _separator(body[:_SAMPLE])
+        self._separator = _separator(body[:_SAMPLE]) if self._width > 1 or path.suffix.lower() == ".tsv" else ","
         self._newline = next(iter(re.findall(r"\r\n?|\n", body[:_SAMPLE])), "\n")
         lines = list(io.StringIO(body if body.endswith(("\r", "\n")) else body + self._newline, newline=""))
         self._rows, self._cells, start = [""], [[""]], 0
@@ -212,6 +232,7 @@ class _Text:
         self._column[role], self._width = self._width, self._width + 1
         for number, cells in enumerate(self._cells):
             if cells and number:
-                padding = self._separator * (self._width - len(cells))
-                self._rows[number] = self._rows[number].rstrip("\r\n") + padding + self._newline
+                added = self._width - len(cells)
+                cells += [""] * added
+                self._rows[number] = self._rows[number].rstrip("\r\n") + self._separator * added + self._newline
         self.fill([self.header], role, role)

@@ -40,6 +40,8 @@ def number(typed: str | None, what: str) -> float | None:
         return None
     if not re.fullmatch(r"-?(\d{1,9}([.,]\d{0,9})?|[.,]\d{1,9})", typed):
         raise PeerageError(f"{what} must be a number, such as 7.5.")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", typed):
+        raise PeerageError(f"{typed} could be thousands or decimals. Leave out the comma, or use a point.")
     return float(typed.replace(",", "."))
 
 

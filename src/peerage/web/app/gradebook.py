@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import polars as pl
 from fastapi import APIRouter, Response
@@ -23,7 +24,7 @@ _NUMBERS = {"points": "“Work out of”", "review_points": "“Reviewing out of
 @router.get("/gradebook")
 def choose(visit: Visit) -> Response:
     graded = visit.workspace.graded()
-    latest = {f"include.{name}": "on" for name in _offered(graded)[-1:]}
+    latest = {f"include.{quote(name)}": "on" for name in _offered(graded)[-1:]}
     return _page(visit, graded, latest, visit.workspace.new_shelf())
 
 
@@ -78,7 +79,7 @@ def _offered(graded: Graded) -> list[str]:
 
 
 def _options(fields: Mapping[str, str], offered: list[str], template: Path | None) -> dict[str, Any]:
-    chosen = [name for name in offered if f"include.{name}" in fields]
+    chosen = [name for name in offered if f"include.{quote(name)}" in fields]
     if not chosen:
         raise PeerageError("Choose at least one assignment.")
     columns, to = fields.get("columns"), fields.get("to")
@@ -92,7 +93,7 @@ def _options(fields: Mapping[str, str], offered: list[str], template: Path | Non
     elif columns in ("work", "reviewing"):
         options["only"] = columns
     for option, what in (("titles", "work"), ("review_titles", "reviewing")):
-        titles = [fields.get(f"{option}.{name}", "") for name in chosen]
+        titles = [fields.get(f"{option}.{quote(name)}", "") for name in chosen]
         if any(titles) and not all(titles):
             raise PeerageError(f"Name the column for {what} in every chosen assignment, or in none.")
         options[option] = titles if any(titles) else None

@@ -13,6 +13,7 @@ from ...course.identity import SUBMISSION
 from ...course.result import Result
 from ...course.tables import ROW, Tables
 from ...formats.editing import Work, exclusion
+from ...report import people
 from ...report.explanation import rounded_to_add_up
 
 Row = dict[str, Any]
@@ -29,24 +30,9 @@ class Graded:
         return dict(self.result.course.roster.select("student", "name").drop_nulls().iter_rows())
 
     @cached_property
-    def authors(self) -> pl.DataFrame:
-        """Assignment, submission, student, and the student's name or else their id."""
-        course = self.result.course
-        item = course.authors.item
-        columns = {
-            "assignment": course.assignments.name.gather(course.items.assignment[item]),
-            "submission": course.items.name.gather(item),
-            "student": course.people.gather(course.authors.student),
-        }
-        rows = pl.DataFrame(columns).unique(maintain_order=True)
-        rows = rows.join(course.roster.select("student", "name"), on="student", how="left", maintain_order="left")
-        return rows.with_columns(name=pl.coalesce("name", "student"))
-
-    @cached_property
     def grades(self) -> pl.DataFrame:
         """The result's grades, with who each submission is `by`."""
-        others = self.authors.filter(pl.col("name") != pl.col("submission"))
-        by = others.group_by(SUBMISSION).agg(by=pl.col("name").str.join(", "))
+        by = people.authors(self.result.course).rename({"authors": "by"})
         return self.result.grades.join(by, on=SUBMISSION, how="left", maintain_order="left")
 
     def scale(self, assignment: str) -> Row:
@@ -75,10 +61,16 @@ class Submission:
         return {name: self.row[name] for name in SUBMISSION}
 
     @cached_property
+    def authors(self) -> pl.Series:
+        course, items = self.graded.result.course, self.graded.result.course.items
+        of_assignment = course.assignments.name.gather(items.assignment) == self.row["assignment"]
+        is_this = (of_assignment & (items.name == self.row["submission"])).to_numpy() & items.final
+        return course.people.gather(course.authors.student[is_this[course.authors.item]])
+
+    @cached_property
     def work(self) -> Work:
-        authors = self.graded.authors.filter(**self.key)["student"]
         taken = self.graded.grades.filter(assignment=self.row["assignment"])["submission"]
-        aliases = tuple(authors.filter(~authors.is_in(taken.implode())))
+        aliases = tuple(self.authors.filter(~self.authors.is_in(taken.implode())))
         return Work(self.row["assignment"], self.row["submission"], self.row["round"], aliases)
 
     @cached_property
@@ -106,7 +98,6 @@ class Submission:
         """Every review that the table holds for the work, whether or not it counts."""
         counting = self.graded.result.weights.filter(**self.key).rows_by_key("grader", named=True, unique=True)
         flags = dict(self.graded.result.graders.filter(assignment=self.work.assignment)["grader", "flags"].iter_rows())
-        authors = set(self.graded.authors.filter(**self.key)["student"])
         reviews = []
         rows = self.work.rows_in(self.graded.tables["reviews"]).sort("grader", ROW)
         for (grader,), own in rows.group_by("grader", maintain_order=True):
@@ -118,7 +109,7 @@ class Submission:
                 | {
                     "name": self.graded.names.get(grader, grader),
                     "flags": flags.get(grader),
-                    "own": grader in authors,
+                    "own": grader in self.authors,
                     "done": not scored.is_empty(),
                     "marks": scored.drop_nulls("criterion").select("criterion", "score").rows(),
                     "comments": own["comment"].drop_nulls().unique(maintain_order=True).to_list(),

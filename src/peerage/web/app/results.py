@@ -1,13 +1,18 @@
 """The results: the course at a glance, and each assignment's grades."""
 
 import math
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
 
+from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...formats import editing
+from ...report.saving import REPORT
 from .forms import Fields, scale
 from .store import Conflict
 from .visit import Visit
@@ -68,6 +73,15 @@ def reviewer(visit: Visit, grader: str) -> Response:
     rows = result.weights.filter(grader=grader).join(result.grades, on=SUBMISSION, maintain_order="left")
     flags = result.graders.filter(grader=grader)["flags"].last()
     return visit.page("reviewer", graded, grader=grader, flags=flags, rows=rows.to_dicts())
+
+
+@router.get("/report")
+def report(visit: Visit) -> Response:
+    """The report that `peerage grade` writes. It states its own policy."""
+    with TemporaryDirectory(dir=visit.workspace.scratch.name) as out:
+        grade(visit.workspace.folder, out=out)
+        html = Path(out, REPORT).read_bytes()
+    return HTMLResponse(html, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
 
 @router.post("/scale")

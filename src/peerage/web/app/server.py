@@ -17,7 +17,7 @@ from ...course.errors import PeerageError
 from ..limits import SizeLimit
 from . import checking, gradebook, importing, results
 from .guard import LOOPBACK, Guard
-from .visit import _Visit
+from .visit import Visitor
 from .workspace import NoCourse, Workspace
 
 UPLOAD_BYTES = 256 * 2**20
@@ -46,6 +46,7 @@ def serve(
     with listener, workspace.scratch, suppress(KeyboardInterrupt):
         guard = Guard(create_app(workspace), listener.getsockname()[1])
         ready(guard.url)
+        Thread(target=workspace.assignments, daemon=True).start()  # grade while the browser opens
         if open_browser:
             Thread(target=webbrowser.open, args=[guard.invitation()], daemon=True).start()
         server_for(guard).run([listener])
@@ -62,7 +63,7 @@ def create_app(workspace: Workspace, upload_bytes: int = UPLOAD_BYTES) -> FastAP
     for part in (results, checking, importing, gradebook):
         app.include_router(part.router)
     app.add_middleware(SizeLimit, most_bytes=upload_bytes)
-    app.add_exception_handler(NoCourse, lambda request, _: _Visit(request).go("import"))
+    app.add_exception_handler(NoCourse, lambda request, _: Visitor(request).go("import"))
     for kind in (PeerageError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app
@@ -70,9 +71,9 @@ def create_app(workspace: Workspace, upload_bytes: int = UPLOAD_BYTES) -> FastAP
 
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, PeerageError):
-        return _Visit(request).page("problem", problem=error)
+        return Visitor(request).page("problem", problem=error)
     status = error.status_code if isinstance(error, HTTPException) else 400
     message = error.detail if isinstance(error, HTTPException) and status != 404 else "The app has no such page."
-    page = _Visit(request).page("problem", problem=PeerageError(message))
+    page = Visitor(request).page("problem", problem=PeerageError(message))
     page.status_code = status
     return page

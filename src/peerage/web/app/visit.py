@@ -22,7 +22,7 @@ _STYLES, _SCRIPTS = ["staff.css", "app.css"], ["app.js"]
 _ALLOW = "connect-src 'self'; form-action 'self'"
 
 
-class _Visit:
+class Visitor:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.workspace: Workspace = request.app.state.workspace
@@ -56,7 +56,7 @@ class _Visit:
         return HTMLResponse(html, status, {"Content-Security-Policy": _policy()})
 
 
-Visit = Annotated[_Visit, Depends()]
+Visit = Annotated[Visitor, Depends()]
 
 
 @cache

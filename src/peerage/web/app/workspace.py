@@ -12,7 +12,7 @@ from threading import RLock
 
 from ...api.grade import grade
 from ...course.errors import PeerageError
-from ...formats import config, read_course
+from ...formats import config
 from ...formats.editing import read_tables
 from ...formats.merging_files import stored_tables
 from . import store
@@ -51,8 +51,7 @@ class Workspace:
     def version(self) -> str:
         """Differs whenever the course's files do."""
         store.recover(self.folder)
-        digests = [(name, hashlib.sha256(content).digest()) for name, content in store.snapshot(self.folder).items()]
-        return hashlib.sha256(repr(sorted(digests)).encode()).hexdigest()[:32]
+        return _version(store.snapshot(self.folder))
 
     def graded(self) -> Graded:
         """The folder as it is now, graded as the command line grades it."""
@@ -61,7 +60,8 @@ class Workspace:
             if not self._graded or self._graded.version != version:
                 if "reviews" not in stored_tables(self.folder) and not config.read_config(self.folder).layout:
                     raise NoCourse
-                self._graded = Graded(version, grade(self.folder), read_tables(self.folder))
+                with store.rehearsing(self.folder) as copy:  # which no spreadsheet saves over while it is read
+                    self._graded = _graded(copy.folder)
             return self._graded
 
     def assignments(self) -> list[str]:
@@ -73,11 +73,12 @@ class Workspace:
 
     @contextmanager
     def changing(self, description: str, keep_backup: bool = False) -> Iterator[Path]:
-        """A copy of the course to change. If it is still a valid course then, it replaces the course."""
+        """A copy of the course to change. If it can still be graded then, it replaces the course."""
         with self._turn:
             with store.changing(self.folder, keep_backup) as draft:
                 yield draft.folder
-                read_course(draft.folder, count_self=config.read_config(draft.folder).count_self)
+                graded = _graded(draft.folder)
+            self._graded = graded
             if replaced := [name for name, (_, after) in draft.changes.items() if after is None]:
                 self.notices.append(f"{', '.join(replaced)} became plain CSV, which Peerage can edit.")
             if draft.backup:
@@ -125,3 +126,12 @@ class Workspace:
             if shelf.name == name:
                 return shelf
         raise PeerageError("That file is no longer here. Start again.")
+
+
+def _graded(copy: Path) -> Graded:
+    return Graded(_version(store.snapshot(copy)), grade(copy), read_tables(copy))
+
+
+def _version(files: store.Files) -> str:
+    digests = sorted((name, hashlib.sha256(content).digest()) for name, content in files.items())
+    return hashlib.sha256(repr(digests).encode()).hexdigest()[:32]

@@ -167,6 +167,13 @@ def test_work_reviewed_only_by_distrusted_graders_gets_a_wide_interval_and_an_ea
     assert by(width, "submission", "width")[first["submission"]] > 2 * width["width"].median()
 
 
+def test_where_peers_give_everyone_full_marks_the_staffs_spread_sets_the_intervals():
+    course = peerage.simulate(students=300)
+    rows = hidden(course, peerage.grade(course.tables | {"reviews": course.tables["reviews"].with_columns(score=1)}))
+    assert rows.select(pl.col("truth").is_between("low", "high").mean()).item() > 0.8
+    assert error(rows) < 1.05 * rows["truth"].std()
+
+
 def test_one_zero_for_late_work_does_not_drag_the_class_down():
     course = peerage.simulate(students=100, noise=0.08, weak_share=0)
     late = course.tables["staff"].with_columns(score=pl.col("score") * (pl.int_range(pl.len()) > 0))

@@ -78,9 +78,12 @@ def _design(course: Course, adjustments: Adjustments, usual: Floats) -> tuple[Fl
 
 def _scatter(course: Course, reading: Reading, adjustments: Adjustments, usual: Floats) -> Floats:
     """The usual variance of a staff grade about its estimate, where staff see things that peers do not."""
-    inside, count = usual.clip(0, 1), adjustments.careful_reviews.clip(0.5)
+    graded, count = (course.review_count > 0) & ~np.isnan(course.staff), adjustments.careful_reviews.clip(0.5)
+    inside = (usual + (course.staff - usual)[graded].sum() / (graded.sum() + 5)).clip(0, 1)
+    # Peers who give everyone the same say nothing of how alike the work is.
+    spread = np.clip(max(course.reviews.score.std(), course.staff[graded].std() if graded.any() else 0), 0.1, 0.21)
     room = ((0.1 + (1 - inside) * (inside + 0.05)) / 0.27) ** 1.5  # grades scatter least at the ends of the scale
-    unseen = (0.4 * np.clip(course.reviews.score.std(), 0.05, 0.21)) ** 2 * room
+    unseen = (0.4 * spread) ** 2 * room
     unseen *= np.sqrt(count[course.review_count > 0].mean() / count)
     reweighing = adjustments.steps[:, :4].sum(axis=1) ** 2 + 8 * adjustments.steps[:, NAMES.index("reliability")] ** 2
     return unseen + 1.5 * reading.consensus_variance + 0.1 * (adjustments.disagreement + reweighing)
@@ -94,9 +97,9 @@ def _learn(
     design, task, observed = design[rows], course.items.task[rows], (course.staff - course.peer_mean)[rows]
     exact, scatter = np.array([account.exact for account in told]), np.array([account.scatter for account in told])
     miss = (observed - design[:, :PULL] @ TRUST) / np.sqrt(noises[0][rows])
-    if len(rows):  # judged by the median at first, or an odd grade would pass as a sign of noisy staff
+    if len(rows):  # judged by quantiles at first, or an odd grade would pass as a sign of noisy staff
         miss -= np.median(miss)
-        miss /= max(1, 1.48 * np.median(np.abs(miss)))
+        miss /= max(1, np.quantile(np.abs(miss), 0.85, method="lower") / 1.44)
     oddness = _oddness(miss)
     for _ in range(3):
         hypotheses = ((each.prior, each.scatter**2 * noises[each.exact][rows] * oddness) for each in told)

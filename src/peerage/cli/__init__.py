@@ -26,7 +26,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, serve, grade, explain, export, feedback, release, compare, allocate, train, pretrain, simulate, study):
+for command in (
+    demo,
+    serve,
+    grade,
+    explain,
+    export,
+    feedback,
+    release,
+    compare,
+    allocate,
+    train,
+    pretrain,
+    simulate,
+    study,
+):
     app.command()(command)
 app.command("import")(import_course)
 

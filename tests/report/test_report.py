@@ -127,6 +127,15 @@ def test_rows_past_the_limit_are_left_out_least_useful_first():
     assert len(details.graders(result, overview.summarise_graders(result), 5000).json.encode()) <= 5000
 
 
+def test_assignments_past_the_limit_are_said_to_be_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("peerage.report.document.MOST_ASSIGNMENTS", 2)
+    peerage.grade(peerage.simulate(students=10, assignments=3).tables, "mean", out=tmp_path)
+    grades = opened(tmp_path).select_one("#assignments")
+    assert [words(title) for title in grades.select("h3")] == ["a2", "a3"]
+    assert "the last 2 of 3 assignments" in words(grades)
+    assert "the 20 submissions most worth checking, of 30" in words(grades)
+
+
 def test_a_histogram_counts_every_grade_once():
     chart = BeautifulSoup(charts.distribution(np.array([0, 0.3, 0.3, 0.95, 1]), (0, 1)), "html.parser")
     assert [bar.text for bar in chart.select("title")] == ["0 to 0.1: 1", "0.3 to 0.4: 2", "0.9 to 1: 2"]

@@ -60,7 +60,7 @@ def feedback(
     letters, notes = write_letters(standing.result, rows, credit or ReviewCredit(), smallest_group)
     notes = pl.concat([notes, _without_a_page(chosen, standing.result.course.roster)])
     by_student = {letter.student: letter for letter in letters}
-    done = Feedback(mail_merge(letters, rows), notes, standing.summary(rows, recorded=False), by_student)
+    done = Feedback(mail_merge(letters, rows, progress), notes, standing.summary(rows, recorded=False), by_student)
     if out is None:
         return done
 

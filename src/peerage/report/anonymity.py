@@ -16,6 +16,7 @@ from ..course.model import Course
 
 REMOVED = "[removed]"
 _WORD = re.compile(r"[^\W_]+")
+_SPACES = {code: " " for code in range(128) if not chr(code).isalnum()}
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _SENTENCE_END = re.compile(r"((?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n)")
 _SIGNATURE = re.compile(r"[.!?,;:\n(~\u2013\u2014]|\s-")  # what a name at the end follows, if it is one
@@ -84,6 +85,10 @@ class _Names:
 
         A whole sentence goes because the gap in "___ you add tests?" would name Will. The authors may be named.
         """
+        if text.isascii() and "@" not in text:  # most comments name nobody, which is quick to see
+            words = text.lower().translate(_SPACES).split()
+            if self.singles[writer].isdisjoint(words) and self.everyone.isdisjoint(pairwise(words)):
+                return text
         own = self.singles[writer].difference(*(self.singles[each] for each in authors))
         allowed = set().union(*(self.pairs[each] for each in authors))
         text = _EMAIL.sub(REMOVED, text)

@@ -14,7 +14,7 @@ from .overview import grader_history
 from .people import authors, names
 
 MOST_REVIEWS = 100  # of one submission
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT = 2000  # except for comments, which are whole or left out
 _MOST_CELLS_PER_BYTE = 0.5  # a cell is at least a digit and a comma
 
 Tables = Mapping[str, pl.DataFrame]
@@ -78,7 +78,7 @@ def notes(result: Result, limit: int = 250_000) -> Part:
 
 def as_json(tables: Tables) -> Markup:
     """Each table as its columns, with nothing in it that could end a script element."""
-    shortened = pl.col(pl.String).str.head(_LONGEST_TEXT)
+    shortened = pl.col(pl.String).exclude("text").str.head(_LONGEST_TEXT)
     columns = {name: table.with_columns(shortened).to_dict(as_series=False) for name, table in tables.items()}
     return htmlsafe_json_dumps(columns, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 

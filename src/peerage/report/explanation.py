@@ -26,7 +26,7 @@ STEPS = {
     "ceiling": "Allowing for reviewers who could not mark beyond the ends of the scale",
     "criteria": "Weighing the criteria as staff did in the work that they graded",
     "staff_level": "Moving to the level at which staff graded similar work",
-    "method": "The method's own weighing of the reviews",
+    "method": "The method's own adjustment",
     "limit": "Keeping within the scale",
     "staff": "The staff's own marking, which is final",
     "released": "Keeping the grade that was already released",

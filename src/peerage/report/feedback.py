@@ -16,6 +16,7 @@ from ..course.identity import SUBMISSION
 from ..course.model import Course
 from ..course.result import Result
 from ..formats.gradebooks.record import STUDENT
+from ..methods.base import Progress
 from .anonymity import anonymous_comments, possible_reviewers
 from .explanation import half_up
 from .pages import render
@@ -91,7 +92,8 @@ def write_letters(
     for table in (figures, _reserve(course, work, hidden, comments)):
         rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
     rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")
-    rows = rows.with_columns(half_up(pl.col("grade", "peer_mean", "reviewing", "today")))
+    same_scale = pl.col("assignment").is_in(course.assignments.name.filter(course.assignments.same_scale).implode())
+    rows = rows.with_columns(same_scale.alias("same_scale"), half_up(pl.col("grade", "peer_mean", "reviewing", "today")))
     entries = defaultdict(list)
     for row in rows.iter_rows(named=True):
         entries[row["student"]].append(_entry(row, received.get((row["assignment"], row["submission"]), [])))
@@ -108,13 +110,13 @@ def write_letters(
     return letters, pl.concat(notes).rename({"student": "who"})
 
 
-def mail_merge(letters: list[Letter], students: pl.DataFrame) -> pl.DataFrame:
+def mail_merge(letters: list[Letter], students: pl.DataFrame, progress: Progress) -> pl.DataFrame:
     """A row for each letter: whom it is for, their page, both grades for each assignment, and the whole as text."""
-    table = pl.DataFrame(
-        [(each.student, each.name, each.email, each.file, each.message()) for each in letters],
-        dict.fromkeys(("student", "name", "email", "page", "message"), pl.String),
-        orient="row",
-    )
+    cells = []
+    for number, each in enumerate(letters, 1):
+        cells.append((each.student, each.name, each.email, each.file, each.message()))
+        progress("Writing messages", number, len(letters))
+    table = pl.DataFrame(cells, dict.fromkeys(("student", "name", "email", "page", "message"), pl.String), orient="row")
     grades = []
     for (name,), rows in students.group_by("assignment", maintain_order=True):
         own = table.select("student").join(rows, on="student", how="left", maintain_order="left")
@@ -180,7 +182,8 @@ def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
         how.append("It is the grade that was released to you, and later data do not change it.")
     if row["mean_withheld"] or not row["reviews"]:
         return how, []
-    steps = [(f"The plain mean of {counted(row['reviews'], 'review')}", row["peer_mean"])]
+    scale = "" if row["same_scale"] else ", put on the staff's scale"
+    steps = [(f"The plain mean of {counted(row['reviews'], 'review')}{scale}", row["peer_mean"])]
     if adjustment := round(row["grade"] - row["peer_mean"], 2):
         steps.append(("All adjustments together", adjustment))
     return how, steps

@@ -21,7 +21,7 @@ _BUDGET = 1.3  # seconds for all refits
 _COSTS = {"auto": (0.07, 2e-5), "pg1": (0.02, 7e-5)} | dict.fromkeys(
     ("mean", "median", "hamer", "lauw", "peerrank", "vancouver", "rankwithta"), (0.02, 3e-6)
 )
-_UNKNOWN_COST = (0.3, 5e-5)
+_UNKNOWN_COST = (0.4, 5e-5)
 
 
 @dataclass(frozen=True)

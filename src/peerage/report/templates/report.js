@@ -24,6 +24,12 @@ const workIn = grouped(data.submissions, "assignment");
 const historyOf = grouped(data.history, "key");
 const about = (table, work) => table.filter((row) => row.key === work.key);
 const scaleOf = (work) => data.assignments.find((each) => each.assignment === work.assignment);
+const rescaled = (scale) => scale.low !== scale.peer_low || scale.high !== scale.peer_high;
+
+function onStaffScale(score, scale) {
+  const share = (score - scale.peer_low) / (scale.peer_high - scale.peer_low);
+  return rescaled(scale) ? scale.low + share * (scale.high - scale.low) : score;
+}
 
 // Cells
 
@@ -111,7 +117,8 @@ function reviewsTable(work) {
       `These are the ${reviews.length} of ${whole(work.reviews)} that count most. All are in weights.csv.`),
     aside(attends
       ? "Attention shows which reviews the network looked at most. The grade is not a weighted mean of the scores."
-      : "A weight is a review's share of the evidence. The steps above, not a weighted mean, give the grade."),
+      : "A weight is a review's share of the evidence. The steps above show any other adjustments."),
+    rescaled(scale) && aside(`The mean and the grade are on the staff's scale, ${scale.low} to ${scale.high}.`),
   ];
 }
 
@@ -148,8 +155,10 @@ function showGrader(grader) {
     plainTable([{ title: "Assignment", value: (row) => row.assignment }, ...columns], historyOf(grader.key)),
     given.length > 0 && [heading("The scores they gave"), plainTable([
       { title: "Submission", show: (work) => [work.submission, small(work.assignment)] },
-      number("Their score", "score"), number("Peers' mean", "peer_mean"), number("Grade", "grade"),
+      { title: "Their score", show: (work) => fixed(onStaffScale(work.score, scaleOf(work))), style: "number" },
+      number("Peers' mean", "peer_mean"), number("Grade", "grade"),
     ], given)],
+    given.map(scaleOf).some(rescaled) && aside("Scores are put on the staff's scale here."),
     given.length < grader.reviews && aside("The rest of their scores are in weights.csv."));
 }
 

@@ -40,8 +40,13 @@ class DataTable {
     Object.assign(this, { frame, columns, rows, words, size, total, matches: rows, start: 0 });
     this.search = frame.querySelector("input");
     this.search.addEventListener("input", () => this.filter());
-    this.heads = columns.map(({ title, value, style = "" }, at) => element("th", { scope: "col", class: style },
-      value ? element("button", { type: "button", class: "sort", click: () => this.sort(at) }, title) : title));
+    // Chromium drops buttons from the headings that it repeats on each printed sheet.
+    const sorter = (title, at) => [
+      element("button", { type: "button", class: "sort screen", click: () => this.sort(at) }, title),
+      element("span", { class: "paper" }, title),
+    ];
+    this.heads = columns.map(({ title, value, style = "" }, at) =>
+      element("th", { scope: "col", class: style }, value ? sorter(title, at) : title));
     frame.querySelector("thead").append(element("tr", {}, this.heads));
     this.turners = [...frame.querySelectorAll("[data-turn]")];
     for (const button of this.turners) button.addEventListener("click", () => this.turn(Number(button.dataset.turn)));

@@ -113,7 +113,7 @@ def _reviews(result: Result, rows: pl.DataFrame) -> pl.DataFrame:
     reviews = result.weights.join(rows.select("key", *SUBMISSION), on=SUBMISSION)
     reviews = reviews.sort("key", -pl.col("weight"), "grader").filter(pl.int_range(pl.len()).over("key") < MOST_REVIEWS)
     reviews = reviews.join(names(result.course), left_on="grader", right_on="student", maintain_order="left")
-    return reviews.select("key", "grader", "name", half_up(pl.col("score")), pl.col("weight").round(3))
+    return reviews.select("key", "grader", "name", half_up(pl.col("score")), pl.col("weight").round(4))
 
 
 def _comments(result: Result, rows: pl.DataFrame) -> pl.DataFrame:

@@ -93,7 +93,9 @@ def write_letters(
         rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
     rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")
     same_scale = pl.col("assignment").is_in(course.assignments.name.filter(course.assignments.same_scale).implode())
-    rows = rows.with_columns(same_scale.alias("same_scale"), half_up(pl.col("grade", "peer_mean", "reviewing", "today")))
+    rows = rows.with_columns(
+        same_scale.alias("same_scale"), half_up(pl.col("grade", "peer_mean", "reviewing", "today"))
+    )
     entries = defaultdict(list)
     for row in rows.iter_rows(named=True):
         entries[row["student"]].append(_entry(row, received.get((row["assignment"], row["submission"]), [])))

@@ -41,6 +41,7 @@ const badge = (text, tone) => element("span", { class: `badge ${tone}` }, text);
 const flags = (row) => row.flags?.split("; ").flatMap((flag) => [badge(flag, "warn"), " "]);
 const link = (text, click) => element("button", { type: "button", class: "link", click }, text);
 const small = (text) => text && element("small", {}, text);
+const unseen = (text) => element("span", { class: "unseen" }, text);
 const percent = (value) => (value === null ? "–" : `${fixed(value, 0)}%`);
 const signedPercent = (value) => (value === null ? "–" : `${signed(value, 1)}%`);
 const whole = (value) => fixed(value, 0);
@@ -110,8 +111,8 @@ function reviewsTable(work) {
     plainTable([
       { title: "Reviewer", show: (row) => [row.name ?? row.grader, ...flagsOf(row.grader)] },
       number(`Score, ${scale.peer_low} to ${scale.peer_high}`, "score"),
-      number(attends ? "Attention" : "Weight", "weight", (weight) => percent(weight === null ? null : 100 * weight)),
-      { title: "", show: share, style: "wide glyph" },
+      number(attends ? "Attention" : "Weight", "weight", (weight) => `${fixed(100 * weight, work.reviews > 20 ? 1 : 0)}%`),
+      { title: unseen("As a bar"), show: share, style: "wide glyph" },
     ], reviews),
     reviews.length < work.reviews && aside(
       `These are the ${reviews.length} of ${whole(work.reviews)} that count most. All are in weights.csv.`),
@@ -197,7 +198,7 @@ function fillAssignment(at) {
       },
       number("Grade", "grade", fixed, "key"),
       ...(rows.some(hasRange) ? ranges : []),
-      { title: "", show: (work) => rangeSketch(work, scale), style: "wide glyph" },
+      { title: unseen("On the scale"), show: (work) => rangeSketch(work, scale), style: "wide glyph" },
       { title: "From", value: (work) => work.source, show: (work) => badge(...SOURCES[work.source]) },
       number("Peers' mean", "peer_mean", fixed, "wide"),
       number("Reviews", "reviews", whole, "wide"),

@@ -9,7 +9,7 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright holds the thread's event loop, which other modules need
 def browser():
     program = next(filter(None, map(shutil.which, _NAMES)), None)
     if program is None:

@@ -23,6 +23,7 @@ METHODS = {
     "rankwithta": "peerage.methods.rankwithta:RankWithTA",
     "gcn-soan": "peerage.methods.neural.gcn_soan:GcnSoan",
     "resan": "peerage.methods.neural.resan:Resan",
+    "resan-pretrained": "peerage.methods.neural.pretrained.method:Pretrained",
 }
 
 

@@ -53,7 +53,7 @@ class PG1(Method, frozen=True):
         variance = np.nan_to_num((estimate.grade - estimate.low) / _Z90) ** 2
         # The posterior knows nothing of what staff see and peers do not, so add whatever their grades show of that.
         excess = (course.staff - estimate.grade) ** 2 - variance
-        variance += max(np.nanmean(excess), 0) if np.isfinite(excess).any() else 0
+        variance += max(float(np.nanmean(excess)), 0.0) if np.isfinite(excess).any() else 0
         advice = "The chain has not mixed, so all its sweeps together are still rough. Raise the setting `sweeps`."
         return replace(
             estimate,

@@ -22,7 +22,7 @@ from .network import METHOD, Network, predict
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _FEWEST_TO_TUNE = 30  # staff grades
-_TUNING_RATE = 1e-4
+_TUNING_RATE = 1e-3
 
 
 class Pretrained(Method, frozen=True):

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from .api.export import export as export
     from .api.feedback import feedback as feedback
     from .api.grade import grade as grade
-    from .api.import_course import Imported as Imported
     from .api.import_course import import_course as import_course
     from .api.release import release as release
     from .api.release import student_grades as student_grades
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from .api.train import train as train
     from .course.model import Course as Course
     from .course.result import Result as Result
-    from .evaluation.comparison import Comparison as Comparison
     from .methods.base import Context as Context
     from .methods.base import Estimate as Estimate
     from .methods.base import Method as Method
@@ -33,11 +31,9 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "Comparison": "evaluation.comparison",
     "Context": "methods.base",
     "Course": "course.model",
     "Estimate": "methods.base",
-    "Imported": "api.import_course",
     "Method": "methods.base",
     "Result": "course.result",
     "ReviewCredit": "report.students",
@@ -62,6 +58,10 @@ __all__ = ["PeerageError", *_HOMES]
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'peerage' has no attribute {name!r}")
     return getattr(import_module(f".{_HOMES[name]}", __name__), name)

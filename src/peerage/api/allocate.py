@@ -16,6 +16,7 @@ from ..formats.config import Config, read_config
 from ..formats.files import read_cells
 from ..formats.folder import tables_in
 from ..formats.formulas import unguarded
+from .arguments import checked_seed
 from .grade import grade
 
 FILE = "allocation.csv"
@@ -41,9 +42,9 @@ def allocate(
     preferences could not be met. Bad input or an impossible request raises `PeerageError`, and nothing is written.
     """
     sources = _find(source, authors=authors, relations=relations, initial=initial)
-    seed = sources.config.seed if seed is None else seed
-    if reviews < 1 or seed < 0:
-        raise PeerageError(f"--reviews must be at least 1 and --seed at least 0, not {reviews} and {seed}.")
+    seed = checked_seed(sources.config.seed if seed is None else seed)
+    if reviews < 1:
+        raise PeerageError(f"--reviews must be at least 1, not {reviews}.")
     given = sources.read()
     earlier, written = _earlier_rows(out)
     given.setdefault("allocation", written)

@@ -14,7 +14,7 @@ from ..formats import Source, Sources, write_tables
 from ..formats.config import Config
 from ..methods import DEFAULT, METHODS, Method, create, name_of
 from ..methods.base import Progress, silent
-from .grade import checked_seed
+from .arguments import checked_scale, checked_seed
 
 
 def compare(
@@ -43,7 +43,7 @@ def compare(
     sources = Sources.find(source, reading, staff=staff, authors=authors, relations=relations)
     config = sources.config
     entrants = _entrants(METHODS.keys() if methods is None else methods, config)
-    seed = checked_seed(config.seed if seed is None else seed)
+    seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
     remarks = Remarks()
     key = AnswerKey(sources.read(remarks), scale, config.count_self if count_self is None else count_self, remarks)
     comparison = compare_methods(key, entrants, shown, splits, seed, jobs, progress)

@@ -19,10 +19,10 @@ from ..formats.gradebooks.marks import Column, Marking, headed, place
 from ..formats.gradebooks.record import DETAILS, STUDENT
 from ..formats.gradebooks.saving import save_csv, save_xlsx
 from ..formats.gradebooks.sheets import Sheets, filled_in, from_scratch, plain
-from ..formats.writing import Writer, undone_on_failure
+from ..formats.writing import Writer
 from ..methods.base import Progress, silent
 from ..report.students import ReviewCredit
-from .release import Release, Standing, course_folder, require_folder
+from .standing import Release, Standing, course_folder, require_folder
 
 if TYPE_CHECKING:
     from ..formats.platforms.canvas_post import Plan
@@ -96,7 +96,7 @@ def export(
     named = [template, *(options.get(kind) for kind in COLUMNS)]
     inputs = [*Sources.find(source).paths, *(Path(each) for each in named if isinstance(each, str | PathLike))]
     folder, writers = Path(out).parent, _writers(Path(out), done, layout)
-    with nullcontext() if draft else standing.recording(done.release.students), undone_on_failure(folder, writers):
+    with nullcontext() if draft else standing.recording(done.release.students):
         write_files(folder, writers, inputs)
     files = tuple(folder / name for name in writers)
     return replace(done, files=files, release=replace(done.release, recorded=not draft))

@@ -19,7 +19,7 @@ from ..methods.base import Progress, silent
 from ..report.feedback import PAGES, Letter, mail_merge, write_letters
 from ..report.saving import remove_pages, write_page
 from ..report.students import ReviewCredit
-from .release import Release, Standing
+from .standing import Release, Standing
 
 TABLE, NOTES = "mail-merge.csv", "mail-merge-notes.csv"
 

@@ -12,7 +12,6 @@ import polars as pl
 
 from .. import methods
 from ..course.build import build_course
-from ..course.errors import PeerageError
 from ..course.model import Course
 from ..course.result import Result
 from ..course.scales import Scale
@@ -21,8 +20,10 @@ from ..formats import Source, Sources, write_files
 from ..formats.writing import Writer, write_csv
 from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
+from ..methods.checking import checked_fit
 from ..report.saving import REPORT, remove_pages, write_page
 from ..report.tables import tabulate
+from .arguments import checked_scale, checked_seed
 
 
 def grade(
@@ -63,13 +64,13 @@ def grade(
     name = methods.name_of(method or stored)
     kept = config.settings if name == stored.lower() and not isinstance(method, Method) else {}
     grader = methods.create(method or stored, {**kept, **(settings or {})})
-    seed = checked_seed(config.seed if seed is None else seed)
+    seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
 
     on_input, remarks = Remarks(), Remarks()
     tables, count_self = sources.read(on_input), config.count_self if count_self is None else count_self
     course = build_course(tables, scale=scale, count_self=count_self, remarks=on_input)
     history = _history(tables["initial"], course, remarks) if "initial" in tables else None
-    estimate = grader.fit(course, Context(seed, history, progress))
+    estimate = checked_fit(grader, course, Context(seed, history, progress))
     result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
     result = replace(result, readings=tuple(on_input.readings))
     if out is not None:
@@ -86,12 +87,6 @@ def grade(
         if not report:
             remove_pages([Path(out, REPORT)])
     return result
-
-
-def checked_seed(seed: int) -> int:
-    if not 0 <= seed < 2**32:
-        raise PeerageError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
-    return seed
 
 
 def _history(initial: Table, course: Course, remarks: Remarks) -> History:

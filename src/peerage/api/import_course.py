@@ -29,6 +29,7 @@ from ..formats.merging_files import (
 )
 from ..formats.merging_names import named, refuse_other_exports
 from ..methods.base import Progress, silent
+from .arguments import checked_scale
 
 NOTES_FILE = "import_notes.csv"
 _FETCHERS = ("canvas_api", "moodle")
@@ -79,7 +80,7 @@ def import_course(
     old = spelled_out(stored) if begun else {kind: stored.get(kind) or Table.empty(kind) for kind in KINDS}
     fallback = Path(source).stem if isinstance(source, str | PathLike) else "assignment"
     new = named(export, old, (assignment or "").strip() or None, fallback.strip(), remarks)
-    old, new = aligned(old, new, scale)
+    old, new = aligned(old, new, checked_scale(scale))
     if not replace:
         refuse_other_exports(new, old)
     merged = merge(old, new, exclude_outside, remarks)

@@ -1,35 +1,14 @@
 """Record grades as given to students, so that later data never changes them unnoticed."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from ..course.errors import PeerageError, counted, listed
-from ..course.identity import SUBMISSION
-from ..course.result import Result
 from ..formats import Source
-from ..formats.gradebooks.record import GIVEN, STUDENT, read_given, recording
-from ..report.students import ReviewCredit, tabulate_students
-from .grade import grade
-
-_PARTS = ("grade", "reviewing")
-
-
-@dataclass(frozen=True)
-class Release:
-    """What a release records. `changes` and `pending` have assignment, student, submission, part, was and now."""
-
-    students: pl.DataFrame  # the rows of `student_grades` that it covers
-    new: int  # grades that had not been given before
-    changes: pl.DataFrame  # grades that differ from those given before
-    pending: pl.DataFrame  # released grades that stand, although today's data give others
-    recorded: bool
-    messages: tuple[str, ...]
+from ..report.students import ReviewCredit
+from .standing import Release, Standing, require_folder
 
 
 def student_grades(
@@ -59,97 +38,3 @@ def release(
         with standing.recording(rows):
             pass
     return standing.summary(rows, recorded=not dry_run)
-
-
-def course_folder(source: object) -> Path | None:
-    return Path(source) if isinstance(source, str | PathLike) and Path(source).is_dir() else None
-
-
-def require_folder(source: object, otherwise: str) -> None:
-    if course_folder(source) is None:
-        name = source if isinstance(source, str | PathLike) else "The source"
-        raise PeerageError(
-            f"{name} is not a course folder, so there is nowhere to record the grades that students are given. "
-            f"Make one with `peerage import`{otherwise}."
-        )
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A graded course beside the record of what its students were given."""
-
-    folder: Path | None
-    result: Result
-    assignments: list[str]  # those that were asked for
-    given: pl.DataFrame
-    students: pl.DataFrame
-    credit: ReviewCredit | None
-
-    @classmethod
-    def of(
-        cls,
-        source: "Source | Mapping[str, Source]",
-        assignments: Sequence[str] | str | None,
-        credit: ReviewCredit | None,
-        update: bool,
-        options: Mapping[str, Any],
-    ) -> "Standing":
-        result, folder = grade(source, **options), course_folder(source)
-        given = read_given(folder, result.course)
-        students = tabulate_students(result, given, credit, update)
-        return cls(folder, result, _chosen(result, assignments), given, students, credit)
-
-    def recording(self, rows: pl.DataFrame) -> AbstractContextManager[None]:
-        """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
-        assert self.folder
-        work = rows.filter(pl.col("source") != "override").select(*SUBMISSION, "grade").drop_nulls().unique(SUBMISSION)
-        kept = self._released.join(work, on=SUBMISSION, how="anti")
-        own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(_PARTS).is_not_null()))
-        own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
-        given = self.given.update(own, on=STUDENT, how="full")
-        return recording(self.folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT))
-
-    def summary(self, rows: pl.DataFrame, recorded: bool) -> Release:
-        before = rows.join(self.given, on=STUDENT, how="left", suffix="_was")
-        before = before.join(self._released, on=SUBMISSION, how="left", suffix="_released")
-        before = before.with_columns(grade_was=pl.coalesce("grade_was", "grade_released"))
-        new = sum(before.filter(pl.col(f"{part}_was").is_null())[part].count() for part in _PARTS)
-        return Release(rows, new, _differences(before), self._pending(rows), recorded, self.result.messages)
-
-    def _pending(self, rows: pl.DataFrame) -> pl.DataFrame:
-        today = self.students
-        if self.given.height or self._released.height:
-            today = tabulate_students(self.result, self.given, self.credit, update=True)
-        return _differences(today.join(rows, on=[*STUDENT, "submission"], nulls_equal=True, suffix="_was"))
-
-    @property
-    def _released(self) -> pl.DataFrame:
-        course = self.result.course
-        items = course.items
-        columns = {"assignment": course.assignments.name.gather(items.assignment), "submission": items.name}
-        return pl.DataFrame(columns | {"grade": pl.Series(items.released, nan_to_null=True)}).drop_nulls()
-
-
-def _differences(rows: pl.DataFrame) -> pl.DataFrame:
-    """Where `grade` or `reviewing` differs from its namesake ending in `_was`."""
-    differs = {part: (pl.col(part) - pl.col(f"{part}_was")).abs() > 2e-6 for part in _PARTS}
-    differs["reviewing"] |= pl.col("waived_was") & pl.col("reviewing").is_not_null()
-    parts = (
-        rows.filter(differs[part]).select(*STUDENT, "submission", part=pl.lit(part), was=f"{part}_was", now=part)
-        for part in _PARTS
-    )
-    return pl.concat(parts).sort(*STUDENT, "submission", "part")
-
-
-def _chosen(result: Result, wanted: Sequence[str] | str | None) -> list[str]:
-    """The assignments asked for, or else those that have a grade and are not for calibration."""
-    known = result.course.assignments
-    graded = result.grades.drop_nulls("grade")["assignment"].unique()
-    wanted = [wanted] if isinstance(wanted, str) else list(wanted or [])
-    for name in wanted:
-        if name not in known.name:
-            raise PeerageError(f"There is no assignment {name}. The assignments are {listed(known.name, len(known))}.")
-    chosen = list(dict.fromkeys(wanted)) or [name for name in known.name.filter(~known.calibration) if name in graded]
-    if not chosen:
-        raise PeerageError(f"There is no grade to give in the course's {counted(len(known), 'assignment')}.")
-    return chosen

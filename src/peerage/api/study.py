@@ -13,7 +13,7 @@ from ..formats.sajjadi import holds_sajjadi, read_sajjadi
 from ..methods.base import Progress, silent
 from ..studies import ON_A_COURSE, STUDIES
 from ..studies.base import Setup, Study
-from .grade import checked_seed
+from .arguments import checked_seed
 
 ALL = "all"
 

@@ -10,7 +10,7 @@ from ..course.errors import PeerageError
 from ..course.tables import Remarks
 from ..formats import Source, Sources
 from ..methods.base import Context, Progress, Trainable, silent
-from .grade import checked_seed
+from .arguments import checked_seed
 
 SHIPPED_STEPS = 30_000
 

@@ -1,9 +1,13 @@
 """The command line. Each command parses its options, calls the library function of the same name and prints."""
 
 import io
+import os
 import sys
+from typing import Annotated
 
 import typer
+
+import peerage
 
 from ..course.errors import PeerageError
 from .allocate import allocate
@@ -17,42 +21,56 @@ from .release import release
 from .serve import serve
 from .simulate import simulate
 from .study import study
+from .terminal import printable
 from .train import pretrain, train
 
-app = typer.Typer(
-    help="Turn peer reviews into grades. Try `peerage demo` first.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    demo,
-    serve,
-    grade,
-    explain,
-    export,
-    feedback,
-    release,
-    compare,
-    allocate,
-    train,
-    pretrain,
-    simulate,
-    study,
-):
-    app.command()(command)
-app.command("import")(import_course)
+_COMMANDS = {  # in the order of a term's work, and then for research
+    "demo": demo,
+    "serve": serve,
+    "allocate": allocate,
+    "import": import_course,
+    "grade": grade,
+    "explain": explain,
+    "export": export,
+    "feedback": feedback,
+    "release": release,
+    "compare": compare,
+    "simulate": simulate,
+    "study": study,
+    "train": train,
+    "pretrain": pretrain,
+}
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"peerage {peerage.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _peerage(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Turn peer reviews into grades.
+
+    Try `peerage demo` first. The weekly job is import, grade and export, or all three in a browser with serve.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends in one message and status 2."""
+    if arguments is None and sys.getfilesystemencoding() == "ascii":
+        # Python has already garbled any name or path with an accent in it, so start it again in UTF-8 mode.
+        again = [sys.executable, "-P", "-m", "peerage", *sys.argv[1:]]
+        os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="peerage")
     except PeerageError as error:
-        from .terminal import printable
-
         typer.echo(f"Error: {printable(str(error))}", err=True)
         sys.exit(2)

@@ -11,12 +11,8 @@ from ..course.errors import counted
 from . import options
 from .terminal import progress_bar, say, show_table
 
-JobsOption = Annotated[
-    int | None, Option(metavar="N", help="Worker processes.", show_default="every core, if the work is long")
-]
 
-
-@options.with_reading_options
+@options.with_reading_options("staff", "authors", "relations", "scale", "count_self", "seed")
 def compare(
     source: options.SourceArgument,
     method: Annotated[
@@ -26,13 +22,7 @@ def compare(
     shown: Annotated[float, Option(metavar="SHARE", help="Share of the staff's grades that methods see.")] = 0.2,
     splits: Annotated[int, Option(metavar="N", help="How many times to draw them.")] = 8,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write the tables there.")] = None,
-    staff: options.StaffOption = None,
-    authors: options.AuthorsOption = None,
-    relations: options.RelationsOption = None,
-    scale: options.ScaleOption = None,
-    count_self: options.CountSelfOption = None,
-    seed: options.SeedOption = None,
-    jobs: JobsOption = None,
+    jobs: options.JobsOption = None,
     **reading: Any,
 ) -> None:
     """Score methods on staff grades that they were not shown."""
@@ -40,20 +30,7 @@ def compare(
 
     with progress_bar() as progress:
         comparison = peerage.compare(
-            source,
-            method or None,
-            out=out,
-            shown=shown,
-            splits=splits,
-            staff=staff,
-            authors=authors,
-            relations=relations,
-            scale=options.parse_scale(scale),
-            count_self=count_self,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-            **reading,
+            source, method or None, out=out, shown=shown, splits=splits, jobs=jobs, progress=progress, **reading
         )
     grades = counted(comparison.staff_grades, "staff grade")
     say(f"Hid {comparison.hidden:,} of {grades} in each of {counted(splits, 'split')}.", "bold")

@@ -9,9 +9,16 @@ import typer
 import peerage
 
 from ..course.errors import PeerageError, counted, listed
-from .options import SourceArgument, with_grading_options
-from .release import AccuracyWeightOption, AssignmentsOption, FullAccuracyOption, print_release, show_rows
-from .terminal import progress_bar, say, show_table
+from .options import (
+    AccuracyWeightOption,
+    AssignmentsOption,
+    DraftOption,
+    FullAccuracyOption,
+    SourceArgument,
+    with_grading_options,
+)
+from .release import print_release
+from .terminal import progress_bar, say, show_rows, show_table
 
 if TYPE_CHECKING:
     from ..api.export import Export
@@ -45,12 +52,12 @@ def export(
     round_to: Annotated[float, typer.Option(metavar="STEP", help="Round to a multiple of this.")] = 0.01,
     accuracy_weight: AccuracyWeightOption = 0.5,
     full_accuracy: FullAccuracyOption = 60,
-    draft: Annotated[bool, typer.Option("--draft", help="Do not record the grades as released.")] = False,
+    draft: DraftOption = False,
     post: Annotated[str | None, typer.Option(metavar="URL", help="Post to this Canvas assignment instead.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Post without asking.")] = False,
     **grading: Any,
 ) -> None:
-    """Write students' grades for a gradebook, and record them as released."""
+    """Write grades for a gradebook, and release them."""
     if not (out or post):
         raise PeerageError("Say where the grades go, with --out FILE or --post URL.")
 

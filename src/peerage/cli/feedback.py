@@ -8,8 +8,15 @@ import typer
 import peerage
 
 from ..course.errors import counted
-from .options import SourceArgument, with_grading_options
-from .release import AccuracyWeightOption, AssignmentsOption, FullAccuracyOption, print_release
+from .options import (
+    AccuracyWeightOption,
+    AssignmentsOption,
+    DraftOption,
+    FullAccuracyOption,
+    SourceArgument,
+    with_grading_options,
+)
+from .release import print_release
 from .terminal import progress_bar, say
 
 
@@ -18,7 +25,7 @@ def feedback(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the pages and the table.")],
     assignments: AssignmentsOption = None,
-    draft: Annotated[bool, typer.Option("--draft", help="Do not record the grades as released.")] = False,
+    draft: DraftOption = False,
     smallest_group: Annotated[
         int, typer.Option(metavar="N", help="Withhold reviews that fewer people could have written.")
     ] = 3,
@@ -26,7 +33,7 @@ def feedback(
     full_accuracy: FullAccuracyOption = 60,
     **grading: Any,
 ) -> None:
-    """Write a page of feedback for each student, and a table for a mail merge."""
+    """Write each student's feedback, and a mail merge."""
     from ..api.feedback import NOTES, TABLE
 
     with progress_bar() as progress:

@@ -34,3 +34,4 @@ def demo(
 
     print_summary(peerage.demo(out), out / "results")
     say(f"The example course is in {out / 'course'}. Lay out your own like it.")
+    say(f"To try it in the app, run: peerage serve {out / 'course'}")

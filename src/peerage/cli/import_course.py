@@ -14,7 +14,7 @@ from .terminal import progress_bar, say, show_table
 _MOST_NOTES = 10
 
 
-@options.with_reading_options
+@options.with_reading_options("staff", "authors", "relations", "scale")
 def import_course(
     source: Annotated[str, Argument(metavar="SOURCE", help="An export, a spreadsheet, or an assignment's address.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="The course folder, new or not.")],
@@ -25,13 +25,9 @@ def import_course(
     exclude_outside: Annotated[
         bool, Option("--exclude-outside", help="Set aside reviews that have a score out of range.")
     ] = False,
-    staff: options.StaffOption = None,
-    authors: options.AuthorsOption = None,
-    relations: options.RelationsOption = None,
-    scale: options.ScaleOption = None,
     **reading: Any,
 ) -> None:
-    """Add a platform's export or a spreadsheet to a course folder."""
+    """Add an export or a spreadsheet to a course folder."""
     with progress_bar() as progress:
         done = peerage.import_course(
             source,
@@ -39,10 +35,6 @@ def import_course(
             assignment=assignment,
             replace=replace,
             exclude_outside=exclude_outside,
-            staff=staff,
-            authors=authors,
-            relations=relations,
-            scale=options.parse_scale(scale),
             progress=progress,
             **reading,
         )
@@ -57,4 +49,4 @@ def import_course(
         show_table(done.notes.head(_MOST_NOTES).cast({"row": str}))
     if done.backup:
         say(f"\nThe files as they were before are in {done.backup}.")
-    say(f"The course is in {out}. Grade it with `peerage grade`.")
+    say(f'The course is in {out}. Grade it with: peerage grade "{out}" --out results')

@@ -10,33 +10,46 @@ import typer
 
 from ..course.errors import PeerageError
 
+_METHODS = (
+    "auto (the default), mean, median, hamer, lauw, peerrank, pg1, vancouver, rankwithta, gcn-soan, resan or "
+    "resan-pretrained."
+)
+_LAYOUTS = "long, criteria, grader-rows, submission-rows, blocks, name-last, name-first or file-name."
+
 SourceArgument = Annotated[Path, typer.Argument(metavar="SOURCE", help="A course folder, a table or an export.")]
-MethodOption = Annotated[str | None, typer.Option("--method", metavar="NAME", help="How to grade; see the manual.")]
 SetOption = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting.")]
-StaffOption = Annotated[Path | None, typer.Option("--staff", metavar="FILE", help="Staff grades.")]
 AuthorsOption = Annotated[Path | None, typer.Option("--authors", metavar="FILE", help="Who wrote each submission.")]
 RelationsOption = Annotated[Path | None, typer.Option("--relations", metavar="FILE", help="Ties between students.")]
 InitialOption = Annotated[Path | None, typer.Option("--initial", metavar="FILE", help="An earlier graders.csv.")]
-ScaleOption = Annotated[str | None, typer.Option("--scale", metavar="MIN:MAX", help="The range of a review's total.")]
-CountSelfOption = Annotated[bool | None, typer.Option("--count-self/--no-count-self", help="Count self-ratings.")]
 SeedOption = Annotated[int | None, typer.Option("--seed", metavar="N", help="Seed for anything random.")]
+AssignmentsOption = Annotated[
+    list[str] | None, typer.Option("--assignment", metavar="NAME", help="Only this one; may be repeated.")
+]
+AccuracyWeightOption = Annotated[
+    float, typer.Option(metavar="SHARE", help="The part of the reviewing grade that depends on accuracy.")
+]
+FullAccuracyOption = Annotated[float, typer.Option(metavar="INDEX", help="The accuracy that earns all of that part.")]
+JobsOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Worker processes.", show_default="every core, if the work is long")
+]
+DraftOption = Annotated[bool, typer.Option("--draft", help="Do not record the grades as released.")]
 
 _GRADING = {
-    "staff": StaffOption,
+    "staff": Annotated[Path | None, typer.Option(metavar="FILE", help="Staff grades: submission, score.")],
     "authors": AuthorsOption,
     "relations": RelationsOption,
-    "scale": ScaleOption,
-    "method": MethodOption,
+    "scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of a review's total.")],
+    "method": Annotated[str | None, typer.Option(metavar="NAME", help=_METHODS)],
     "settings": SetOption,
     "initial": InitialOption,
-    "count_self": CountSelfOption,
+    "count_self": Annotated[bool | None, typer.Option(help="Count self-ratings.")],
     "seed": SeedOption,
 }
 _READING = {
     "columns": Annotated[
         list[str] | None, typer.Option("--column", metavar="ROLE=HEADER", help="Name a column, as in grader=Assessor.")
     ],
-    "layout": Annotated[str | None, typer.Option(metavar="NAME", help="How reviews are laid out; see the manual.")],
+    "layout": Annotated[str | None, typer.Option(metavar="NAME", help=_LAYOUTS)],
     "sheet": Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet of reviews.")],
     "decimal": Annotated[str | None, typer.Option(metavar="comma|point", help="The decimal mark.")],
     "dates": Annotated[str | None, typer.Option(metavar="day-first|month-first", help="How to read 01/02/2026.")],
@@ -50,18 +63,16 @@ def with_grading_options(command: Command) -> Command:
     return _with_options(command, _GRADING | _READING)
 
 
-def with_reading_options(command: Command) -> Command:
-    """Add only those that say how to read spreadsheets."""
-    return _with_options(command, _READING)
+def with_reading_options(*others: str) -> Callable[[Command], Command]:
+    """Add only those that say how to read spreadsheets, and the named `others`."""
+    return functools.partial(_with_options, options={name: _GRADING[name] for name in others} | _READING)
 
 
 def _with_options(command: Command, options: Mapping[str, object]) -> Command:
-    """Add those of the `options` that the command does not define itself."""
     own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
-    options = {name: kind for name, kind in options.items() if all(name != each.name for each in own)}
     parsers: dict[str, Callable[[Any], object]] = {
         "settings": parse_settings,
-        "scale": parse_scale,
+        "scale": _parse_scale,
         "columns": _parse_columns,
         "words": lambda pairs: dict(_pairs(pairs, "--word takes WORD=SCORE")),
     }
@@ -96,7 +107,7 @@ def _parse_columns(pairs: list[str] | None) -> dict[str, list[str]]:
     return columns
 
 
-def parse_scale(text: str | None) -> tuple[float, float] | None:
+def _parse_scale(text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
     try:

@@ -7,22 +7,11 @@ import typer
 import peerage
 
 from ..course.errors import counted
-from .options import SourceArgument, with_grading_options
-from .terminal import printable, progress_bar, say, show_table
+from .options import AccuracyWeightOption, AssignmentsOption, FullAccuracyOption, SourceArgument, with_grading_options
+from .terminal import progress_bar, say, show_rows
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from ..api.release import Release
-
-AssignmentsOption = Annotated[
-    list[str] | None, typer.Option("--assignment", metavar="NAME", help="Only this one; may be repeated.")
-]
-AccuracyWeightOption = Annotated[
-    float, typer.Option(metavar="SHARE", help="The part of the reviewing grade that depends on accuracy.")
-]
-FullAccuracyOption = Annotated[float, typer.Option(metavar="INDEX", help="The accuracy that earns all of that part.")]
-_MOST_ROWS = 200
+    from ..api.standing import Release
 
 
 @with_grading_options
@@ -35,7 +24,7 @@ def release(
     full_accuracy: FullAccuracyOption = 60,
     **grading: Any,
 ) -> None:
-    """Record grades as given to students, so that later data leaves them alone."""
+    """Record grades as given, so that they stand."""
     credit = peerage.ReviewCredit(accuracy_weight, full_accuracy)
     with progress_bar() as progress:
         done = peerage.release(
@@ -60,11 +49,3 @@ def print_release(done: "Release") -> None:
         say(f"Recorded as released: {counted(done.new, 'new grade')}, {done.changes.height:,} changed.")
     else:
         say("Nothing is recorded as released.")
-
-
-def show_rows(table: "pl.DataFrame") -> None:
-    """A table in full. A long one is plain text, which is far quicker to print and can be saved."""
-    if table.height <= _MOST_ROWS:
-        show_table(table)
-    else:
-        typer.echo(printable(table.write_csv(float_precision=2)))

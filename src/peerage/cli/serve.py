@@ -29,9 +29,7 @@ def serve(
     if api:
         if course:
             raise PeerageError("--api has no access to any course folder. Leave out the folder, or --api.")
-        from ..web.service import run
-
-        return run(host or "127.0.0.1", _API_PORT if port is None else port)
+        return peerage.serve_api(host or "127.0.0.1", _API_PORT if port is None else port)
     if host:
         raise PeerageError("The app holds students' grades, so it listens only on this computer. --host is for --api.")
     folder = course or Path("." if any(Path().glob("[Rr]eviews.*")) else "course")

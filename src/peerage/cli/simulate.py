@@ -3,29 +3,30 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
+import peerage
+
+from ..course.errors import counted
 from .options import SetOption, parse_settings
+from .terminal import say
 
 
 def simulate(
     out: Annotated[Path, Option(metavar="DIR", help="A folder that holds no course yet.")],
-    students: Annotated[int | None, Option(help="Class size.", show_default="500")] = None,
-    reviews: Annotated[int | None, Option(help="Reviews by each student.", show_default="3")] = None,
-    staff: Annotated[float | None, Option(help="Share of the work that staff grade.", show_default="0.1")] = None,
-    assignments: Annotated[int | None, Option(help="Number of assignments.", show_default="1")] = None,
+    students: Annotated[int | None, Option(metavar="N", help="Class size.", show_default="500")] = None,
+    reviews: Annotated[int | None, Option(metavar="K", help="Reviews by each student.", show_default="3")] = None,
+    staff: Annotated[float | None, Option(metavar="SHARE", help="Work that staff grade.", show_default="0.1")] = None,
+    assignments: Annotated[int | None, Option(metavar="N", help="Number of assignments.", show_default="1")] = None,
     settings: SetOption = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same course.")] = 0,
 ) -> None:
     """Write a synthetic course, with its true grades."""
-    from ..api.simulate import simulate
-    from ..course.errors import counted
     from ..simulation import Scenario
 
     direct = {"students": students, "reviews": reviews, "staff": staff, "assignments": assignments}
     fields = {name: value for name, value in direct.items() if value is not None} | parse_settings(settings)
-    simulated = simulate(out, seed=seed, scenario=Scenario().with_fields(**fields))
+    simulated = peerage.simulate(out, seed=seed, scenario=Scenario().with_fields(**fields))
     submissions, scores = simulated.truth.height, simulated.tables["reviews"]["score"].count()
-    typer.echo(f"Wrote {counted(submissions, 'submission')} and {counted(scores, 'peer score')} to {out}.")
-    typer.echo(f"The true grades are in {out / 'truth.csv'}.")
+    say(f"Wrote {counted(submissions, 'submission')} and {counted(scores, 'peer score')} to {out}.")
+    say(f"The true grades are in {out / 'truth.csv'}.")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import peerage
 
-from .compare import JobsOption
+from .options import JobsOption
 from .terminal import progress_bar, say
 
 _NAMES = (
@@ -26,7 +26,7 @@ def study(
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same results.")] = 0,
     jobs: JobsOption = None,
 ) -> None:
-    """Rerun a paper's experiment, and write its tables and figures."""
+    """Rerun a paper's experiment, with tables and figures."""
     with progress_bar() as progress:
         result = peerage.study(name, out, course=course, quick=quick, seed=seed, jobs=jobs, progress=progress)
     for message in result.messages:

@@ -50,6 +50,7 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
         show_table(result.checks.select("assignment", "submission", "reason").head(_MOST_CHECKS))
         if result.expected_error:
             say(_what_checks_buy(result.expected_error, result.checks["error_left"]))
+        say("Add your grades to the staff table (assignment, submission, score) and run this again.")
         say()
     say(f"The results are in {out}: {', '.join(result.files)}.")
     if report:

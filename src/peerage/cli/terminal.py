@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
+_MOST_ROWS = 200
 _PATIENCE = 1.0  # seconds of work before a progress bar appears
 
 
@@ -37,6 +38,14 @@ def show_table(table: "pl.DataFrame", decimals: int = 2) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = console.width if console.is_terminal else 160
     console.print(grid)
+
+
+def show_rows(table: "pl.DataFrame") -> None:
+    """A table in full. A long one is plain text, which is far quicker to print and can be saved."""
+    if table.height <= _MOST_ROWS:
+        show_table(table)
+    else:
+        print(printable(table.write_csv(float_precision=2)))
 
 
 def _cell(value: object, decimals: int) -> str:

@@ -11,6 +11,7 @@ import msgspec
 from ..course.errors import PeerageError
 from ..methods import Context, Method
 from ..methods.base import Progress, silent
+from ..methods.checking import checked_fit
 from .metrics import Score, score
 from .splits import Split
 
@@ -39,7 +40,7 @@ class _Fit:
             kind = msgspec.defstruct(kind.__name__, lost, bases=(kind,), kw_only=True)  # type: ignore[assignment]
         began = time.perf_counter()
         try:
-            estimate = kind(**self.settings).fit(self.split.course, Context(self.split.seed))
+            estimate = checked_fit(kind(**self.settings), self.split.course, Context(self.split.seed))
             return score(self.split, estimate, time.perf_counter() - began)
         except PeerageError as error:
             return str(error)

@@ -64,7 +64,8 @@ class Letter:
     @property
     def file(self) -> str:
         """A name that is safe on any system, and that ids such as Ann and ann do not share."""
-        letters = re.sub(r"[^A-Za-z0-9]+", "-", unicodedata.normalize("NFKD", self.student)).strip("-")[:40]
+        plain = unicodedata.normalize("NFKD", self.student).encode("ascii", "ignore").decode()
+        letters = re.sub(r"[^A-Za-z0-9]+", "-", plain).strip("-")[:40]
         return f"{letters or 'student'}-{sha256(self.student.encode()).hexdigest()[:10]}.html"
 
     def page(self) -> str:

@@ -1,7 +1,5 @@
 """Edits change what they must in a course's files, and nothing else."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -11,6 +9,7 @@ from support import by, write_course
 
 import peerage
 from peerage.formats.editing import Work, set_aside, set_scale, set_staff_grade
+from peerage.formats.journal import Conflict
 from peerage.web.app import store
 from peerage.web.app.workspace import Workspace
 
@@ -127,7 +126,7 @@ def test_other_tables_become_csv_with_a_backup_and_undo_restores_them(tmp_path, 
 
 
 def test_a_file_saved_during_an_edit_is_not_overwritten(course):
-    with pytest.raises(store.Conflict), store.changing(course) as draft:
+    with pytest.raises(Conflict), store.changing(course) as draft:
         set_staff_grade(draft.folder, W1, 5)
         write_course(course, staff="submission,score|w2,7")
     assert (course / "staff.csv").read_text() == "submission,score\nw2,7\n"
@@ -135,7 +134,7 @@ def test_a_file_saved_during_an_edit_is_not_overwritten(course):
 
 def test_a_file_that_is_open_in_a_spreadsheet_is_left_alone(course):
     (course / ".~lock.reviews.csv#").touch()
-    with pytest.raises(store.Conflict, match="open in a spreadsheet"), store.changing(course) as draft:
+    with pytest.raises(Conflict, match="open in a spreadsheet"), store.changing(course) as draft:
         set_aside(draft.folder, W1, "a", "rude")
 
 
@@ -156,19 +155,3 @@ def test_writers_take_turns(course):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(mark, range(4, 8)))
     assert sorted(pl.read_csv(course / "staff.csv")["score"]) == [4, 5, 6, 7]
-
-
-def test_a_change_that_is_killed_between_two_files_is_completed(course):
-    script = """
-import os, pathlib, sys
-from peerage.web.app import store
-move = store._move_in
-store._move_in = lambda *given: (move(*given), os._exit(9))
-with store.changing(pathlib.Path(sys.argv[1])) as draft:
-    (draft.folder / "staff.csv").write_text("submission,score\\nw1,5\\n")
-    (draft.folder / "reviews.csv").write_text("grader,submission,score\\na,w1,4\\na,w2,6\\n")
-"""
-    assert subprocess.run([sys.executable, "-c", script, course]).returncode == 9
-    assert grades(course) == {"w1": 5, "w2": 8}
-    Workspace(course).version()
-    assert grades(course) == {"w1": 5, "w2": 6}

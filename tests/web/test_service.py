@@ -10,7 +10,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import msgspec
 import polars as pl
 import pytest
@@ -36,7 +36,7 @@ def client(tmp_path_factory):
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]
-            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+            with httpx2.Client(base_url=address, timeout=60, trust_env=False) as client:
                 yield client
         finally:
             server.send_signal(signal.SIGINT)
@@ -49,7 +49,7 @@ def posted(body, may_be_slow=False):
 
 
 def uploaded(files, cut=0, **fields):
-    request = httpx.Request("POST", "/", files=files, data=fields)
+    request = httpx2.Request("POST", "/", files=files, data=fields)
     body = request.read()
     return json.loads(grading.answer(Posted(body[: len(body) - cut], request.headers["content-type"], False)))
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from fastapi import FastAPI, Request
 
@@ -51,7 +51,7 @@ async def serving(capacity=SMALL):
         return await desk.answer(request, "stand_in:answer")
 
     try:
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://service") as client:
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://service") as client:
             yield desk, lambda body: client.post("/", content=body)
     finally:
         await asyncio.gather(desk.quick.close(), desk.slow.close())

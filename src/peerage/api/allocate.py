@@ -16,6 +16,7 @@ from ..formats.config import Config, read_config
 from ..formats.files import read_cells
 from ..formats.folder import tables_in
 from ..formats.formulas import unguarded
+from ..formats.journal import locked
 from .arguments import checked_seed
 from .grade import grade
 
@@ -46,7 +47,7 @@ def allocate(
     if reviews < 1:
         raise PeerageError(f"--reviews must be at least 1, not {reviews}.")
     given = sources.read()
-    earlier, written = _earlier_rows(out)
+    written = _earlier_rows(out)[1]
     given.setdefault("allocation", written)
     tables, order = name_tables(given)
     assignment = (assignment or "").strip() or next_assignment(tables, order)
@@ -62,7 +63,10 @@ def allocate(
         messages.append(f"No grader in {tables['initial'].file} is in this class, so everyone counts as typical.")
     rows = allocate_reviews(pool, reviews, seed, messages).select(pl.lit(assignment).alias("assignment"), pl.all())
     if out is not None:
-        write_tables(out, {FILE: pl.concat([earlier, rows], how="diagonal")})
+        with locked(Path(out)):
+            earlier, written = _earlier_rows(out)  # again, since another command may have added to them
+            _refuse_second_allocation(written, assignment)
+            write_tables(out, {FILE: pl.concat([earlier, rows], how="diagonal")})
     if tell:
         for message in messages:
             tell(message)

@@ -12,7 +12,7 @@ from typing import IO, Any
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..formats import Source, write_files
+from ..formats import Source, Sources, write_files
 from ..formats.gradebooks.saving import save_csv
 from ..formats.writing import Writer
 from ..methods.base import Progress, silent
@@ -72,7 +72,7 @@ def feedback(
     writers |= {TABLE: partial(_save, done.table), NOTES: partial(_save, notes)}
     recorded = standing.folder is not None and not draft
     with standing.recording(rows) if recorded else nullcontext():
-        write_files(out, writers, [Path(source)] if isinstance(source, str | PathLike) else [])
+        write_files(out, writers, Sources.find(source).paths)
     remove_pages([path for path in Path(out).glob(PAGES) if path.name not in writers])
     return replace(done, release=replace(done.release, recorded=recorded))
 

@@ -17,7 +17,7 @@ from ..course.result import Result
 from ..course.scales import Scale
 from ..course.tables import Remarks, Table
 from ..formats import Source, Sources, write_files
-from ..formats.writing import Writer, write_csv
+from ..formats.writing import Writer, refuse_namesakes, write_csv
 from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
 from ..methods.checking import checked_fit
@@ -74,6 +74,7 @@ def grade(
     result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
     result = replace(result, readings=tuple(on_input.readings))
     if out is not None:
+        refuse_namesakes(Path(out), result.files, sources.paths)
         writers: dict[str, Writer] = {file: partial(write_csv, table) for file, table in result.files.items()}
         if report:
             from ..evaluation.splits import AnswerKey

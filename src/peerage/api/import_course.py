@@ -16,6 +16,7 @@ from ..course.tables import Remarks, Table, Tables
 from ..formats import Source, Sources, config
 from ..formats.columns import fold_addresses
 from ..formats.folder import lay_over
+from ..formats.journal import locked
 from ..formats.merging import KINDS, REVIEW, aligned, merge, spelled_out
 from ..formats.merging_files import (
     as_csv,
@@ -74,22 +75,23 @@ def import_course(
     if export["reviews"].rows.is_empty():
         raise PeerageError(f"{export['reviews'].file} holds no reviews. It needs a row for each score.")
 
-    progress("Merging", 1, 3)
-    stored = read_folder(folder)
-    begun = "reviews" in stored and not stored["reviews"].rows.is_empty()
-    old = spelled_out(stored) if begun else {kind: stored.get(kind) or Table.empty(kind) for kind in KINDS}
-    fallback = Path(source).stem if isinstance(source, str | PathLike) else "assignment"
-    new = named(export, old, (assignment or "").strip() or None, fallback.strip(), remarks)
-    old, new = aligned(old, new, checked_scale(scale))
-    if not replace:
-        refuse_other_exports(new, old)
-    merged = merge(old, new, exclude_outside, remarks)
-    _warn_of_strangers(old, new, remarks)
+    with locked(folder):
+        progress("Merging", 1, 3)
+        stored = read_folder(folder)
+        begun = "reviews" in stored and not stored["reviews"].rows.is_empty()
+        old = spelled_out(stored) if begun else {kind: stored.get(kind) or Table.empty(kind) for kind in KINDS}
+        fallback = Path(source).stem if isinstance(source, str | PathLike) else "assignment"
+        new = named(export, old, (assignment or "").strip() or None, fallback.strip(), remarks)
+        old, new = aligned(old, new, checked_scale(scale))
+        if not replace:
+            refuse_other_exports(new, old)
+        merged = merge(old, new, exclude_outside, remarks)
+        _warn_of_strangers(old, new, remarks)
 
-    progress("Checking", 2, 3)
-    files = _files(folder, stored, merged, remarks)
-    _validate(folder, files, new)
-    backup = write_folder(folder, files)
+        progress("Checking", 2, 3)
+        files = _files(folder, stored, merged, remarks)
+        _validate(folder, files, new)
+        backup = write_folder(folder, files)
     said = remarks.notes, tuple(remarks.messages), tuple(remarks.readings)
     return Imported(_counts(old, new, merged), _kept(old, new), *said, backup)
 

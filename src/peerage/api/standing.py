@@ -13,7 +13,7 @@ from ..course.errors import PeerageError, counted, listed
 from ..course.identity import SUBMISSION
 from ..course.result import Result
 from ..formats import Source
-from ..formats.gradebooks.record import GIVEN, STUDENT, read_given, recording
+from ..formats.gradebooks.record import GIVEN, STUDENT, read_given, record_in, recording
 from ..report.students import ReviewCredit, tabulate_students
 from .grade import grade
 
@@ -55,6 +55,7 @@ class Standing:
     given: pl.DataFrame
     students: pl.DataFrame
     credit: ReviewCredit | None
+    record: dict[str, bytes]  # as it was read
 
     @classmethod
     def of(
@@ -65,10 +66,11 @@ class Standing:
         update: bool,
         options: Mapping[str, Any],
     ) -> "Standing":
-        result, folder = grade(source, **options), course_folder(source)
+        record = record_in(folder := course_folder(source))
+        result = grade(source, **options)
         given = read_given(folder, result.course)
         students = tabulate_students(result, given, credit, update)
-        return cls(folder, result, _chosen(result, assignments), given, students, credit)
+        return cls(folder, result, _chosen(result, assignments), given, students, credit, record)
 
     def recording(self, rows: pl.DataFrame) -> AbstractContextManager[None]:
         """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
@@ -78,7 +80,7 @@ class Standing:
         own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(_PARTS).is_not_null()))
         own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
         given = self.given.update(own, on=STUDENT, how="full")
-        return recording(self.folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT))
+        return recording(self.folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT), self.record)
 
     def summary(self, rows: pl.DataFrame, recorded: bool) -> Release:
         before = rows.join(self.given, on=STUDENT, how="left", suffix="_was")

@@ -10,7 +10,8 @@ import msgspec
 
 from ..course.errors import PeerageError
 from ..course.tables import COLUMNS, OUT_OF
-from .writing import write_files
+from .journal import locked, recover
+from .writing import holding, write_files
 
 FILE = "peerage.toml"
 FORMAT = 1
@@ -65,6 +66,7 @@ class Config(Choices, frozen=True, forbid_unknown_fields=True):
 
 
 def read_config(folder: Path) -> Config:
+    recover(folder)
     path = folder / FILE
     if not path.is_file():
         return Config()
@@ -82,9 +84,13 @@ def read_config(folder: Path) -> Config:
 
 def update_config(folder: str | PathLike[str], **changes: Any) -> None:
     """Store choices in a folder's `peerage.toml`, keeping its other entries and its comments. None removes one."""
+    with locked(Path(folder)):
+        write_files(folder, {FILE: holding(_updated(Path(folder, FILE), changes).encode())})
+
+
+def _updated(path: Path, changes: Mapping[str, Any]) -> str:
     import tomlkit
 
-    path = Path(folder, FILE)
     read_config(path.parent).overridden(**changes)
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.is_file() else f"format = {FORMAT}\n")
     for name, value in changes.items():
@@ -100,7 +106,7 @@ def update_config(folder: str | PathLike[str], **changes: Any) -> None:
                     entries[entry] = item
         else:
             document[name] = value
-    write_files(folder, {FILE: lambda file: file.write(tomlkit.dumps(document).encode())})
+    return tomlkit.dumps(document)
 
 
 def _kind_and_role(name: str) -> tuple[str, str]:

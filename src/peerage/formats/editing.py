@@ -23,7 +23,7 @@ from ..course.scales import Scale
 from ..course.schedule import UNNAMED, name_assignments
 from ..course.tables import COLUMNS, NUMBERS, ROW, Remarks, Table, Tables
 from . import config
-from .files import _SAMPLE, _separator
+from .files import separator_of
 from .folder import Sources
 from .formulas import FORMULA
 from .merging_files import as_csv, laid_out, plain_config, read_folder, stored_tables
@@ -179,8 +179,8 @@ class _Text:
         decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
         self._encoding = decoded.original_encoding or "utf-8"
         self._hint, body = re.split(r"\A((?:sep=.\s*?\n)?)", decoded.unicode_markup or "", maxsplit=1)[1:]
-        self._separator = _separator(body[:_SAMPLE]) if self._width > 1 or path.suffix.lower() == ".tsv" else ","
-        self._newline = next(iter(re.findall(r"\r\n?|\n", body[:_SAMPLE])), "\n")
+        self._separator = separator_of(body) if self._width > 1 or path.suffix.lower() == ".tsv" else ","
+        self._newline = ending[0] if (ending := re.search(r"\r\n?|\n", body)) else "\n"
         lines = list(io.StringIO(body if body.endswith(("\r", "\n")) else body + self._newline, newline=""))
         self._rows, self._cells, start = [""], [[""]], 0
         csv.field_size_limit(2**31 - 1)

@@ -109,7 +109,7 @@ def _read_text(path: Path) -> pl.DataFrame:
     if not sample:
         return pl.DataFrame()
     if not re.search(r"\A(\s|sep=)|\0|\r(?!\n|\Z)", sample):
-        separator = _separator(sample)
+        separator = separator_of(sample)
         limits.check_grid(path.name, 1, sample.partition("\n")[0].count(separator) + 1)
         with suppress(pl.exceptions.PolarsError):
             options = {"has_header": False, "infer_schema": False, "glob": False}
@@ -128,7 +128,7 @@ def _read_text(path: Path) -> pl.DataFrame:
 def _split(text: str, file: str) -> pl.DataFrame:
     csv.field_size_limit(2**31 - 1)
     rows: list[list[str]] = []
-    lines, separator = io.StringIO(text, newline=""), _separator(text[:_SAMPLE])
+    lines, separator = io.StringIO(text, newline=""), separator_of(text)
     try:
         rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -139,9 +139,9 @@ def _split(text: str, file: str) -> pl.DataFrame:
     return pl.DataFrame(list(columns)).select(pl.all().replace("", None))
 
 
-def _separator(sample: str) -> str:
+def separator_of(text: str) -> str:
     """The one that splits most of the first rows, counting twice those that it splits alike."""
-    lines = re.sub(r'"[^"]*"', "", sample).splitlines()[:HEAD_ROWS]
+    lines = re.sub(r'"[^"]*"', "", text[:_SAMPLE]).splitlines()[:HEAD_ROWS]
 
     def regularity(separator: str) -> int:
         widths = Counter(line.count(separator) for line in lines if separator in line)

@@ -16,6 +16,7 @@ from ..course.tables import COLUMNS, Remarks, Table
 from .columns import fold_addresses, match_criteria, understand
 from .config import Choices, Config, read_config
 from .files import SUFFIXES, Grid, head_of, read_cells, read_grids
+from .journal import recover
 from .platforms import read_export
 from .sheets import Sheet, find_table, known_headers
 
@@ -135,6 +136,7 @@ def _forms_in(folder: Path) -> list[Path]:
 
 def tables_in(folder: Path) -> dict[str, Path]:
     """The course's tables that a folder holds, by kind."""
+    recover(folder)
     found: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
         if (kind := _kind(path.stem)) and path.suffix.lower() in SUFFIXES:

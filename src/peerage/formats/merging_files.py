@@ -2,12 +2,10 @@
 
 import io
 import shutil
-from collections.abc import Iterable, Mapping
-from datetime import datetime
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
 
 import polars as pl
 
@@ -18,10 +16,10 @@ from . import config
 from .files import read_cells, read_grids
 from .folder import Sources, read_course, tables_in
 from .formulas import unguarded
+from .journal import disk_errors
 from .vocabulary import SYNONYMS, says
-from .writing import undone_on_failure, write_csv, write_files
+from .writing import change_course, write_csv
 
-BACKUPS = "backups"
 _INTERNAL = (ROW, OUT_OF, "file")
 _TO_FILL_IN = ("excluded", "override")  # written even when empty
 
@@ -51,7 +49,7 @@ def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> 
         {role: _own_name(as_typed[0]) for role, as_typed in reading.columns.items() if role not in known}
     )
     if unused := [at for at, header in enumerate(reading.headers) if header not in used]:
-        cells = _cells(next(path for path in paths if reading.file.startswith(path.name)), reading.file)
+        cells = sheet_cells(next(path for path in paths if reading.file.startswith(path.name)), reading.file)
         for at in unused:
             column, header = cells.to_series(at).gather(rows[ROW] - 1), reading.headers[at]
             if column.dtype == pl.String:
@@ -62,7 +60,7 @@ def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> 
     return table.holding(rows)
 
 
-def _cells(path: Path, file: str) -> pl.DataFrame:
+def sheet_cells(path: Path, file: str) -> pl.DataFrame:
     """The cells of the sheet that `file` names, with a row for each of the sheet's."""
     if grids := read_grids(path):
         return next((grid for grid in grids if file.endswith(f" [{grid.sheet}]")), grids[0]).cells
@@ -107,41 +105,38 @@ def plain_config(folder: Path) -> bytes | None:
     choices, stored = config.Choices(), config.read_config(folder)
     if all(getattr(stored, name) == getattr(choices, name) for name in choices.__struct_fields__):
         return None
-    with TemporaryDirectory(prefix="peerage-") as staging:
-        path = Path(shutil.copyfile(folder / config.FILE, Path(staging, config.FILE)))
+    with scratch() as staging:
+        path = shutil.copyfile(folder / config.FILE, staging / config.FILE)
         config.update_config(staging, **dict.fromkeys(choices.__struct_fields__))
         return path.read_bytes()
 
 
 def check_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Read and validate the course that the folder would be with these files in it."""
-    with TemporaryDirectory(prefix="peerage-") as staging:
+    with scratch() as staging:
         kept = [path for kind, path in stored_tables(folder).items() if f"{kind}.csv" not in files]
-        write_files(staging, {path.name: partial(_copy, path) for path in (*kept, *folder.glob(config.FILE))})
-        write_files(staging, {name: partial(_put, content) for name, content in files.items()})
+        for path in (*kept, *folder.glob(config.FILE)):
+            shutil.copyfile(path, staging / path.name)
+        for name, content in files.items():
+            (staging / name).write_bytes(content)
         read_course(staging, count_self=config.read_config(folder).count_self)
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> Path | None:
-    """Write all the files or none. Those that they replace are first copied to the backup folder, which is returned."""
+    """Write the files that differ. Those that they replace are copied to the backup folder, which is returned."""
     tables = {f"{kind}.csv": path for kind, path in stored_tables(folder).items()}
-    earlier = {name: path for name in files if (path := tables.get(name, folder / name)).is_file()}
-    files = {name: new for name, new in files.items() if name not in earlier or earlier[name].read_bytes() != new}
-    earlier = {name: path for name, path in earlier.items() if name in files}
-    backup = folder / BACKUPS / datetime.now().strftime("%Y-%m-%d_%H%M%S_%f")
-    if earlier:
-        write_files(backup, {path.name: partial(_copy, path) for path in earlier.values()})
-    with undone_on_failure(folder, [*files, *(path.name for path in earlier.values())]):
-        write_files(folder, {name: partial(_put, content) for name, content in files.items()})
-        for name, path in earlier.items():
-            if not path.samefile(folder / name):  # a workbook that the CSV file succeeds
-                path.unlink()
-    return backup if earlier else None
+    changes: dict[str, bytes | None] = {}
+    for name, content in files.items():
+        path = tables.get(name, folder / name)
+        if path.suffix.lower() != Path(name).suffix:  # a workbook that the CSV file succeeds
+            changes |= {name: content, path.name: None}
+        elif not path.is_file() or path.read_bytes() != content:
+            changes[path.name] = content
+    return change_course(folder, changes, backup=True)
 
 
-def _put(content: bytes, file: IO[bytes]) -> None:
-    file.write(content)
-
-
-def _copy(path: Path, file: IO[bytes]) -> None:
-    file.write(path.read_bytes())
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder, whose disk may be full too."""
+    with disk_errors(Path("the temporary folder")), TemporaryDirectory(prefix="peerage-") as place:
+        yield Path(place)

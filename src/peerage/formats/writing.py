@@ -1,67 +1,67 @@
 """Write files so that a failure leaves the earlier ones whole."""
 
-import os
 import re
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 import polars as pl
 
 from ..course.errors import PeerageError
+from . import journal
+from .files import SUFFIXES
 from .formulas import FORMULA, guarded
+from .journal import Writer as Writer
 
-Writer = Callable[[IO[bytes]], object]
 
-
-def write_files(folder: str | PathLike[str], writers: Mapping[str, Writer], inputs: Iterable[Path] = ()) -> None:
-    """Write every file in full beside its place, then move them all in. Refuse to replace any of the `inputs`."""
+def write_files(folder: str | PathLike[str], writers: Mapping[str, Writer | None], inputs: Iterable[Path] = ()) -> None:
+    """Write all the files or none; one with no writer is removed. Refuse to replace, or add to, any of the `inputs`."""
     folder = Path(folder)
-    inputs = list(inputs)
-    for target in (folder / name for name in writers):
-        if target.is_dir() or (target.exists() and any(target.samefile(path) for path in inputs)):
-            what = "a folder" if target.is_dir() else "one of the inputs"
-            raise PeerageError(f"{target} is {what}, and would be overwritten. Choose another place to write to.")
-    with _scratch_in(folder) as staging:
-        for name, write in writers.items():
-            with (staging / name).open("wb") as file:
-                write(file)
-                file.flush()
-                os.fsync(file.fileno())
-        for name in writers:
-            (staging / name).replace(folder / name)
+    inputs = [path for path in inputs if path.exists()]
+    with journal.disk_errors(folder):
+        is_read_whole = folder.is_dir() and any(map(folder.samefile, inputs))
+        for target in (folder / name for name in writers):
+            if target.is_dir() or (target.exists() and any(map(target.samefile, inputs))):
+                what = "a folder" if target.is_dir() else "one of the inputs"
+                raise PeerageError(f"{target} is {what}, and would be overwritten. Choose another place to write to.")
+            if is_read_whole and target.suffix.lower() in SUFFIXES:
+                raise PeerageError(f"{target} would be read as one of the course's forms. Write to another folder.")
+    journal.apply(folder, writers)
 
 
-@contextmanager
-def undone_on_failure(folder: Path, names: Iterable[str]) -> Iterator[None]:
-    """Put these files back as they were, or remove them if they are new, unless the block succeeds."""
-    with _scratch_in(folder) as spare, ExitStack() as undo:
-        for path in {folder / name for name in names}:
-            if path.is_file():
-                undo.callback(Path(shutil.copy2(path, spare)).replace, path)
-            elif not path.exists():
-                undo.callback(path.unlink, missing_ok=True)
-        yield
-        undo.pop_all()
+def change_course(
+    folder: Path, files: Mapping[str, bytes | None], backup: bool, last_check: Callable[[], object] = lambda: None
+) -> Path | None:
+    """Replace a course's own files, or with None remove them. Return where the earlier ones were backed up, if so."""
+    for name in files:
+        if marker := next((each for each in (f"~${name}", f".~lock.{name}#") if (folder / each).exists()), None):
+            raise journal.Conflict(
+                f"{name} is open in a spreadsheet, which would overwrite this change. Close it and try again. "
+                f"If it is not open, delete the hidden file {marker}."
+            )
+    place, earlier = journal.new_backup(), [name for name in files if backup and (folder / name).is_file()]
+    copies = {f"{place}/{name}": partial(journal.copy_of, folder / name) for name in earlier}
+    writers = {name: None if content is None else holding(content) for name, content in files.items()}
+    journal.apply(folder, copies | writers, last_check)
+    return folder / place if earlier else None
 
 
-@contextmanager
-def _scratch_in(folder: Path) -> Iterator[Path]:
-    """A temporary folder on the same disk. A failure of the disk meanwhile becomes a clear error."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".peerage-", dir=folder) as scratch:
-            yield Path(scratch)
-    except OSError as error:
-        raise PeerageError(
-            f"Cannot write to {folder} ({error.strerror or error}). "
-            "Check that it is a folder you may write to, that the disk has room and that no program has its files open."
-        ) from error
+def holding(content: bytes) -> Writer:
+    return lambda file: file.write(content)
+
+
+def refuse_namesakes(folder: Path, tables: Mapping[str, pl.DataFrame], inputs: Iterable[Path]) -> None:
+    """Among an instructor's own files, a `grades.csv` or `notes.csv` with other columns is no earlier result."""
+    if not any(path.resolve().parent == folder.resolve() for path in inputs):
+        return
+    for name, table in tables.items():
+        if (path := folder / name).is_file():
+            with journal.disk_errors(folder), path.open("rb") as file:
+                header = re.findall(r"\w+", file.readline(2**12).decode("ascii", "ignore"))
+            if header and header[:5] != table.columns[:5]:
+                raise PeerageError(f"{path} is not a result of Peerage's, and would be overwritten. Use another --out.")
 
 
 def write_tables(folder: str | PathLike[str], tables: Mapping[str, pl.DataFrame], inputs: Iterable[Path] = ()) -> None:

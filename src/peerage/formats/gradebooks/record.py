@@ -14,7 +14,8 @@ from ...course.tables import ROW, Table
 from ..files import read_grid, read_head
 from ..folder import tables_in
 from ..formulas import unguarded
-from ..writing import undone_on_failure, write_files
+from ..journal import Conflict, copy_of, disk_errors, locked
+from ..writing import Writer, holding, write_files
 from .saving import save_csv
 
 RELEASED = "released.csv"
@@ -44,24 +45,44 @@ def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
     return rows.select(*STUDENT, numbers, pl.col("waived").str.to_lowercase() == "true")
 
 
+def record_in(folder: Path | None) -> dict[str, bytes]:
+    """The record's files as they are now."""
+    if folder is None:
+        return {}
+    own = tables_in(folder).get("released")
+    with disk_errors(folder):
+        names = [own.name if own else RELEASED, f"{DETAILS}/{STUDENTS}"]
+        return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+
+
 @contextmanager
-def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame) -> Iterator[None]:
-    """Write the record, and put the earlier one back if that or the block fails."""
+def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame, earlier: dict[str, bytes]) -> Iterator[None]:
+    """Write the record in place of the `earlier` one, and put that back if the block fails.
+
+    It comes first so that, if the process is killed, no student can have a grade that is not on record.
+    """
+    with locked(folder):
+        if record_in(folder) != earlier:
+            raise Conflict(f"The released grades in {folder} changed meanwhile, so nothing was written. Try again.")
+        write_files(folder, writers := _writers(folder, work, given))
+        try:
+            yield
+        except BaseException:
+            write_files(folder, dict.fromkeys(writers) | {name: holding(held) for name, held in earlier.items()})
+            raise
+
+
+def _writers(folder: Path, work: pl.DataFrame, given: pl.DataFrame) -> dict[str, Writer | None]:
     unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
     plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
-    work, given, details = work.with_columns(unnamed, plainly), given.with_columns(unnamed), folder / DETAILS
+    writers: dict[str, Writer | None] = {}
     # A table that the instructor laid out may hold more than grades, so it is set aside whole.
     own = tables_in(folder).get("released")
-    foreign = [own] if own and (own.name != RELEASED or read_head(own)[:1] != [work.columns]) else []
-    aside = {path: details / f"original{path.suffix}" for path in foreign}
-    with (
-        undone_on_failure(folder, [RELEASED, *(path.name for path in aside)]),
-        undone_on_failure(details, [STUDENTS, *(place.name for place in aside.values())]),
-    ):
-        for path, place in aside.items():
-            if place.exists():
-                raise PeerageError(f"{path} is to be kept as {place}, which exists. Move that file away.")
-            path.rename(place)
-        write_files(folder, {RELEASED: partial(save_csv, work, False)})
-        write_files(details, {STUDENTS: partial(save_csv, given, False)})
-        yield
+    if own and (own.name != RELEASED or read_head(own)[:1] != [work.columns]):
+        if (folder / (place := f"{DETAILS}/original{own.suffix}")).exists():
+            raise PeerageError(f"{own} is to be kept as {folder / place}, which exists. Move that file away.")
+        writers = {place: partial(copy_of, own), own.name: None}
+    return writers | {
+        RELEASED: partial(save_csv, work.with_columns(unnamed, plainly), False),
+        f"{DETAILS}/{STUDENTS}": partial(save_csv, given.with_columns(unnamed), False),
+    }

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Response
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...formats import editing
+from ...formats.journal import Conflict
 from .forms import Fields, number
 from .graded import Graded, Submission
-from .store import Conflict
 from .visit import Visit
 
 router = APIRouter()

@@ -15,7 +15,8 @@ from ...course.tables import COLUMNS, OUT_OF, Remarks
 from ...formats import Sources
 from ...formats.config import IGNORE, Choices
 from ...formats.files import read_grids
-from ...formats.merging_files import _cells
+from ...formats.journal import Conflict
+from ...formats.merging_files import sheet_cells
 from . import store
 from .forms import Fields, Uploads, number, scale, shelve, shelved
 from .visit import Visit
@@ -52,14 +53,14 @@ def take_in(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
         if "confirm" in fields and not uploads and not reshaped:
             with workspace.changing(f"Imported {export.name}.", keep_backup=True) as draft:
                 if workspace.version() != fields.get("version"):
-                    raise store.Conflict("The course has changed since the preview. Look again, then import.")
+                    raise Conflict("The course has changed since the preview. Look again, then import.")
                 done = import_course(export, draft, **options, **beside)
             workspace.first_error = None
             workspace.notices.insert(0, _summary(done))
             return visit.go("")
     except PeerageError as error:
         problem = error
-    if problem is None or isinstance(problem, store.Conflict):
+    if problem is None or isinstance(problem, Conflict):
         try:
             with store.rehearsing(workspace.folder) as rehearsal:
                 done = import_course(export, rehearsal.folder, **options, **beside)
@@ -133,7 +134,7 @@ def _sheets(export: Path) -> list[str]:
 
 def _described(reading: Reading, path: Path) -> dict[str, Any]:
     """A table's columns, each with its first values and its role."""
-    body = _cells(path, reading.file).slice(reading.header_row)
+    body = sheet_cells(path, reading.file).slice(reading.header_row)
     role_of = {header: role for role, headers in reading.columns.items() for header in headers}
     roles = [role for group in COLUMNS[reading.table] for role in group]
     columns = [

@@ -12,9 +12,9 @@ from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...formats import editing
+from ...formats.journal import Conflict
 from ...report.saving import REPORT
 from .forms import Fields, scale
-from .store import Conflict
 from .visit import Visit
 
 router = APIRouter()

@@ -11,10 +11,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 
 from ...course.errors import PeerageError
+from ...formats.journal import Conflict
 from ...report import charts
 from ...report.pages import environment
 from .graded import Graded
-from .store import Conflict
 from .wording import for_the_app
 from .workspace import Workspace
 

@@ -14,6 +14,7 @@ from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...formats import config
 from ...formats.editing import read_tables
+from ...formats.journal import Conflict, locked
 from ...formats.merging_files import stored_tables
 from . import store
 from .graded import Graded
@@ -50,7 +51,6 @@ class Workspace:
 
     def version(self) -> str:
         """Differs whenever the course's files do."""
-        store.recover(self.folder)
         return _version(store.snapshot(self.folder))
 
     def graded(self) -> Graded:
@@ -92,13 +92,13 @@ class Workspace:
         """Put back the very bytes that the latest change replaced."""
         with self._turn:
             if not self.changes or self.changes[-1].key != key:
-                raise store.Conflict("Nothing was undone: another tab has made or undone a change since.")
+                raise Conflict("Nothing was undone: another tab has made or undone a change since.")
             change = self.changes[-1]
             with store.changing(self.folder) as draft:
                 for name, (before, after) in change.files.items():
                     if draft.before.get(name) != after:
                         self.changes.pop()
-                        raise store.Conflict(f"Nothing was undone: {name} has since been changed elsewhere.")
+                        raise Conflict(f"Nothing was undone: {name} has since been changed elsewhere.")
                     if before is None:
                         (draft.folder / name).unlink()
                     else:
@@ -109,9 +109,9 @@ class Workspace:
     @contextmanager
     def releasing(self, version: str) -> Iterator[None]:
         """Give out the grades of the `version` that the user saw. What led to them can no longer be undone."""
-        with self._turn, store.locked(self.folder):
+        with self._turn, locked(self.folder):
             if self.version() != version:
-                raise store.Conflict("The course has changed since you saw these grades. Look at them again.")
+                raise Conflict("The course has changed since you saw these grades. Look at them again.")
             yield
             self.changes.clear()
 

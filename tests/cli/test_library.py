@@ -1,6 +1,7 @@
 """The library as a researcher or a platform's developer meets it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import matrix
 
@@ -42,3 +43,10 @@ def test_a_comparison_lists_a_mistaken_method_and_scores_the_rest():
 def test_an_argument_of_the_wrong_kind_is_named(given):
     with pytest.raises(PeerageError, match=f"The {next(iter(given))} "):
         peerage.grade(REVIEWS, "mean", **given)
+
+
+def test_a_named_pandas_index_counts_as_a_column():
+    reviews = pd.DataFrame(REVIEWS.to_dicts())
+    staff = pd.Series({"w2": 5}, name="score").rename_axis("submission")
+    for table in reviews.set_index(["grader", "submission"]), reviews.set_index("grader", drop=False), reviews[::-1]:
+        assert peerage.grade(table, "mean", staff=staff, scale=(0, 10)).grades["grade"].to_list() == [7, 5, 8]

@@ -17,6 +17,7 @@ from .export import export
 from .feedback import feedback
 from .grade import demo, grade
 from .import_course import import_course
+from .options import Command
 from .release import release
 from .serve import serve
 from .simulate import simulate
@@ -24,7 +25,7 @@ from .study import study
 from .terminal import printable
 from .train import pretrain, train
 
-_COMMANDS = {  # in the order of a term's work, and then for research
+_COMMANDS: dict[str, Command] = {  # in the order of a term's work, and then for research
     "demo": demo,
     "serve": serve,
     "allocate": allocate,

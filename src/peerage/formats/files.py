@@ -111,9 +111,9 @@ def _read_text(path: Path) -> pl.DataFrame:
     if not re.search(r"\A(\s|sep=)|\0|\r(?!\n|\Z)", sample):
         separator = separator_of(sample)
         limits.check_grid(path.name, 1, sample.partition("\n")[0].count(separator) + 1)
-        with suppress(pl.exceptions.PolarsError):
+        with suppress(pl.exceptions.PolarsError), path.open("rb") as file:  # Polars takes only paths in UTF-8
             options = {"has_header": False, "infer_schema": False, "glob": False}
-            cells = pl.read_csv(path, separator=separator, null_values="", **options)  # type: ignore[arg-type]
+            cells = pl.read_csv(file, separator=separator, null_values="", **options)  # type: ignore[arg-type]
             limits.check_grid(path.name, *cells.shape)
             return cells
     from bs4 import UnicodeDammit

@@ -155,7 +155,9 @@ def read_table(kind: str, source: Source, choices: Choices | None = None, remark
             raise PeerageError(
                 f"The {kind} table must be a path, or a Polars or pandas table, not {type(source).__name__}."
             )
-        source = pl.DataFrame([_from_pandas(str(name), column) for name, column in source.items()])
+        frame = source.to_frame() if source.ndim == 1 else source
+        frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
+        source = pl.DataFrame([_from_pandas(str(name), column) for name, column in frame.items()])
     return understand(kind, Sheet.of(source, kind), kind, choices, remarks)
 
 

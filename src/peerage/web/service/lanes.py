@@ -19,7 +19,12 @@ from . import worker
 from .capacity import LaneSize
 from .worker import ANSWER, QUESTION, Outcome
 
-_ENVIRONMENT = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "JAX_ENABLE_COMPILATION_CACHE": "false"}
+_ENVIRONMENT = {
+    "POLARS_MAX_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "JAX_ENABLE_COMPILATION_CACHE": "false",
+    "PYTHONUTF8": "1",
+}
 
 
 @dataclass(frozen=True)

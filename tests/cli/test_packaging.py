@@ -9,6 +9,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import polars as pl
+import pytest
 from support import run, write_course
 
 import peerage
@@ -39,3 +40,12 @@ def test_accents_in_arguments_survive_an_ascii_locale(tmp_path):
     subprocess.run([sys.executable, "-m", "peerage", *arguments], cwd=tmp_path, env=os.environ | ASCII, check=True)
     stored = pl.read_csv(tmp_path / "Kürs" / "reviews.csv")
     assert stored.select("assignment", "grader", "submission").rows() == [("Übung", "Zoë", "美咲")]
+
+
+def test_without_jax_the_other_methods_still_run(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    course = peerage.simulate(students=20, staff=0.5).tables
+    compared = set(peerage.compare(course, splits=1, jobs=1).methods["method"])
+    assert {"auto", "pg1"} <= compared and "resan" not in compared
+    with pytest.raises(peerage.PeerageError, match="needs JAX"):
+        peerage.grade(course, "resan")

@@ -12,7 +12,7 @@ from ..evaluation.comparison import BASELINES, Comparison, compare_methods
 from ..evaluation.splits import AnswerKey
 from ..formats import Source, Sources, write_tables
 from ..formats.config import Config
-from ..methods import DEFAULT, METHODS, Method, create, name_of
+from ..methods import DEFAULT, METHODS, Method, create, installed, name_of
 from ..methods.base import Progress, silent
 from .arguments import checked_scale, checked_seed
 
@@ -37,12 +37,12 @@ def compare(
     """Score methods on the same random `splits`, each showing them the share `shown` of the staff's grades.
 
     A method is a name, a name with settings such as "resan:heads=2,per=assignment", or a `Method` of your own; in a
-    mapping, the keys label them. The default is every method. The plain mean and the mean plus the staff's offset
-    are always there. `jobs` is joblib's number of workers, and the other arguments are those of `grade`.
+    mapping, the keys label them. The default is every installed method. The plain mean and the mean plus the staff's
+    offset are always there. `jobs` is joblib's number of workers, and the other arguments are those of `grade`.
     """
     sources = Sources.find(source, reading, staff=staff, authors=authors, relations=relations)
     config = sources.config
-    entrants = _entrants(METHODS.keys() if methods is None else methods, config)
+    entrants = _entrants(filter(installed, METHODS) if methods is None else methods, config)
     seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
     remarks = Remarks()
     key = AnswerKey(sources.read(remarks), scale, config.count_self if count_self is None else count_self, remarks)

@@ -42,6 +42,7 @@ def pretrain(
 
     An interrupted run leaves a checkpoint beside `out`, and the same call goes on from there.
     """
+    methods.create("resan-pretrained")  # which says so if JAX is missing
     from ..methods.neural.pretrained import pretraining
 
     if steps < 1:

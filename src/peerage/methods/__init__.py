@@ -1,6 +1,7 @@
 """The registry of grading methods. A method's module is imported only when it is asked for."""
 
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pkgutil import resolve_name
 
 import msgspec
@@ -8,7 +9,7 @@ import msgspec
 from ..course.errors import PeerageError
 from .base import Context, Estimate, History, Method
 
-__all__ = ["DEFAULT", "METHODS", "Context", "Estimate", "History", "Method", "create", "name_of"]
+__all__ = ["DEFAULT", "METHODS", "Context", "Estimate", "History", "Method", "create", "installed", "name_of"]
 
 DEFAULT = "auto"
 METHODS = {
@@ -25,6 +26,11 @@ METHODS = {
     "resan": "peerage.methods.neural.resan:Resan",
     "resan-pretrained": "peerage.methods.neural.pretrained.method:Pretrained",
 }
+
+
+def installed(name: str) -> bool:
+    """Whether this computer can run a method in the registry."""
+    return ".neural." not in METHODS[name] or find_spec("jax") is not None
 
 
 def name_of(method: str | Method) -> str:
@@ -44,6 +50,8 @@ def create(given: str | Method, settings: Mapping[str, object] | None = None) ->
         raise PeerageError(f"A method is a name, or an instance of a subclass of peerage.Method, not {given!r}.")
     elif name not in METHODS:
         raise PeerageError(f"There is no method called {name!r}. Choose one of: {', '.join(METHODS)}.")
+    elif not installed(name):
+        raise PeerageError(f"{name} needs JAX, which is not installed and has no build for Intel Macs. Try {DEFAULT}.")
     else:
         method = resolve_name(METHODS[name])
     try:

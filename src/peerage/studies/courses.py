@@ -9,7 +9,6 @@ import polars as pl
 from ..course.model import Course
 from ..evaluation.comparison import BASELINES, tabulate_scores
 from ..evaluation.splits import AnswerKey, Split
-from ..methods.neural.supervised import FEWEST_STAFF_GRADES
 from ..simulation import Scenario, generate
 from . import figures, printed
 from .base import AVERAGE, Setup, Study, key_of, left_out, with_average
@@ -94,6 +93,8 @@ def _key(setup: Setup) -> AnswerKey:
 
 
 def _each_assignment_can_train(split: Split) -> bool:
+    from ..methods.neural.supervised import FEWEST_STAFF_GRADES  # and with it JAX
+
     course = split.course
     reviewed = course.review_count > 0
     assignment, shown = course.items.assignment[reviewed], ~np.isnan(course.staff[reviewed])

@@ -9,6 +9,7 @@ import polars as pl
 from ..course.model import Course
 from ..evaluation.comparison import BASELINES, tabulate_scores
 from ..evaluation.splits import AnswerKey, Split
+from ..methods import create
 from ..simulation import Scenario, generate
 from . import figures, printed
 from .base import AVERAGE, Setup, Study, key_of, left_out, with_average
@@ -93,7 +94,8 @@ def _key(setup: Setup) -> AnswerKey:
 
 
 def _each_assignment_can_train(split: Split) -> bool:
-    from ..methods.neural.supervised import FEWEST_STAFF_GRADES  # and with it JAX
+    create("resan")  # which says so if JAX is missing
+    from ..methods.neural.supervised import FEWEST_STAFF_GRADES
 
     course = split.course
     reviewed = course.review_count > 0

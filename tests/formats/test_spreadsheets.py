@@ -176,6 +176,13 @@ def test_a_whole_serial_date_is_not_taken_for_year_month_day():
     assert read_table("reviews", reviews(time=["46112"])).rows["time"][0] == datetime(2026, 3, 31)
 
 
+@pytest.mark.parametrize("start", ["", " "], ids=["regular", "irregular"])
+def test_short_rows_under_a_wide_header_are_refused_before_they_are_filled_out(tmp_path, start):
+    (tmp_path / "wide.csv").write_text(start + "grader," * 19_000 + "\n" + "a\n" * 500_000)
+    with pytest.raises(PeerageError, match="past the limit"):
+        peerage.grade(tmp_path / "wide.csv")
+
+
 def test_ids_that_share_a_hash_stay_apart(monkeypatch):
     monkeypatch.setattr(identity, "_hashes", lambda texts, _: texts.str.len_bytes().to_numpy().astype(int))
     assert grades(reviews(score=range(12))) == {f"w{at}": at for at in range(12)}

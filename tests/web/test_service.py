@@ -143,8 +143,8 @@ def review(**changes):
         (review(score="eight"), "`reviews[2].score`"),
         (review(grader=["c"]), "`reviews[2].grader`"),
         (review(mark=1), "`reviews[2]`: Object contains unknown field `mark`"),
-        (review(grader=" "), "reviews[2]: `grader` is blank"),
-        (review(score=11) | {"scale": [0, 10]}, "reviews[2] (11)"),
+        (review(grader=" "), "reviews, row 2: `grader` is blank"),
+        (review(score=11) | {"scale": [0, 10]}, "reviews, row 2 (11)"),
         (review() | {"scale": [0]}, "`scale`"),
         (review() | {"seed": -1}, "`seed`"),
         (review() | {"tables": ["course"]}, "`tables[0]`"),
@@ -160,14 +160,20 @@ def test_a_malformed_request_names_the_field(body, named):
         posted(body)
 
 
-class WithModel(peerage.Method, frozen=True):
-    model: str | None = None
+def test_the_pretrained_network_answers_but_takes_no_file(client):
+    body = {"reviews": REVIEWS, "scale": [0, 10], "method": "resan-pretrained"}
+    reply = client.post("/v1/grade", json=body).json()
+    assert reply["method"] == "resan-pretrained"
+    assert [0 <= row["grade"] <= 10 for row in reply["grades"]] == [True] * 4
+    refused = client.post("/v1/grade", json=body | {"settings": {"model": __file__}})
+    assert (refused.status_code, "`settings.model` could name a file" in refused.text) == (400, True)
 
 
-def test_a_setting_that_could_name_a_file_is_refused(monkeypatch):
-    monkeypatch.setattr(grading.methods, "create", lambda name, settings: WithModel(**settings))
-    with pytest.raises(PeerageError, match=r"`settings\.model` could name a file"):
-        posted(review() | {"settings": {"model": __file__}})
+def test_a_small_file_of_too_many_rows_is_refused_unread(client):
+    rows = pl.select(grader=pl.repeat(1, 5_000_001, dtype=pl.Int8), submission=pl.lit(2, pl.Int8), score=True)
+    rows.write_parquet(file := io.BytesIO())
+    reply = client.post("/v1/grade", files={"reviews": ("reviews.parquet", file.getvalue())})
+    assert (reply.status_code, "15,000,000 cells" in reply.text) == (400, True)
 
 
 def test_a_neural_method_asks_for_the_slow_lane():

@@ -97,6 +97,8 @@ def _opening(path: Path) -> Iterator[None]:
         yield
     except PeerageError:
         raise
+    except MemoryError:
+        raise PeerageError(f"{path.name} needs more memory than there is. Split it.") from None
     except Exception as error:  # each library has errors of its own
         cause = str(error).partition("\n")[0]
         raise PeerageError(f"{path.name} cannot be read ({cause}). Save it again as CSV (UTF-8) or xlsx.") from error
@@ -110,10 +112,13 @@ def _read_text(path: Path) -> pl.DataFrame:
         return pl.DataFrame()
     if not re.search(r"\A(\s|sep=)|\0|\r(?!\n|\Z)", sample):
         separator = separator_of(sample)
-        limits.check_grid(path.name, 1, sample.partition("\n")[0].count(separator) + 1)
         with suppress(pl.exceptions.PolarsError), path.open("rb") as file:  # Polars takes only paths in UTF-8
-            options = {"has_header": False, "infer_schema": False, "glob": False}
-            cells = pl.read_csv(file, separator=separator, null_values="", **options)  # type: ignore[arg-type]
+            limits.check_grid(path.name, 1, width := file.readline().count(separator.encode()) + 1)
+            file.seek(0)
+            scan = pl.scan_csv(file, separator=separator, null_values="", has_header=False, infer_schema=False)
+            if path.stat().st_size * width > limits.CELLS:  # short rows would be filled out, so count them first
+                limits.check_grid(path.name, scan.select(pl.len()).collect().item(), width)
+            cells = scan.collect()
             limits.check_grid(path.name, *cells.shape)
             return cells
     from bs4 import UnicodeDammit
@@ -127,14 +132,17 @@ def _read_text(path: Path) -> pl.DataFrame:
 
 def _split(text: str, file: str) -> pl.DataFrame:
     csv.field_size_limit(2**31 - 1)
-    rows: list[list[str]] = []
+    rows: list[tuple[str, ...]] = []
     lines, separator = io.StringIO(text, newline=""), separator_of(text)
+    reader, width = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1
     try:
-        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        for row in map(tuple, reader):
+            rows.append(row)
+            if len(row) > width or len(rows) * width > limits.CELLS:
+                limits.check_grid(file, len(rows), width := max(width, len(row)))
     except csv.Error:
         problem = "a cell starts with a quotation mark and does not end with one. Correct the cell."
         raise PeerageError(f"{file}, row {len(rows) + 1}: {problem}") from None
-    limits.check_grid(file, len(rows), max(map(len, rows), default=0))
     columns = (pl.Series(f"column_{at}", cells, pl.String) for at, cells in enumerate(zip_longest(*rows)))
     return pl.DataFrame(list(columns)).select(pl.all().replace("", None))
 

@@ -18,12 +18,13 @@ from .config import Choices, Config, read_config
 from .files import SUFFIXES, Grid, head_of, read_cells, read_grids
 from .journal import recover
 from .platforms import read_export
+from .platforms.expertiza import with_self_ratings
 from .sheets import Sheet, find_table, known_headers
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | PathLike[str] | pl.DataFrame | pd.DataFrame"
+Source: TypeAlias = "str | PathLike[str] | pl.DataFrame | pd.DataFrame | Sheet"
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Sources:
             tables[kind] = match_criteria(
                 tables[kind], (tables.get("rubric") or tables.get("reviews") or tables[kind]).rows["criterion"]
             )
+        if "reviews" in tables and "authors" in tables:
+            tables["reviews"] = with_self_ratings(tables["reviews"], tables["authors"])
         return tables
 
     def _read_main(self, path: Path, remarks: Remarks) -> dict[str, Table]:
@@ -150,6 +153,8 @@ def read_table(kind: str, source: Source, choices: Choices | None = None, remark
     choices, remarks = choices or Choices(), remarks or Remarks()
     if isinstance(source, str | PathLike):
         return _read_file(kind, Path(source), read_grids(Path(source)), choices, remarks)
+    if isinstance(source, Sheet):
+        return understand(kind, source, kind, choices, remarks)
     if not isinstance(source, pl.DataFrame):
         if type(source).__module__.partition(".")[0] != "pandas":
             raise PeerageError(

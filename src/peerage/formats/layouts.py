@@ -10,6 +10,7 @@ from .vocabulary import SYNONYMS, key, says, unnumbered
 
 _OTHER = {"grader": "submission", "submission": "grader"}
 _TEAM = r"(?:team|group|paper|essay|project|poster|student|presenter|submission) ?#?(?:\d+|\w)"
+_NAME_WORDS = 20  # the most in a name that ends a header
 _QUESTION = r"(q|c|question|criterion|criteria|part|item|score|mark|grade|rating|points) \w+"
 
 
@@ -175,9 +176,9 @@ def _ids_in_headers(roles: Roles) -> str | None:
     if sides == ["grader"]:
         for layout in ("name-last", "name-first"):
             split = _split_headers(scores, layout, people).values()
-            if len(split) >= len(scores) / 2 and are_ids([name for name, _ in split], rf"{_TEAM}|\S+@\S+"):
+            if len(split) >= len(scores) / 2 and are_ids([name for name, _ in split], rf"{_TEAM}|[^\s@]+@\S+"):
                 return layout
-    if len(sides) == 1 and not roles.is_form and are_ids(scores, rf"{_TEAM}|\S+@\S+|[a-z]{{0,9}}[ _-]?\d+|\w"):
+    if len(sides) == 1 and not roles.is_form and are_ids(scores, rf"{_TEAM}|[^\s@]+@\S+|[a-z]{{0,9}}[ _-]?\d+|\w"):
         return f"{sides[0]}-rows"
     corner = re.split(r"[\\/]", roles.headers[0])  # Grader \ Submission
     if not sides and len(corner) == 2:
@@ -232,8 +233,8 @@ def _split_headers(headers: list[str], layout: str, people: set[str]) -> dict[st
     split = {}
     for header in headers:
         words = header.rstrip(" ?.:").split()
-        endings = ((" ".join(words[at:]), " ".join(words[:at])) for at in range(1, len(words)))
-        if bracketed := re.fullmatch(r"(.*?) ?\[(.+)\]", header):
+        endings = ((" ".join(words[at:]), " ".join(words[:at])) for at in range(1, len(words))[-_NAME_WORDS:])
+        if bracketed := re.fullmatch(r"([^[]*+)\[(.+)\]", header):
             outside, inside = (part.strip() for part in bracketed.groups())
             split[header] = (inside, outside) if layout == "name-last" else (outside, inside)
         elif ending := next((e for e in endings if e[0].lower() in people or re.fullmatch(_TEAM, e[0], re.I)), None):

@@ -24,10 +24,10 @@ class Sheet:
     has_percentages: bool = False
 
     @classmethod
-    def of(cls, cells: pl.DataFrame, file: str) -> "Sheet":
+    def of(cls, cells: pl.DataFrame, file: str, first_row: int = 2) -> "Sheet":
         """A table that has its header already."""
         cells = cells.rename(dict(zip(cells.columns, labels(tuple(cells.columns)), strict=True)))
-        return cls(file, cells, pl.int_range(2, cells.height + 2, eager=True).alias(ROW))
+        return cls(file, cells, pl.int_range(first_row, first_row + cells.height, eager=True).alias(ROW))
 
     def table(self, *columns: pl.Series) -> Table:
         return Table(self.file, pl.DataFrame([self.rows, *columns]))

@@ -94,7 +94,7 @@ def test_only_a_line_of_its_own_opens_a_section_in_any_column(export):
         grades(path)
 
 
-def test_a_self_review_is_set_aside_and_a_refresh_keeps_the_whole_team(export, tmp_path):
+def test_a_self_review_is_set_aside_until_the_team_is_known(export, tmp_path):
     path = export(
         {ROUND_1: [("r1", "A", [70]), ("r2", "A", [74])], "Round 1 - SelfReviewResponseMap": [("a", "A", [100])]}
     )
@@ -104,6 +104,10 @@ def test_a_self_review_is_set_aside_and_a_refresh_keeps_the_whole_team(export, t
     peerage.import_course(path, tmp_path / "course", authors=pl.DataFrame({"submission": "A", "student": ["a", "b"]}))
     peerage.import_course(path, tmp_path / "course")
     assert sorted(pl.read_csv(tmp_path / "course" / "authors.csv")["student"]) == ["a", "b"]
+    assert peerage.grade(tmp_path / "course", "mean").grades.select("grade", "self_rating").rows() == [(72, 100)]
+    for student, rating in (("a", 100), ("a@x.org", None)):
+        result = peerage.grade(path, "mean", authors=pl.DataFrame({"submission": "A", "student": [student]}))
+        assert result.grades.select("grade", "self_rating").rows() == [(72, rating)]
 
 
 def test_questions_with_the_same_text_stay_apart(export):

@@ -10,7 +10,7 @@ import polars as pl
 from ...course.errors import PeerageError, listed
 from ...course.tables import ROW, Remarks, Table
 from ..files import head_of, read_grid
-from .expertiza import MARKERS, TITLE
+from .expertiza import MARKERS, SELF_REVIEW, TITLE
 from .headers import folded, header_index, numbers, under_header
 from .labels import named_apart, plain
 
@@ -53,7 +53,7 @@ def read_details(path: Path, remarks: Remarks) -> dict[str, Table]:
     )
     replaced = pl.when(answer < latest).then(pl.lit("a later answer replaces this one"))
     # Without the teams' members, nothing else would keep a self-review from counting as a peer's.
-    rows = rows.with_columns(excluded=pl.when(_SELF).then(pl.lit("a team's review of itself")).otherwise(replaced))
+    rows = rows.with_columns(excluded=replaced.when(_SELF).then(pl.lit(SELF_REVIEW)))
 
     columns = (ROW, "assignment", "round", "submission", "grader", "criterion", "score", "comment", "excluded")
     tables = {"reviews": Table.of("reviews", rows.select(columns), path.name)}

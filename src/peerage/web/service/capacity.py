@@ -24,3 +24,4 @@ class Capacity:
     most_bytes: int = 128 * 2**20
     arrival_seconds: float = 120  # for a request's body
     memory_bytes: int = 4 * 2**30  # of one worker
+    cells: int = 15_000_000  # of one table: a small Parquet file or workbook can hold more than that memory does

@@ -19,7 +19,7 @@ class Desk:
 
     def __init__(self, capacity: Capacity) -> None:
         self.capacity = capacity
-        self.quick, self.slow = (Lane(size, capacity.memory_bytes) for size in (capacity.quick, capacity.slow))
+        self.quick, self.slow = (Lane(size, capacity) for size in (capacity.quick, capacity.slow))
 
     async def answer(self, request: Request, function: str) -> Response:
         with ExitStack() as places:

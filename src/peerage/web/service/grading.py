@@ -3,13 +3,11 @@
 import codecs
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import msgspec
-import polars as pl
 from msgspec import inspect
 
 from ... import methods
@@ -17,7 +15,8 @@ from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.result import Result
 from ...course.tables import COLUMNS
-from .json_tables import as_frame, indexed_error, indexed_notes
+from ...formats import Source
+from .json_tables import as_sheet
 from .schema import Graded, Options, PostedCourse
 from .uploads import save_uploads
 from .worker import Posted, TooSlow
@@ -48,14 +47,10 @@ def _from_files(posted: Posted) -> tuple[Result, Options]:
 
 def _from_json(posted: Posted) -> tuple[Result, Options]:
     course = _decoded(posted.body, PostedCourse, "")
-    frames = {kind: as_frame(kind, rows) for kind in COLUMNS if (rows := getattr(course, kind))}
-    if "reviews" not in frames:
+    sheets = {kind: as_sheet(kind, rows) for kind in COLUMNS if (rows := getattr(course, kind))}
+    if "reviews" not in sheets:
         raise PeerageError("`reviews` is empty. It needs a row for each score.")
-    try:
-        result = _grade(frames, course, posted.may_be_slow)
-    except PeerageError as error:
-        raise PeerageError(indexed_error(str(error))) from None
-    return replace(result, notes=indexed_notes(result.notes)), course
+    return _grade(sheets, course, posted.may_be_slow), course
 
 
 def _decoded(text: bytes, shape: type[_Decoded], field: str) -> _Decoded:
@@ -72,7 +67,7 @@ def _decoded(text: bytes, shape: type[_Decoded], field: str) -> _Decoded:
         raise PeerageError(f"{place} is not valid JSON in UTF-8 ({error}). Correct it there.") from None
 
 
-def _grade(tables: Mapping[str, Path | pl.DataFrame], options: Options, may_be_slow: bool) -> Result:
+def _grade(tables: Mapping[str, Source], options: Options, may_be_slow: bool) -> Result:
     if ".neural." in methods.METHODS.get(methods.name_of(options.method), "") and not may_be_slow:
         raise TooSlow
     _check_settings(methods.create(options.method, options.settings), options.settings)

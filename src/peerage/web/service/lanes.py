@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from starlette.exceptions import HTTPException
 
 from . import worker
-from .capacity import LaneSize
+from .capacity import Capacity, LaneSize
 from .worker import ANSWER, QUESTION, Outcome
 
 _ENVIRONMENT = {
@@ -37,11 +37,11 @@ class Job:
 class Lane:
     """A few workers, each started when it is first needed and again after it has been stopped."""
 
-    def __init__(self, size: LaneSize, memory_bytes: int) -> None:
+    def __init__(self, size: LaneSize, capacity: Capacity) -> None:
         self.size, self._taken = size, 0
         self._idle = asyncio.Queue[_Worker]()
         for _ in range(size.workers):
-            self._idle.put_nowait(_Worker(size.niceness, memory_bytes))
+            self._idle.put_nowait(_Worker(size.niceness, capacity.memory_bytes, capacity.cells))
 
     @contextmanager
     def place(self) -> Iterator[None]:

@@ -105,7 +105,8 @@ def _panel(request: Request, reviewers: list[str]) -> Panel:
 
 def _settled(system: ReputationSystem, panel: Panel, history: History) -> tuple[Floats, bool]:
     state = np.nan_to_num(system.initial(history), nan=system.neutral())
-    end = system.settle(system.update(panel), state[panel.reviewers], lambda done: None, system.shortcut(panel))
+    step, shortcut = system.update(panel)
+    end = system.settle(step, state[panel.reviewers], lambda done: None, shortcut)
     state[panel.reviewers] = end.state
     return state, end.converged
 

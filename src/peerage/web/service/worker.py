@@ -10,6 +10,7 @@ from enum import IntEnum
 from pkgutil import resolve_name
 
 from ...course.errors import PeerageError
+from ...formats import limits
 
 QUESTION = struct.Struct("!IIQ")  # the lengths of the job's name, the content type and the body, which follow
 ANSWER = struct.Struct("!BQ")  # the outcome, and the length of the reply or message that follows
@@ -34,7 +35,8 @@ class Posted:
     may_be_slow: bool
 
 
-def work(niceness: int, memory_bytes: int) -> None:
+def work(niceness: int, memory_bytes: int, cells: int) -> None:
+    limits.CELLS = cells
     if sys.platform == "linux":
         import resource
 

@@ -32,15 +32,18 @@ class Hamer(ReputationSystem, frozen=True):
     def initial(self, history: History) -> Floats:
         return history.reputation
 
-    def update(self, panel: Panel) -> Step:
-        return lambda weight: self.supervised(panel, panel.weighted_mean(weight))
+    def update(self, panel: Panel) -> tuple[Step, Shortcut | None]:
+        typical = 0.0  # the class's error at the last full step
 
-    def shortcut(self, panel: Panel) -> Shortcut | None:
-        def local(part: Panel, everyone: Floats) -> Step:
-            typical = self._errors(panel, panel.weighted_mean(everyone)).mean()
+        def step(weight: Floats) -> Floats:
+            nonlocal typical
+            error = self._errors(panel, panel.weighted_mean(weight))
+            return self._weights(error, typical := error.mean())
+
+        def local(part: Panel) -> Step:
             return lambda weight: self._weights(self._errors(part, part.weighted_mean(weight)), typical)
 
-        return among_the_restless(panel, local)
+        return step, among_the_restless(panel, local)
 
     def supervised(self, panel: Panel, expert: Floats) -> Floats:
         error = self._errors(panel, expert)

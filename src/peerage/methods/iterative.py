@@ -19,6 +19,7 @@ Shortcut = Callable[[Floats, Floats], Floats]  # from a state and its last chang
 _LARGE = 50_000  # reviews in a task, beyond which a shortcut pays
 _EVERY = 3  # full steps between shortcuts
 _RESTLESS = 0.02  # the share of reviewers that a shortcut works on
+_SAMPLE = 50_000  # reviewers from whom that share is judged
 _LOCAL_STEPS = 40
 
 
@@ -50,21 +51,24 @@ class Iterative(Method, frozen=True):
         return Settled(state, False, self.iterations)
 
 
-def among_the_restless(panel: Panel, local: Callable[[Panel, Floats], Step]) -> Shortcut | None:
+def among_the_restless(panel: Panel, local: Callable[[Panel], Step]) -> Shortcut | None:
     """In a large task a few reviewers keep moving long after the rest: step just those, holding the others.
 
-    The state's last axis is the reviewers. `local` gives the step on a part of the panel, from the whole state.
+    The state's last axis is the reviewers. `local` gives the step on a part of the panel.
     """
     numbered = replace(panel, reviewers=np.arange(len(panel.reviewers)))
 
     def shortcut(state: Floats, change: Floats) -> Floats:
         change = np.atleast_2d(change).max(axis=0)
-        restless = change > np.quantile(change, 1 - _RESTLESS)
-        touched = panel.item_sum(restless[panel.reviewer]) > 0
-        if not 0 < panel.received[touched].sum() < len(panel.reviews) / 8 or change.max() < 100 * np.median(change):
+        median, high = np.quantile(change[:: 1 + len(change) // _SAMPLE], [0.5, 1 - _RESTLESS])
+        if change.max() < 100 * median:
+            return state
+        restless, touched = change > high, np.zeros(len(panel.items), bool)
+        touched[panel.item[restless[panel.reviewer]]] = True
+        if not 0 < panel.received[touched].sum() < len(panel.reviews) / 8:
             return state
         part = numbered.only(touched[panel.item])
-        step, free, current = local(part, state), restless[part.reviewers], state[..., part.reviewers]
+        step, free, current = local(part), restless[part.reviewers], state[..., part.reviewers]
         for _ in range(_LOCAL_STEPS):
             current = np.where(free, step(current), current)
         state[..., part.reviewers] = current

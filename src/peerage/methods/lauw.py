@@ -24,9 +24,9 @@ class Lauw(ReputationSystem, frozen=True):
         # A reputation alone gives the size of a leniency but not its sign.
         return np.where(np.isnan(history.bias), 1 - np.minimum(history.reputation, 1), history.bias).clip(-1, 1)
 
-    def update(self, panel: Panel) -> Step:
+    def update(self, panel: Panel) -> tuple[Step, None]:
         share, judge = _points(panel, panel.score) / panel.received[panel.item], _leniency(panel)
-        return lambda leniency: judge(panel.item_sum(share * (1 - self.alpha * leniency)[panel.reviewer]))
+        return lambda leniency: judge(panel.item_sum(share * (1 - self.alpha * leniency)[panel.reviewer])), None
 
     def supervised(self, panel: Panel, expert: Floats) -> Floats:
         return _leniency(panel)(_points(panel, expert))

@@ -114,6 +114,7 @@ def _sample(panel: Panel, priors: Priors, staff: Floats, rng: np.random.Generato
     # Sparse products make a sweep about twice as fast as grouped sums.
     cells = panel.item, panel.reviewer
     reviewed, scores = (csr_array((values, cells)) for values in (np.ones(len(panel.score)), panel.score))
+    reviewed_by, scores_by = reviewed.T, scores.T  # which cost more to set up than a small task's whole sweep
     score_sum, score_square = panel.reviewer_sum(panel.score), panel.reviewer_sum(panel.score**2)
     shape = priors.shape + panel.load / 2
     bias, precision = np.zeros(reviewers), priors.shape / priors.rate
@@ -131,8 +132,8 @@ def _sample(panel: Panel, priors: Priors, staff: Floats, rng: np.random.Generato
         quality += rng.normal(force / stiffness, stiffness**-0.5)
         quality[held] = staff[held]
 
-        error = score_sum - reviewed.T @ quality
-        square = score_square - 2 * (scores.T @ quality) + reviewed.T @ quality**2
+        error = score_sum - reviewed_by @ quality
+        square = score_square - 2 * (scores_by @ quality) + reviewed_by @ quality**2
         bias_variance = 1 / (priors.bias_precision + panel.load * precision)
         bias_mean = bias_variance * precision * error
         bias = bias_mean + np.sqrt(bias_variance) * rng.standard_normal(reviewers)

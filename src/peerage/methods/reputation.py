@@ -30,12 +30,9 @@ class ReputationSystem(Iterative, frozen=True):
         """Each person's state according to `--initial`, or NaN."""
         raise NotImplementedError
 
-    def update(self, panel: Panel) -> Step:
-        """One round on this panel, from state to state."""
+    def update(self, panel: Panel) -> tuple[Step, Shortcut | None]:
+        """One round on this panel, from state to state, and any shortcut between rounds."""
         raise NotImplementedError
-
-    def shortcut(self, panel: Panel) -> Shortcut | None:
-        return None
 
     def supervised(self, panel: Panel, expert: Floats) -> Floats:
         """The reviewers' states after one round in which each item's `expert` grade replaces the consensus."""
@@ -89,7 +86,7 @@ class ReputationSystem(Iterative, frozen=True):
 
     def _both_ends(self, panel: Panel, start: Floats, report: Report) -> tuple[Settled, Settled]:
         """The fixed points reached from `start`, which is NaN where it is neutral, and from a neutral start."""
-        step, shortcut, neutral = self.update(panel), self.shortcut(panel), np.full(len(start), self.neutral())
+        (step, shortcut), neutral = self.update(panel), np.full(len(start), self.neutral())
         if np.isnan(start).all():
             return (end := self.settle(step, neutral, report, shortcut)), end
         return (

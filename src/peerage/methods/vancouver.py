@@ -32,7 +32,7 @@ class Vancouver(Iterative, frozen=True):
         if self.leave_one_out:
             state, shortcut = state[:, panel.reviewer], None
         else:
-            shortcut = among_the_restless(panel, lambda part, _: self._step(part))
+            shortcut = among_the_restless(panel, self._step)
         end = self.settle(self._step(panel), state, reporter(course, panel, context), shortcut)
         state = end.state if self.leave_one_out else end.state[:, panel.reviewer]
         trust, bias = 1 / (self.epsilon + state[0]), state[1] if self.debias else None

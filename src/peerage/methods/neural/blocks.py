@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...course.arrays import Ints
-from .graph import Graph
+from ...course.arrays import Floats, Ints, group_sum, number_distinct
+from .graph import Graph, Relation
 
 SMALLEST_BUCKET = 64
 
@@ -49,11 +49,28 @@ def first_block_into(graph: Graph, nodes: Ints) -> Block:
     Senders cannot be told apart yet, so a node's edges of equal relation and weight are merged and counted.
     """
     edges, receiver = _incoming(graph, nodes)
-    keys = np.stack([graph.weight[edges], graph.relation[edges], receiver])
-    order = np.lexsort(keys)
-    starts = np.flatnonzero(np.diff(keys[:, order], prepend=np.nan).any(axis=0))
-    kept, copies = order[starts], np.diff(starts, append=len(edges)).astype(float)
+    weights, weight = ranked(graph.weight[edges])
+    kept, group = number_distinct((receiver * len(Relation) + graph.relation[edges]) * len(weights) + weight)
+    copies = np.bincount(group).astype(float)
     return _block(np.zeros_like(nodes), np.zeros_like(kept), receiver[kept], graph.features(edges[kept]), copies)
+
+
+def ranked(values: Floats) -> tuple[Floats, Ints]:
+    """The distinct values, and each value's position among them. Quicker than `np.unique` alone where they are few."""
+    distinct = np.unique(values)
+    return distinct, distinct.searchsorted(values)
+
+
+def summed_block_into(graph: Graph, nodes: Ints, kind: Ints) -> Block:
+    """The block that sums into `nodes` from one input row for each `kind` of node, with no regard to relations.
+
+    A node's edges from senders of one kind are merged and counted, and their weights added up.
+    """
+    edges, receiver = _incoming(graph, nodes)
+    sender = kind[graph.sender[edges]]
+    kept, group = number_distinct(receiver * (kind.max() + 1) + sender)
+    weight, copies = (group_sum(group, values, len(kept)) for values in (graph.weight[edges], None))
+    return _block(kind[nodes], sender[kept], receiver[kept], weight[:, None], copies)
 
 
 def blocks_into(graph: Graph, nodes: Ints, layers: int) -> tuple[list[Block], Ints]:

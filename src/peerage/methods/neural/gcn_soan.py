@@ -13,7 +13,7 @@ from ...course.arrays import Ints
 from ...course.model import Course
 from ..base import Context
 from .attention import glorot, received
-from .blocks import Block, blocks_into, padded
+from .blocks import Block, blocks_into, padded, ranked, summed_block_into
 from .graph import Graph, Relation, build_graph
 from .supervised import Fit, Part, Supervised
 from .training import Rate, Targets, train
@@ -74,9 +74,11 @@ def new_network(rng: np.random.Generator, layers: int, hidden: int) -> list[Conv
 
 def field_of(graph: Graph, nodes: Ints, layers: int) -> Field:
     """Senders that the first layer cannot tell apart share a row. Without social edges, that is all of them."""
-    blocks, nodes = blocks_into(graph, nodes, layers - 1)
-    distinct, row = np.unique(graph.mean_weight[nodes[blocks[0].sender]], return_inverse=True)
-    return Field(padded(distinct), [blocks[0]._replace(sender=row.astype(np.int32)), *blocks[1:]])
+    later, nodes = blocks_into(graph, nodes, layers - 2)
+    senders = np.flatnonzero(np.bincount(graph.sender[graph.edges_into(nodes)]))
+    kind = np.zeros(graph.size, np.intp)
+    distinct, kind[senders] = ranked(graph.mean_weight[senders])
+    return Field(padded(distinct), [summed_block_into(graph, nodes, kind), *later])
 
 
 @jax.jit

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ...course.arrays import Bools, Floats, Ints, group_mean
+from ...course.arrays import Bools, Floats, Ints, group_mean, stable_order
 from ...course.model import Course
 
 
@@ -48,7 +48,7 @@ class Graph:
     @cached_property
     def _by_receiver(self) -> tuple[Ints, Ints]:
         """The edges in order of their receivers, and where each node's edges start in that order."""
-        return np.argsort(self.receiver, kind="stable"), np.cumsum(self.degree) - self.degree
+        return stable_order(self.receiver), np.cumsum(self.degree) - self.degree
 
     def keeping(self, relations: list[Relation]) -> "Graph":
         """The same nodes, with only the edges of those relations."""

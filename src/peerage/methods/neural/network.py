@@ -9,7 +9,7 @@ from jax import Array
 
 from ...course.arrays import Floats, Ints
 from .attention import Layer, attend, new_layer
-from .blocks import Block, batches, block_into, neighbourhood, padded
+from .blocks import Block, batches, block_into, first_block_into, neighbourhood, padded
 from .dropout import Dropout
 from .graph import EDGE_FEATURES, Graph
 from .training import Targets
@@ -76,13 +76,16 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
     embeddings, attention = NODE_FEATURES, np.zeros(len(graph.sender))
     width = len(network.head)
     for depth, layer in enumerate(network.layers):
-        wanted = np.arange(items if layer is network.layers[-1] else graph.size)
+        last = layer is network.layers[-1]
+        wanted = np.arange(items if last else graph.size)
         outputs = np.empty((len(wanted), width), np.float32)
         for nodes in batches(graph, wanted, BATCH_VALUES // width):
-            block, inputs = block_into(graph, nodes)
+            block, inputs = block_into(graph, nodes) if depth or last else (first_block_into(graph, nodes), None)
             rows, on_edges = jax.device_get(_attend(layer, padded(embeddings[inputs]) if depth else embeddings, block))
-            edges = graph.edges_into(nodes)
-            outputs[nodes], attention[edges] = rows[: len(nodes)], on_edges[: len(edges)].mean(axis=1)
+            outputs[nodes] = rows[: len(nodes)]
+            if last:
+                edges = graph.edges_into(nodes)
+                attention[edges] = on_edges[: len(edges)].mean(axis=1)
         embeddings = outputs
     return np.asarray(_regress(jax.device_get(network), embeddings), float), attention
 

@@ -1,12 +1,12 @@
 """Processor time to read and validate a clean CSV, against Polars' own read: reading.py [ROWS | FILE]."""
 
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from measuring import cost
 
 from peerage.course.build import build_course
 from peerage.formats import Sources
@@ -31,12 +31,7 @@ def main(path):
         "read and validate each cell": lambda: Sources.find(path).read(),
         "build the course": lambda: build_course(tables),
     }
-    best = dict.fromkeys(steps, np.inf)
-    for _ in range(REPEATS):
-        for name, step in steps.items():
-            began = time.process_time()
-            step()
-            best[name] = min(best[name], time.process_time() - began)
+    best = {name: min(cost(step).processor for _ in range(REPEATS)) for name, step in steps.items()}
     polars, read, build = best.values()
     for name, seconds in (best | {"both": read + build}).items():
         print(f"{name:28} {seconds:6.3f} s {seconds / polars:5.1f}x")

@@ -1,18 +1,11 @@
-"""Time what report.html adds to `peerage grade`, how quickly a browser shows it, and `peerage feedback`.
+"""The size of report.html with a comment on every review, and how quickly Chromium shows it: report.py [CASE ...]."""
 
-python benchmarks/report.py [CASE ...]
-"""
-
-import resource
-import shutil
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
-from playwright.sync_api import sync_playwright
+from measuring import browser_page
 
 import peerage
 from peerage.simulation import DEMO
@@ -20,12 +13,10 @@ from peerage.simulation import DEMO
 CASES = {
     "class": {"students": 500, "assignments": 1},
     "term": {"students": 500, "assignments": 10},
-    "resan": {"students": 500, "assignments": 1},
     "long": {"students": 1250, "assignments": 200},
     "wide": {"students": 250_000, "assignments": 1, "staff": 0.004},
 }
 COMMENT = "The argument is clear. The second section needs a source for its main claim, and the summary repeats it."
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # Milliseconds from each action until the page is laid out again.
 ACTIONS = """() => {
   const timed = (act) => { const t = performance.now(); act(); document.body.offsetTop; return performance.now() - t; };
@@ -37,41 +28,17 @@ ACTIONS = """() => {
 }"""
 
 
-def command(*arguments, repeats):
-    """The best wall time, and the processor time of that run."""
-    runs = []
-    for _ in range(repeats):
-        began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, "-m", "peerage", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-        runs.append((time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used))
-    return min(runs)
-
-
-def in_browser(path):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
-        page.goto(path.as_uri())
-        return page.evaluate("performance.getEntriesByType('navigation')[0].duration"), page.evaluate(ACTIONS)
-
-
 def main(*cases):
     for case in cases or CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            course, out, small = Path(folder, "course"), Path(folder, "out"), CASES[case]["students"] <= 500
-            reviews = peerage.simulate(course, scenario=DEMO, **CASES[case]).tables["reviews"]
-            reviews.with_columns(comment=pl.lit(COMMENT)).write_csv(course / "reviews.csv")
-            grade = ["grade", course, "--out", out, "--method", "resan" if case == "resan" else "auto"]
-            without, full = (command(*grade, flag, repeats=3 if small else 1) for flag in ("--no-report", "--report"))
-            opens, reacts = in_browser(out / "report.html")
+        with TemporaryDirectory() as folder, browser_page() as page:
+            tables, report = peerage.simulate(scenario=DEMO, **CASES[case]).tables, Path(folder, "report.html")
+            peerage.grade(tables | {"reviews": tables["reviews"].with_columns(comment=pl.lit(COMMENT))}, out=folder)
+            page.goto(report.as_uri())
+            opens = page.evaluate("performance.getEntriesByType('navigation')[0].duration")
             print(
-                f"{case}: {reviews.height:,} reviews, {without[0]:.2f} s without the report, which adds "
-                f"{full[0] - without[0]:.2f} s ({full[1] - without[1]:.2f} s of processor time), "
-                f"is {(out / 'report.html').stat().st_size / 1e6:.2f} MB, opens in {opens:.0f} ms "
-                f"and reacts in {reacts:.0f} ms"
+                f"{case}: {tables['reviews'].height:,} reviews, {report.stat().st_size / 1e6:.2f} MB, "
+                f"opens in {opens:.0f} ms, reacts in {page.evaluate(ACTIONS):.0f} ms"
             )
-            if case != "wide" and case != "resan":
-                wall, used = command("feedback", course, "--draft", "--out", Path(folder, "feedback"), repeats=1)
-                print(f"  feedback: {wall:.2f} s ({used:.2f} s of processor time)")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Measure reviewer grades and flags on simulated courses: strategies, false flags, offenders caught, and time."""
 
 import sys
+from functools import partial
 from pathlib import Path
-from timeit import repeat
 
 import polars as pl
+from measuring import cost
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -65,8 +66,8 @@ def timings():
     }
     for name, scenario in settings.items():
         course = course_of(generate(scenario))
-        simulate = min(repeat(lambda: generate(scenario), number=1, repeat=2))  # noqa: B023
-        assess = min(repeat(lambda: assess_reviewers(course), number=1, repeat=3))  # noqa: B023
+        simulate = cost(partial(generate, scenario), repeats=2).wall
+        assess = cost(partial(assess_reviewers, course), repeats=3).wall
         yield {"1,000,000 reviews": name, "simulate (s)": simulate, "assess (s)": assess}
 
 

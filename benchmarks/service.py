@@ -2,35 +2,22 @@
 
 import json
 import os
-import re
-import signal
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
+from measuring import serving
 
 import peerage
 
 GRADE, PEERLOGIC = "/v1/grade", "/calculations/reputation_algorithms"
 CLIENTS = 4
 MOST_REQUESTS = 5000
-
-
-@contextmanager
-def serving():
-    command = [sys.executable, "-c", "import peerage; peerage.serve_api(port=0)"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, ThreadPoolExecutor(1) as log:
-        try:
-            port = int(re.search(r":(\d+)", server.stdout.readline())[1])
-            log.submit(server.stdout.read)
-            yield port
-        finally:
-            server.send_signal(signal.SIGINT)
 
 
 def course(students, reviews=4, **options):
@@ -84,7 +71,8 @@ def main(seconds):
     }
     large = course(250_000)
     print(f"{'Request':44} Clients Requests   Each s Median ms  99% ms")
-    with serving() as port, ThreadPoolExecutor(1) as background:
+    with serving("--api") as address, ThreadPoolExecutor(1) as background:
+        port = urlsplit(address).port
         post(port, *cases["auto, 100 students"])
         for name, (path, body) in cases.items():
             for clients in (1, CLIENTS):

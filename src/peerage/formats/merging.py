@@ -9,6 +9,7 @@ from ..course.fractions import with_points
 from ..course.scales import Scale
 from ..course.schedule import name_assignments
 from ..course.tables import COLUMNS, ROW, Remarks, Table, Tables
+from .platforms.expertiza import with_self_ratings
 
 KINDS = tuple(kind for kind in COLUMNS if kind != "initial")
 REVIEW = ["assignment", "round", "grader", "submission"]
@@ -64,7 +65,8 @@ def merge(old: Tables, new: Tables, exclude_outside: bool, remarks: Remarks) -> 
         "authors": _authors(old["authors"], new["authors"], remarks),
         "allocation": _allocation(old["allocation"], new["allocation"]),
     }
-    reviews, earlier = _reviews(old["reviews"], new["reviews"], remarks)
+    given = with_self_ratings(new["reviews"], old["authors"].holding(rows["authors"]))
+    reviews, earlier = _reviews(old["reviews"], given, remarks)
     staff = _new_staff(old["staff"], new["staff"], remarks)
     reviews, staff = _within_range(reviews, staff, rows, exclude_outside, remarks)
     rows |= {"reviews": _stacked(earlier, reviews.rows), "staff": _stacked(old["staff"].rows, staff.rows)}

@@ -102,12 +102,19 @@ def test_a_self_review_is_set_aside_until_the_team_is_known(export, tmp_path):
     assert result.grades["grade"].to_list() == pytest.approx([72])
     assert "review of itself" in by(result.notes, "row", "reason")[7]
     peerage.import_course(path, tmp_path / "course", authors=pl.DataFrame({"submission": "A", "student": ["a", "b"]}))
-    peerage.import_course(path, tmp_path / "course")
+    assert peerage.import_course(path, tmp_path / "course").backup is None
     assert sorted(pl.read_csv(tmp_path / "course" / "authors.csv")["student"]) == ["a", "b"]
     assert peerage.grade(tmp_path / "course", "mean").grades.select("grade", "self_rating").rows() == [(72, 100)]
     for student, rating in (("a", 100), ("a@x.org", None)):
         result = peerage.grade(path, "mean", authors=pl.DataFrame({"submission": "A", "student": [student]}))
         assert result.grades.select("grade", "self_rating").rows() == [(72, rating)]
+
+
+def test_a_column_of_ones_own_and_an_answer_that_quotes_a_title_leave_the_sections_alone(export):
+    path = export(TWO)
+    text = path.read_text("utf-8").replace("<p>Café &amp; more</p>", ROUND_2, 1)
+    path.write_text(text.replace("\n", ",checked\n"), "utf-8")
+    assert grades(path) == {"A": 7}
 
 
 def test_questions_with_the_same_text_stay_apart(export):

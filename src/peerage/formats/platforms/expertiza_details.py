@@ -25,7 +25,7 @@ _TITLES = {
     "score": "Score",
 }
 _NEEDED = (("team", "team_id"), ("grader",), ("question", "question_id"), ("score",))  # one of each
-_SECTION = r"(?i)^\s*Round (?<round>\d+|Nil) - (?<kind>\w+Map)\s*$"
+_SECTION = r"(?i)^\s*Round\s+(?<round>\d+|Nil)\s+-\s+(?<kind>\w+Map)\s*$"
 _PEER, _SELF = pl.col("kind") == "ReviewResponseMap", pl.col("kind") == "SelfReviewResponseMap"
 _USUAL_TOP = 5  # a questionnaire's highest mark, unless its author changed it
 _FEWEST_TICKS = 10
@@ -72,10 +72,12 @@ def _answers(grid: pl.DataFrame, index: int | None, file: str) -> Table:
         raise PeerageError(
             f"{file}, row {index + 1}: there is no column {' or '.join(missing)}. Export again with every box ticked."
         )
-    filled = pl.all().str.strip_chars(" -").replace("", None)
-    alone = pl.when(pl.sum_horizontal(filled.is_not_null()) == 1).then(pl.coalesce(filled))
-    sections = grid.select(alone.str.extract_groups(_SECTION).struct.unnest())
+    title = pl.coalesce(pl.when(pl.all().str.contains(_SECTION)).then(pl.all()))
+    sections = grid.select(title.str.extract_groups(_SECTION).struct.unnest())
     sections = sections.with_row_index(ROW, offset=1).cast({ROW: pl.Int64}).drop_nulls()
+    reviewer = pl.col("grader")  # a title's row has none, which tells it from an answer that quotes one
+    answers = table.rows.filter(reviewer.str.strip_chars(" -") != "", ~reviewer.str.contains(_SECTION))
+    sections = sections.join(answers, on=ROW, how="anti", maintain_order="left")
     rows = table.rows.with_columns(pl.lit(None, pl.String).alias(name) for name in _TITLES if name not in table.rows)
     rows = rows.join(sections, on=ROW, how="anti", maintain_order="left").join_asof(sections, on=ROW)
     table.refuse(rows.filter(grader="---"), "this section's title is not understood. Use the file as it was exported.")

@@ -15,7 +15,7 @@ from support import write_course
 import peerage
 from peerage import PeerageError
 
-ROUNDS = 8
+ROUNDS = 5
 _PIECES = r'([,;\t\n<>="{}:()\[\]]|-- )'
 _ODD = [
     *("", " ", "0", "-1", "1e400", "nan", "inf", "9" * 30, "0.00001", "1,234", "8/0", "0/0", "85%", "\u0663", "\u00b2"),

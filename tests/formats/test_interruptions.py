@@ -33,6 +33,7 @@ WRITES = {
     "import": lambda place: peerage.import_course(place / "e2.csv", place / "course", staff=place / "marks.csv"),
     "release": lambda place: peerage.release(place / "course", update=True),
     "export": lambda place: peerage.export(place / "course", place / "out" / "book.csv"),
+    "xlsx": lambda place: peerage.export(place / "course", place / "out" / "book.xlsx", draft=True),
     "feedback": lambda place: peerage.feedback(place / "course", place / "out"),
     "allocate": lambda place: peerage.allocate(place / "course", "e3", reviews=1, out=place / "course"),
     "app": edit,
@@ -131,6 +132,7 @@ def test_a_full_disk_is_a_clear_error_and_changes_nothing(place):
     before = contents(place)
     child = in_a_child(place, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (45, 45))", WRITES)
     assert child.returncode == 0, child.stderr.decode()
+    assert b"could not be graded" not in child.stdout and not child.stderr
     assert ["the disk has room" in json.loads(line) for line in child.stdout.splitlines()] == [True] * len(WRITES)
     assert contents(place) == before
 

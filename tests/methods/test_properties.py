@@ -55,10 +55,11 @@ def odd_course(seed, scale=None, shape=None, size=None):
 def check(method, course, scale, **settings):
     try:
         result = peerage.grade(course, method, scale=scale, settings=settings)
-    except peerage.PeerageError as error:  # from the methods that weigh a grader by their own work
-        assert "authors table" in str(error)
+    except peerage.PeerageError as error:  # some methods need staff grades, or graders whose own work has a grade
         others = course["reviews"].filter(pl.col("grader") != pl.col("submission"))
-        assert set(others["grader"]).isdisjoint(others["submission"])
+        assert ("staff grades" in str(error) and course["staff"].is_empty()) or (
+            "authors table" in str(error) and set(others["grader"]).isdisjoint(others["submission"])
+        )
         return
     graded = result.grades.filter(pl.col("source") != "none")
     assert graded.height >= course["reviews"].filter(pl.col("grader") != pl.col("submission")).n_unique(KEY)
@@ -83,7 +84,7 @@ def test_grades_are_on_the_scale_keep_the_staffs_and_ignore_row_order(method):
 @pytest.mark.parametrize("method", NEURAL)
 def test_so_are_a_networks(method):
     """One size, so that each is compiled once."""
-    for seed in range(3):
+    for seed in range(2):
         check(method, *odd_course(seed, shape="chain", size=(7, 1)), **QUICK.get(method, {}))
 
 

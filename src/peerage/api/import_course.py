@@ -158,6 +158,8 @@ def _validate(folder: Path, files: Mapping[str, bytes], export: Tables) -> None:
     try:
         check_folder(folder, files)
     except PeerageError as error:
+        if isinstance(error.__cause__, OSError):  # the disk is at fault, not the tables
+            raise
         build_course(export)  # where the export alone is at fault, this names its own rows
         raise PeerageError(
             f"With {export['reviews'].file} in it the course could not be graded, so nothing was imported. "

@@ -1,5 +1,6 @@
 """Write a gradebook so that its text stays text and its marks stay numbers."""
 
+import io
 from typing import IO
 
 import polars as pl
@@ -25,7 +26,7 @@ def save_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
 
     if table.height >= _XLSX_ROWS:
         raise PeerageError(f"An xlsx sheet holds {_XLSX_ROWS - 1:,} students at most. Write a .csv file.")
-    with Workbook(file, {"constant_memory": True}) as book:
+    with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:  # it does not clean up after a full disk
         sheet, bold = book.add_worksheet("Grades"), book.add_format({"bold": True})
         sheet.freeze_panes(1, 1)
         for at, name in enumerate(table.columns):
@@ -36,3 +37,4 @@ def save_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
             for at, cell in enumerate(cells):
                 if cell is not None:
                     writers[at](row, at, cell)
+    file.write(content.getvalue())

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import AsyncIterator, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from ...course.errors import PeerageError
 from ...course.scales import Scale
+from ...formats import write_files
 from ...formats.limits import COLUMNS
 
 
@@ -59,9 +61,8 @@ def shelve(shelf: Path, uploads: Mapping[str, UploadFile], fields: Iterable[str]
     for field in uploads.keys() & fields:
         name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", uploads[field].filename or "")[-1])
         shutil.rmtree(shelf / field, ignore_errors=True)
-        (shelf / field).mkdir()
-        with (shelf / field / (name.encode()[-200:].decode(errors="ignore").strip(". ") or field)).open("wb") as file:
-            shutil.copyfileobj(uploads[field].file, file)
+        path = shelf / field / (name.encode()[-200:].decode(errors="ignore").strip(". ") or field)
+        write_files(path.parent, {path.name: partial(shutil.copyfileobj, uploads[field].file)})
 
 
 def shelved(shelf: Path, field: str) -> Path | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ...course.errors import PeerageError
 
 
-def run(host: str = "127.0.0.1", port: int = 8000) -> None:
+def serve_api(host: str = "127.0.0.1", port: int = 8000) -> None:
     """Serve the HTTP API until interrupted. Only this machine can reach it, unless `host` says otherwise."""
     import uvicorn
 
@@ -16,9 +16,6 @@ def run(host: str = "127.0.0.1", port: int = 8000) -> None:
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"Serving the API at {address} and its description at {address}/openapi.json", flush=True)
         uvicorn.Server(uvicorn.Config(create_app(), lifespan="on", timeout_graceful_shutdown=5)).run([listener])
-
-
-serve_api = run
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -205,7 +205,7 @@ JOBS = {
         "page:reviewer": _page("reviewer", grader="grader"),
         "page:checks": _page("checks"),
         "page:report": _page("report"),
-        "mark": _submit(_page("checks"), "mark", score="12"),
+        "mark": _submit(_page("checks"), "mark", score="1"),
         "set-aside": _submit(_WORK, "review"),
         "export:preview": _submit(_page("gradebook"), "gradebook"),
         "import:csv": _upload(sources.csv),

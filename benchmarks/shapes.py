@@ -3,14 +3,16 @@
 from math import ceil, isqrt
 
 import polars as pl
+from msgspec.structs import asdict
 
 import peerage
-from peerage.simulation import DEMO
+from peerage.simulation import DEMO, Scenario
 
 MOST_STAFF_GRADES = 1000
 
 SHAPES = {
     "plain": lambda size: {"students": size // 4},
+    "paper": lambda size: asdict(Scenario(students=ceil(size / 3))),  # noisy graders, on whom iteration is slow
     "term": lambda size: {"students": size // 40, "assignments": 10},
     "everyone": lambda size: {"students": isqrt(size) + 1, "reviews": isqrt(size)},
     "one-grader": lambda size: {"students": size // 4, "reviews": 3},  # and one more, who reviews all the work
@@ -23,9 +25,9 @@ SHAPES = {
 def write_course(folder, shape, size):
     """Write the demo's kind of class, with a tenth of the work graded by staff. Return the number of scores."""
     fields = {"assignments": 1} | SHAPES[shape](size)
-    students, assignments = max(fields.pop("students"), 5), fields["assignments"]
+    students, assignments = max(fields["students"], 5), fields["assignments"]
     graded = ceil(min(max(students * assignments / 10, 4), MOST_STAFF_GRADES) / assignments)
-    tables = dict(peerage.simulate(scenario=DEMO, students=students, staff=graded / students, **fields).tables)
+    tables = dict(peerage.simulate(scenario=DEMO, **fields | {"students": students, "staff": graded / students}).tables)
     if shape == "one-grader":
         means = (
             tables["reviews"].group_by("assignment", "submission", maintain_order=True).agg(pl.mean("score").round())

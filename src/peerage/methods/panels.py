@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,6 +72,43 @@ class Panel:
             reviewer=reviewer,
             score=self.score[rows],
         )
+
+
+class Runs:
+    """An array's last axis, cut into consecutive runs, none of which is empty."""
+
+    def __init__(self, sizes: list[int]) -> None:
+        self.sizes = np.array(sizes)
+        self.starts = self.sizes.cumsum() - self.sizes
+
+    def sum(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts)
+
+    def spread(self, each: np.ndarray) -> np.ndarray:
+        """One value per run, repeated over that run."""
+        return each.repeat(self.sizes)
+
+    def split(self, values: Floats) -> list[Floats]:
+        """A view of each run."""
+        return np.split(values, self.starts[1:], axis=-1)
+
+
+class Joined(NamedTuple):
+    """Several tasks side by side in one panel, so that many small ones cost no more than a large one."""
+
+    panel: Panel  # whose `task`, `min` and `max` are the first task's
+    items: Runs
+    reviewers: Runs
+
+    @classmethod
+    def of(cls, tasks: list[Panel]) -> "Joined":
+        items, reviewers = Runs([len(task.items) for task in tasks]), Runs([len(task.reviewers) for task in tasks])
+        names = "items", "reviewers", "reviews", "item", "reviewer", "score"
+        columns: dict[str, Any] = {name: np.concatenate([getattr(task, name) for task in tasks]) for name in names}
+        reviews = Runs([len(task.reviews) for task in tasks])
+        columns["item"] += reviews.spread(items.starts)
+        columns["reviewer"] += reviews.spread(reviewers.starts)
+        return cls(replace(tasks[0], **columns), items, reviewers)
 
 
 def _renumbered(members: Ints, member: Ints) -> tuple[Ints, Ints]:

@@ -1,19 +1,19 @@
 """Piech et al.'s PG1 (2013): a score is the work's quality, plus its grader's bias, plus that grader's noise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 from scipy.sparse import csr_array
 
-from ..course.arrays import Floats, ratio
+from ..course.arrays import Floats, group_sum, ratio
 from ..course.model import Course
 from .base import Context, Estimate, Method, Uncertainty
-from .iterative import earlier_reputation, join_tasks, reporter
-from .panels import Panel, panels
+from .iterative import earlier_reputation, join_tasks
+from .panels import Joined, Panel, panels
 
 Spread = Annotated[float, Meta(ge=1e-4, le=100)]
 
@@ -23,8 +23,7 @@ _BURN_IN = 0.1
 _MIXED = 1.1  # the split R-hat that all but a hundredth of the items must stay under
 
 
-@dataclass(frozen=True)
-class Priors:
+class Priors(NamedTuple):
     """The paper's mu0, gamma0, eta0, alpha0 and beta0; the last is per reviewer."""
 
     mean: float
@@ -46,9 +45,7 @@ class PG1(Method, frozen=True):
 
     def fit(self, course: Course, context: Context) -> Estimate:
         sweeps = self.sweeps or int(np.clip(3e8 / max(len(course.reviews), 1), 300, 1000))
-        estimate = join_tasks(
-            course, ((panel, self._solve(course, panel, sweeps, context)) for panel in panels(course))
-        )
+        estimate = join_tasks(course, self._solve(course, list(panels(course)), sweeps, context))
         assert estimate.low is not None
         variance = np.nan_to_num((estimate.grade - estimate.low) / _Z90) ** 2
         # The posterior knows nothing of what staff see and peers do not, so add whatever their grades show of that.
@@ -73,73 +70,100 @@ class PG1(Method, frozen=True):
             (self.shape - 1) * (self.noise**2 if self.noise else noise) / reputation.clip(1e-3, 1e3),
         )
 
-    def _solve(self, course: Course, panel: Panel, sweeps: int, context: Context) -> Estimate:
+    def _solve(
+        self, course: Course, tasks: list[Panel], sweeps: int, context: Context
+    ) -> Iterator[tuple[Panel, Estimate]]:
         """Average the conditional means and variances, which is less noisy than averaging the draws."""
-        priors = self.priors(panel, earlier_reputation(course, panel, context))
-        chain = _sample(panel, priors, course.staff[panel.items], np.random.default_rng(context.seed))
-        report, half = reporter(course, panel, context), int(sweeps * (1 - _BURN_IN) / 2)
-        moments, traits = np.zeros((2, 2, len(panel.items))), np.zeros((2, len(panel.reviewers)))
+        if not tasks:
+            return
+        priors = [self.priors(panel, earlier_reputation(course, panel, context)) for panel in tasks]
+        joined, half = Joined.of(tasks), int(sweeps * (1 - _BURN_IN) / 2)
+        chain = _sample(joined, priors, course.staff[joined.panel.items], context.seed)
+        moments, traits = np.zeros((2, 2, len(joined.panel.items))), np.zeros((2, len(joined.panel.reviewers)))
         for sweep, (mean, variance, bias, precision) in enumerate(islice(chain, sweeps), 2 * half - sweeps):
             if sweep >= 0:
                 moments[sweep // half, 0] += mean
                 moments[sweep // half, 1] += mean**2 + variance
                 traits[0] += bias
                 traits[1] += precision
-            report(1 + (sweep - 2 * half) / sweeps)
-        means, squares = moments.swapaxes(0, 1) / half
-        within, between = (squares - means**2).mean(axis=0), means.var(axis=0)
-        grade, margin = means.mean(axis=0), _Z90 * np.sqrt(within + between)
-        bias, precision = traits / (2 * half)
-        return Estimate(
-            grade,
-            grade - margin,
-            grade + margin,
-            weight=panel.shares(precision),
-            reputation=precision / precision.mean(),
-            bias=bias,
-            converged=bool(np.quantile(np.sqrt(1 + 2 * between / within), 0.99) < _MIXED),
-            iterations=sweeps,
-        )
+            context.progress("Weighing graders", sweeps + sweep - 2 * half, sweeps)
+        parts = joined.items.split(moments / half), joined.reviewers.split(traits / (2 * half))
+        for panel, own_moments, (bias, precision) in zip(tasks, *parts, strict=True):
+            means, squares = own_moments.swapaxes(0, 1)
+            within, between = (squares - means**2).mean(axis=0), means.var(axis=0)
+            grade, margin = means.mean(axis=0), _Z90 * np.sqrt(within + between)
+            estimate = Estimate(
+                grade,
+                grade - margin,
+                grade + margin,
+                weight=panel.shares(precision),
+                reputation=precision / precision.mean(),
+                bias=bias,
+                converged=bool(np.quantile(np.sqrt(1 + 2 * between / within), 0.99) < _MIXED),
+                iterations=sweeps,
+            )
+            yield panel, estimate
 
 
-def _sample(panel: Panel, priors: Priors, staff: Floats, rng: np.random.Generator) -> Iterator[tuple[Floats, ...]]:
-    """Sweep for ever, holding staff-graded work at its grade.
+def _sample(joined: Joined, priors: list[Priors], staff: Floats, seed: int) -> Iterator[tuple[Floats, ...]]:
+    """Sweep for ever over all the tasks at once, holding staff-graded work at its grade.
 
     Yields the conditional mean and variance of each quality, the conditional mean of each bias, and each precision.
     """
-    held, size, reviewers = np.flatnonzero(~np.isnan(staff)), len(panel.items), len(panel.reviewers)
-    held_reviews = np.flatnonzero(~np.isnan(staff)[panel.item])
+    panel, items, reviewers = joined
+    level, quality_precision, bias_precision, shape = np.array([prior[:4] for prior in priors]).T
+    rate = np.concatenate([prior.rate for prior in priors])
+    firmness = quality_precision * items.sum(np.isnan(staff) * 1.0) + bias_precision * reviewers.sizes
+    level, quality_precision = items.spread(level), items.spread(quality_precision)
+    bias_precision, shape = reviewers.spread(bias_precision), reviewers.spread(shape)
+
+    held, held_reviews = np.flatnonzero(~np.isnan(staff)), np.flatnonzero(~np.isnan(staff)[panel.item])
     held_error = panel.score[held_reviews] - staff[panel.item[held_reviews]]
     held_reviewer = panel.reviewer[held_reviews]
+    held_task = reviewers.spread(np.arange(len(priors)))[held_reviewer]
     # Sparse products make a sweep about twice as fast as grouped sums.
     cells = panel.item, panel.reviewer
     reviewed, scores = (csr_array((values, cells)) for values in (np.ones(len(panel.score)), panel.score))
-    reviewed_by, scores_by = reviewed.T, scores.T  # which cost more to set up than a small task's whole sweep
+    reviewed_by, scores_by = reviewed.T, scores.T
     score_sum, score_square = panel.reviewer_sum(panel.score), panel.reviewer_sum(panel.score**2)
-    shape = priors.shape + panel.load / 2
-    bias, precision = np.zeros(reviewers), priors.shape / priors.rate
-    while True:
-        variance = 1 / (priors.quality_precision + reviewed @ precision)
-        mean = variance * (priors.quality_precision * priors.mean + scores @ precision - reviewed @ (precision * bias))
-        quality = mean + np.sqrt(variance) * rng.standard_normal(size)
+    bias, precision = np.zeros(len(rate)), shape / rate
+    for quality_draw, shift_draw, bias_draw, precision_draw in _draws(joined, shape + panel.load / 2, seed):
+        variance = 1 / (quality_precision + reviewed @ precision)
+        mean = variance * (quality_precision * level + scores @ precision - reviewed @ (precision * bias))
+        quality = mean + np.sqrt(variance) * quality_draw
 
         # Raising all work and lowering all biases alike leaves most scores as likely, and single draws cross that
-        # ridge slowly. So the shift is drawn from its own conditional.
-        quality[held], pull = priors.mean, precision[held_reviewer]
-        stiffness = priors.quality_precision * (size - len(held)) + priors.bias_precision * reviewers + pull.sum()
-        force = priors.quality_precision * (priors.mean - quality).sum() + priors.bias_precision * bias.sum()
-        force -= (pull * (held_error - bias[held_reviewer])).sum()
-        quality += rng.normal(force / stiffness, stiffness**-0.5)
+        # ridge slowly. So each task's shift is drawn from its own conditional.
+        quality[held], pull = level[held], precision[held_reviewer]
+        stiffness = firmness + group_sum(held_task, pull, len(priors))
+        force = items.sum(quality_precision * (level - quality)) + reviewers.sum(bias_precision * bias)
+        force -= group_sum(held_task, pull * (held_error - bias[held_reviewer]), len(priors))
+        quality += items.spread(force / stiffness + shift_draw / np.sqrt(stiffness))
         quality[held] = staff[held]
 
         error = score_sum - reviewed_by @ quality
         square = score_square - 2 * (scores_by @ quality) + reviewed_by @ quality**2
-        bias_variance = 1 / (priors.bias_precision + panel.load * precision)
+        bias_variance = 1 / (bias_precision + panel.load * precision)
         bias_mean = bias_variance * precision * error
-        bias = bias_mean + np.sqrt(bias_variance) * rng.standard_normal(reviewers)
+        bias = bias_mean + np.sqrt(bias_variance) * bias_draw
         residual = np.maximum(square + bias * (panel.load * bias - 2 * error), 0)
-        precision = rng.standard_gamma(shape) / (priors.rate + residual / 2)
+        precision = precision_draw / (rate + residual / 2)
         yield mean, variance, bias_mean, precision
+
+
+def _draws(joined: Joined, shape: Floats, seed: int) -> Iterator[tuple[Floats, ...]]:
+    """Each sweep's random numbers. Every task has a stream of its own, so no other task can move its grades."""
+    _, items, reviewers = joined
+    quality, shift, bias, precision = map(np.empty, (items.sizes.sum(), len(items.sizes), len(shape), len(shape)))
+    streams = [np.random.default_rng(seed) for _ in shift]
+    parts = items.split(quality), shift[:, None], *map(reviewers.split, (bias, shape, precision))
+    tasks = list(zip(streams, *parts, strict=True))
+    while True:
+        for rng, *normals, own_shape, gammas in tasks:
+            for part in normals:
+                rng.standard_normal(out=part)
+            rng.standard_gamma(own_shape, out=gammas)
+        yield quality, shift, bias, precision
 
 
 def _variances(panel: Panel) -> tuple[float, float, float]:

@@ -12,7 +12,7 @@ from ..formats import Source, Sources
 from ..methods.base import Context, Progress, Trainable, silent
 from .arguments import checked_seed
 
-SHIPPED_STEPS = 30_000
+SHIPPED_STEPS = 24_000
 
 
 def train(

@@ -131,7 +131,7 @@ class _People:
             overlooking=rng.beta(1.5 * overlooking + 1e-9, 1.5 * (1 - overlooking), scenario.students),
             absent=rng.beta(1.5 * absent + 1e-9, 1.5 * (1 - absent), scenario.students),
             erratic=real * dice.maybe(0.75, 0.1, 0.8),
-            insight=real * dice.maybe(0.55, 0.15, 1),
+            insight=real * dice.maybe(0.65, 0.4, 1.1),
             lenient_friends=(real * dice.maybe(0.7, 0.01, 0.2)) or np.inf,
         )
 

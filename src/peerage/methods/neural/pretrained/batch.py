@@ -15,6 +15,7 @@ from ..graph import Graph, Relation
 from .features import REVIEW, describe
 
 EDGE = REVIEW + len(Relation) + 2  # a review's features, the relation, the direction in time, and a weight of 1
+_LARGE = 200_000  # beyond this, padding to a standard size costs more than compiling afresh
 IS_REVIEW = slice(REVIEW + 1 + Relation.GRADER, REVIEW + 2 + Relation.GRADED_WORK)
 
 
@@ -113,7 +114,9 @@ def pack(courses: Sequence[Inputs], sizes: Sizes | None = None) -> Batch:
     """Pad to `sizes`, which must exceed the courses' own, or else to the next standard sizes."""
     ends = np.cumsum([np.zeros(len(Sizes._fields), int), *(course.sizes for course in courses)], axis=0)
     starts = [Sizes(*row) for row in ends]
-    sizes = sizes or Sizes(*map(bucket, map(int, ends[-1])))._replace(courses=len(courses) + 1)
+    sizes = sizes or Sizes(*(bucket(int(n)) if n < _LARGE else int(n) + 1 for n in ends[-1]))._replace(
+        courses=len(courses) + 1
+    )
 
     def joined(parts: Sequence[np.ndarray], size: int, fill: float = 0) -> np.ndarray:
         result = np.full((size, *parts[0].shape[1:]), fill, np.int32 if parts[0].dtype.kind == "i" else np.float32)

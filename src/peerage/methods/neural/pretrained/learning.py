@@ -38,7 +38,7 @@ def loss(network: Network, batch: Batch, shown: Array) -> Array:
     plain = batch.level + batch.unit[course] * batch.item[:, 0] - batch.staff
     scale = jnp.log(mean(plain**2) + 1e-4) / 2  # so that the figure reads as a gain over the plain mean
     per_course = jnp.log(mean(error**2) + 1e-4) / 2 - scale
-    per_course += jax.nn.relu(per_course)  # doing worse than the plain mean counts double
+    per_course += 3 * jax.nn.relu(per_course)  # doing worse than the plain mean counts four times
     per_course += 0.15 * (jnp.log(mean(interval) + 0.02) - scale - 1.4) + 0.05 * (mean(spread) - 2 * scale - 1)
     weight = jnp.sqrt(count)
     return per_course @ weight / jnp.maximum(weight.sum(), 1)

@@ -35,12 +35,13 @@ class Pretrained(Method, frozen=True):
         if not len(course.reviews):
             return Estimate(course.peer_mean)
         inputs, items = inputs_of(course), len(course.items)
-        batch = pack([inputs])
+        is_review, batch = np.flatnonzero(inputs.to_items.source < len(course.reviews)), pack([inputs])
+        del inputs  # a large course's edges are most of the memory
+        batch = jax.device_put(batch)
         with compilation_cached():
             prediction = jax.device_get(_predict(self._network(), batch, batch.graded))
         grade, low, high, variance, shared = (values[:items].astype(float) for values in prediction[:-1])
-        source = inputs.to_items.source
-        weight, reputation = weigh_reviews(course, prediction.attention[: len(source)][source < len(course.reviews)])
+        weight, reputation = weigh_reviews(course, prediction.attention[is_review])
         level = group_mean(course.items.task, shared, len(course.tasks), empty=0)
         return Estimate(
             grade,

@@ -42,7 +42,7 @@ def compare(
     """
     sources = Sources.find(source, reading, staff=staff, authors=authors, relations=relations)
     config = sources.config
-    entrants = _entrants(filter(installed, METHODS) if methods is None else methods, config)
+    entrants = _entrants([name for name in METHODS if installed(name)] if methods is None else methods, config)
     seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
     remarks = Remarks()
     key = AnswerKey(sources.read(remarks), scale, config.count_self if count_self is None else count_self, remarks)

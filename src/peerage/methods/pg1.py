@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -157,7 +157,7 @@ def _draws(joined: Joined, shape: Floats, seed: int) -> Iterator[tuple[Floats, .
     quality, shift, bias, precision = map(np.empty, (items.sizes.sum(), len(items.sizes), len(shape), len(shape)))
     streams = [np.random.default_rng(seed) for _ in shift]
     parts = items.split(quality), shift[:, None], *map(reviewers.split, (bias, shape, precision))
-    tasks = list(zip(streams, *parts, strict=True))
+    tasks: list[tuple[Any, ...]] = list(zip(streams, *parts, strict=True))
     while True:
         for rng, *normals, own_shape, gammas in tasks:
             for part in normals:

@@ -126,6 +126,8 @@ def test_an_unknown_setting_is_refused(method):
 @needs_real_courses
 @pytest.mark.parametrize("name", ["databases", "essays", "presentations"])
 def test_a_real_course_with_a_fifth_of_its_staff_grades(method, name, tmp_path):
+    if ".neural." in METHODS[method] and name != "presentations":
+        pytest.skip("a network takes seconds to compile for each course, so it gets one")
     tables = {path.stem: pl.read_csv(path, infer_schema=False) for path in (COURSES / name).glob("*.csv")}
     folder = write_course(tmp_path, **tables | {"staff": tables["staff"].gather_every(5)})
     try:

@@ -39,7 +39,7 @@ def checked_fit(method: Method, course: Course, context: Context) -> Estimate:
         raise PeerageError(f"{name}.fit gave one end of an interval. Give both `low` and `high`, or neither.")
     reviewed = np.asarray(estimate.grade, float)[course.review_count > 0]
     if not np.isfinite(reviewed).all():
-        raise PeerageError(f"{name}.fit gave NaN or infinity as the grade of reviewed work. Give each a number.")
+        raise PeerageError(f"{name}.fit left reviewed work without a grade. Give a number, not NaN or infinity.")
     if reviewed.size and np.median(reviewed) > 1.5:  # grades are clipped, so most would silently get full marks
         raise PeerageError(f"{name}.fit gave grades up to {reviewed.max():g}. Give fractions of the scale, 0 to 1.")
     return replace(estimate, **arrays)  # type: ignore[arg-type]

@@ -117,7 +117,7 @@ def test_methods_that_cannot_run_are_listed_with_the_reason(small):
     comparison = peerage.compare(small, ["resan", "median", Broken(), Broken(size=1)], scale=(0, 10))
     reasons = by(comparison.skipped, "method", "reason")
     assert "at least 3" in reasons["resan"] and "without a grade" in reasons["Broken"]
-    assert "each of the 4 items" in reasons["Broken:size=1"]
+    assert "each of the 4 course.items" in reasons["Broken:size=1"]
     assert set(comparison.methods["method"]) == {"mean", "mean+offset", "median"}
 
 

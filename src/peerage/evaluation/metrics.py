@@ -32,8 +32,6 @@ class Score:
 def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     """Score the grades that `peerage.grade` would give with this estimate."""
     course, staff = split.course, split.staff_points
-    if np.shape(estimate.grade) != (len(course.items),):
-        raise PeerageError(f"The method must give one grade for each of the {len(course.items):,} items.")
     grades = keep_promises(course, estimate)
     grade, low, high = (values[split.hidden] for values in (grades.grade, grades.low, grades.high))
     if np.isnan(grade).any():

@@ -8,10 +8,11 @@ import numpy as np
 import optax
 from jax import Array
 
-from .batch import Batch
+from .batch import Batch, Sizes
 from .layers import total
 from .network import Network, predict
 
+SIZES = Sizes(items=1024, reviewers=1024, tasks=32, courses=8, item_edges=4096, reviewer_edges=5120)
 _MOST_SHOWN = 0.3
 
 

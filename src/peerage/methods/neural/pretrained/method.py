@@ -55,9 +55,11 @@ class Pretrained(Method, frozen=True):
 
     def train(self, courses: Sequence[Course], context: Context, out: Path) -> None:
         """Fine-tune on earlier courses: each step shows some of one course's staff grades and predicts the rest."""
-        from .learning import optimiser, show_some, step
+        from .learning import SIZES, optimiser, show_some, step
 
-        batches = [pack([inputs_of(course)]) for course in courses if len(course.reviews)]
+        inputs = [inputs_of(course) for course in courses if len(course.reviews)]
+        # Courses of a usual size share one compiled step.
+        batches = [pack([each], SIZES if np.less(each.sizes, SIZES).all() else None) for each in inputs]
         graded = np.array([batch.graded.sum() for batch in batches], float)
         if graded.sum() < _FEWEST_TO_TUNE:
             raise PeerageError(

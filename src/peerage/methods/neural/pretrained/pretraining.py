@@ -9,10 +9,9 @@ from ....simulation.stream import draw_course
 from ...base import Progress
 from ..store import load, save
 from .batch import Batch, Inputs, Sizes, inputs_of, pack
-from .learning import optimiser, show_some, step
+from .learning import SIZES, optimiser, show_some, step
 from .network import METHOD, Network
 
-SIZES = Sizes(items=1024, reviewers=1024, tasks=32, courses=8, item_edges=4096, reviewer_edges=5120)
 _RATE, _WARM_UP = 0.003, 100
 _STEPS_PER_CHECKPOINT = 500
 

@@ -15,7 +15,7 @@ ODDS = 200  # how much better collusion must explain a grader's scores than hone
 def colluding(course: Course, judged: Judged) -> Bools:
     """Per person: favours partners, who are declared friends, or classmates who review them and return the favour."""
     people, ties = len(course.people), course.ties
-    review, author = _authors(course, judged.item)
+    review, author = course.authors_of(judged.item)
     grader = judged.grader[review]
     # Number the two ways between a pair 2n and 2n + 1, so that sorting puts them side by side.
     way = 2 * (np.minimum(grader, author) * people + np.maximum(grader, author)) + (grader > author)
@@ -39,15 +39,6 @@ def colluding(course: Course, judged: Judged) -> Bools:
     # Only some partners need be accomplices, and the more partners one has, the less one odd pair means.
     prior = ACCOMPLICES / (group_sum(member, None, people)[member] + ACCOMPLICES)
     return group_sum(member, np.logaddexp(np.log1p(-prior), np.log(prior) + evidence), people) > np.log(ODDS)
-
-
-def _authors(course: Course, item: Ints) -> tuple[Ints, Ints]:
-    """One entry for each review and author of the work: the review's position, and the author."""
-    size = np.bincount(course.authors.item, minlength=len(course.items))
-    copies = size[item]
-    review = np.repeat(np.arange(len(item)), copies)
-    start = (np.cumsum(size) - size)[item] - (np.cumsum(copies) - copies)
-    return review, course.authors.student[start[review] + np.arange(len(review))]
 
 
 def _favour(course: Course, judged: Judged, chosen: Ints) -> Floats:

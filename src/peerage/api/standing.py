@@ -98,9 +98,7 @@ class Standing:
     @property
     def _released(self) -> pl.DataFrame:
         course = self.result.course
-        items = course.items
-        columns = {"assignment": course.assignments.name.gather(items.assignment), "submission": items.name}
-        return pl.DataFrame(columns | {"grade": pl.Series(items.released, nan_to_null=True)}).drop_nulls()
+        return course.names_of().with_columns(grade=pl.Series(course.items.released, nan_to_null=True)).drop_nulls()
 
 
 def _differences(rows: pl.DataFrame) -> pl.DataFrame:

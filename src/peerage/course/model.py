@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from .arrays import Bools, Floats, Ints, group_mean, group_sum
+from .arrays import Bools, Floats, Ints, group_mean, group_sum, stable_order
 
 COMMENTS = pl.Schema(
     {"item": pl.Int64, "grader": pl.Int64, "own": pl.Boolean, "criterion": pl.String, "text": pl.String}
@@ -77,6 +77,15 @@ class Reviewers(Columns):
     grader: Ints  # position in `Course.people`
     assigned: Ints  # reviews of others' work that were asked for, done or not
     done: Ints  # those of them that hold a score, counted or set aside
+
+    @cached_property
+    def previous(self) -> Ints:
+        """Each one's position as the same grader in their task before, or -1."""
+        order = stable_order(self.grader)
+        same = np.diff(self.grader[order]) == 0
+        previous = np.full(len(self), -1)
+        previous[order[1:][same]] = order[:-1][same]
+        return previous
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,6 +186,19 @@ class Course:
     def peer_scale(self) -> tuple[Floats, Floats]:
         """The ends of the peers' scale, per item."""
         return self.assignments.min[self.items.assignment], self.assignments.max[self.items.assignment]
+
+    def names_of(self, item: Ints | slice = slice(None)) -> pl.DataFrame:
+        """The assignment and submission of these items, or of all."""
+        assignment = self.assignments.name.gather(self.items.assignment[item])
+        return pl.DataFrame({"assignment": assignment, "submission": self.items.name[item]})
+
+    def authors_of(self, item: Ints) -> tuple[Ints, Ints]:
+        """One entry for each author of each of these items: the position in `item`, and the author."""
+        size = np.bincount(self.authors.item, minlength=len(self.items))
+        copies = size[item]
+        position = np.repeat(np.arange(len(item)), copies)
+        start = (np.cumsum(size) - size)[item] - (np.cumsum(copies) - copies)
+        return position, self.authors.student[start[position] + np.arange(len(position))]
 
     def to_points(self, fraction: Floats) -> Floats:
         """Put one fraction per item on the staff's scale."""

@@ -29,15 +29,19 @@ class Score:
         return float(self.assignments["rmse"].to_numpy().mean())
 
 
-def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
-    """Score the grades that `peerage.grade` would give with this estimate."""
-    course, staff = split.course, split.staff_points
-    grades = keep_promises(course, estimate)
+def against_hidden(split: Split, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
+    """Per hidden item: the grade that `peerage.grade` would give, its error, and whether its interval held, or NaN."""
+    grades, staff = keep_promises(split.course, estimate), split.staff_points
     grade, low, high = (values[split.hidden] for values in (grades.grade, grades.low, grades.high))
     if np.isnan(grade).any():
         raise PeerageError("The method left some reviewed work without a grade.")
-    error, assignment = (grade - staff) / split.span, course.items.assignment[split.hidden]
-    covered = np.where(np.isnan(low + high), np.nan, (low <= staff) & (staff <= high))
+    return grade, (grade - staff) / split.span, np.where(np.isnan(low + high), np.nan, (low <= staff) & (staff <= high))
+
+
+def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
+    """Sum up, per assignment, how the estimate does on the hidden grades."""
+    course, staff = split.course, split.staff_points
+    (grade, error, covered), assignment = against_hidden(split, estimate), course.items.assignment[split.hidden]
     rows = pl.DataFrame({"error": error, "grade": grade, "staff": staff, "covered": covered})
     table = rows.group_by(assignment=course.assignments.name.gather(assignment), maintain_order=True).agg(
         hidden=pl.len(),

@@ -84,14 +84,15 @@ class AnswerKey:
         return self.course.assignments.calibration[self.course.items.assignment]
 
     @cached_property
-    def _names(self) -> pl.DataFrame:
-        items = self.course.items
-        return pl.DataFrame([self.course.assignments.name.gather(items.assignment), items.name], SUBMISSION)
-
-    @cached_property
     def _submission(self) -> Ints:
         """Per item, a number that the rounds of one submission share."""
-        return self._names.with_row_index().select(pl.col("index").min().over(SUBMISSION)).to_series().to_numpy()
+        return (
+            self.course.names_of()
+            .with_row_index()
+            .select(pl.col("index").min().over(SUBMISSION))
+            .to_series()
+            .to_numpy()
+        )
 
     @cached_property
     def _staff_set_the_scale(self) -> bool:
@@ -108,7 +109,7 @@ class AnswerKey:
 
     def _rebuilt(self, visible: Bools) -> Course:
         """The course read again with the other staff scores blank. Their rows stay, so the items are the same."""
-        staff, kept = self.tables["staff"], self._staff_rows.join(self._names.filter(visible), on=SUBMISSION)
+        staff, kept = self.tables["staff"], self._staff_rows.join(self.course.names_of().filter(visible), on=SUBMISSION)
         rows = staff.rows.with_columns(
             score=pl.when(pl.int_range(pl.len()).is_in(kept["position"].cast(pl.Int64).implode())).then("score")
         )

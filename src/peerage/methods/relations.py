@@ -21,11 +21,9 @@ class Relation(IntEnum):
 
 def relate(course: Course) -> Ints:
     """Each review's `Relation`."""
-    reviews, authors, ties = course.reviews, course.authors, course.ties
-    team = np.bincount(authors.item, minlength=len(course.items))
-    review = np.repeat(np.arange(len(reviews)), team[reviews.item])  # once for each author of its work
-    member = np.arange(len(review)) - (np.cumsum(team[reviews.item]) - team[reviews.item])[review]
-    grader, author = reviews.grader[review], authors.student[(np.cumsum(team) - team)[reviews.item[review]] + member]
+    reviews, ties = course.reviews, course.ties
+    review, author = course.authors_of(reviews.item)
+    grader = reviews.grader[review]
     outward, back = (grader << 32) + author, (author << 32) + grader
     tie = (ties.student << 32) + ties.other
 

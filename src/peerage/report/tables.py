@@ -7,7 +7,7 @@ import polars as pl
 
 from ..advice.checks import rank_checks
 from ..advice.reviewers import assess_reviewers
-from ..course.arrays import Floats, Ints, group_mean, group_sum
+from ..course.arrays import Floats, group_mean, group_sum
 from ..course.errors import counted, listed
 from ..course.model import Course
 from ..course.result import Result
@@ -39,7 +39,7 @@ def tabulate(
     return Result(
         grades=_grades(course, grades, platform),
         graders=_graders(course, estimate),
-        checks=_names(course, checks["item"].to_numpy()).hstack(checks.drop("item")),
+        checks=course.names_of(checks["item"].to_numpy()).hstack(checks.drop("item")),
         notes=pl.concat([course.notes, remarks.notes, moved, gaps]),
         weights=_weights(course, estimate),
         adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
@@ -53,11 +53,6 @@ def tabulate(
     )
 
 
-def _names(course: Course, item: Ints) -> pl.DataFrame:
-    assignment = course.assignments.name.gather(course.items.assignment[item])
-    return pl.DataFrame({"assignment": assignment, "submission": course.items.name.gather(item)})
-
-
 def _tidy(table: pl.DataFrame, *exact: str) -> pl.DataFrame:
     """Null for NaN, and no more decimals than mean anything, except in the `exact` columns."""
     numbers = pl.col(pl.Float64)
@@ -67,7 +62,7 @@ def _tidy(table: pl.DataFrame, *exact: str) -> pl.DataFrame:
 def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFrame:
     """Columns per item, as a table of the items that decide, in order of assignment and id."""
     items = course.items
-    table = _names(course, np.arange(len(items))).hstack(pl.DataFrame(columns))
+    table = course.names_of().hstack(pl.DataFrame(columns))
     if len(course.tasks) > len(course.assignments):
         return table.filter(items.final).sort(pl.Series(items.assignment[items.final]), "submission")
     return table
@@ -121,7 +116,7 @@ def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
 def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
     reviews = course.reviews
     low, high = (end[reviews.item] for end in course.peer_scale)
-    table = _names(course, reviews.item).with_columns(
+    table = course.names_of(reviews.item).with_columns(
         grader=course.people.gather(reviews.grader),
         score=low + (high - low) * reviews.score,
         weight=1 / course.review_count[reviews.item] if estimate.weight is None else estimate.weight,
@@ -144,7 +139,7 @@ def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
 
 def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
     """A `reason` for each `item`, as notes that name the work."""
-    rows = _names(course, reasons["item"].to_numpy()).hstack(reasons)
+    rows = course.names_of(reasons["item"].to_numpy()).hstack(reasons)
     reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
     return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
 

@@ -9,10 +9,10 @@ from scipy.special import stdtrit
 from ..course.arrays import Floats
 from ..course.errors import PeerageError
 from ..evaluation.comparison import BASELINES, FEW_STAFF_GRADES
+from ..evaluation.metrics import against_hidden
 from ..evaluation.splits import AnswerKey, Split
 from ..methods import Context, Method, name_of
 from ..methods.base import Progress, silent
-from ..methods.promises import keep_promises
 
 FEWEST = 10  # staff grades below which no figure is given
 _FOLDS, _FEWEST_FOLDS = 5, 3
@@ -73,13 +73,9 @@ def measure_trust(key: AnswerKey, method: Method, seed: int = 0, progress: Progr
 
 def _outcome(split: Split, method: Method) -> Floats:
     """Per hidden item: the errors of the method and of both baselines, whether its interval held, and the span."""
-    course, staff = split.course, split.staff_points
-    fits = [keep_promises(course, each.fit(course, Context(split.seed))) for each in (method, *BASELINES.values())]
-    errors = [(grades.grade[split.hidden] - staff) / split.span for grades in fits]
-    if np.isnan(errors).any():
-        raise PeerageError("The method left some reviewed work without a grade.")
-    low, high = fits[0].low[split.hidden], fits[0].high[split.hidden]
-    return np.array([*errors, np.where(np.isnan(low + high), np.nan, (low <= staff) & (staff <= high)), split.span])
+    fits = (each.fit(split.course, Context(split.seed)) for each in (method, *BASELINES.values()))
+    _, errors, covered = zip(*(against_hidden(split, fit) for fit in fits), strict=True)
+    return np.array([*errors, covered[0], split.span])
 
 
 def _summary(ours: Floats, mean: Floats, shifted: Floats, covered: Floats, span: Floats) -> Errors:

@@ -42,7 +42,7 @@ class Graders:
         self._grader = course.reviewers.grader
         starts = np.searchsorted(course.reviewers.task, np.arange(len(course.tasks) + 1))
         self._tasks = [slice(*ends) for ends in pairwise(starts)]
-        self._previous, self._changes = _steps_in_time(course)
+        self._previous, self._changes = course.reviewers.previous, _chances_to_change(course)
         self.habits = _habit_likelihood(course, levels)
         self._history, self._unit = history, levels.unit
 
@@ -110,19 +110,15 @@ class Graders:
         return from_logs(-reviews[:, None] * (np.log(noise) + squares / noise**2 / 2))
 
 
-def _steps_in_time(course: Course) -> tuple[np.ndarray, Floats]:
-    """Each reviewer's previous one (the same grader's last task, or -1), and how many chances to change lay between.
+def _chances_to_change(course: Course) -> Floats:
+    """For each reviewer, how many lay between their previous task and this one.
 
     Another round of the same assignment is half a chance, and another category is two.
     """
-    reviewers = course.reviewers
-    order = np.argsort(reviewers.grader, kind="stable")
-    previous = np.full(len(reviewers), -1)
-    same = reviewers.grader[order[1:]] == reviewers.grader[order[:-1]]
-    previous[order[1:][same]] = order[:-1][same]
+    reviewers, previous = course.reviewers, course.reviewers.previous
     assignment = course.tasks.assignment[reviewers.task]
     category = course.assignments.category.rank("dense").fill_null(0).to_numpy()[assignment]
-    return previous, np.select([assignment == assignment[previous], category == category[previous]], [0.5, 1], 2)
+    return np.select([assignment == assignment[previous], category == category[previous]], [0.5, 1], 2)
 
 
 def _habit_likelihood(course: Course, levels: Levels) -> Floats:

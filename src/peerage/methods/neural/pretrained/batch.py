@@ -80,9 +80,8 @@ def inputs_of(course: Course) -> Inputs:
     features, reviews, reviewers, authors = describe(course), course.reviews, course.reviewers, course.authors
     items, nodes = np.arange(len(course.items)), len(course.items) + np.arange(len(reviewers))
     author = find((reviewers.task << 32) + reviewers.grader, (course.items.task[authors.item] << 32) + authors.student)
-    order = np.argsort(reviewers.grader, kind="stable")
-    same = np.diff(reviewers.grader[order]) == 0
-    earlier, later = nodes[order[:-1][same]], nodes[order[1:][same]]
+    follows = reviewers.previous >= 0
+    earlier, later = nodes[reviewers.previous[follows]], nodes[follows]
     kinds = [
         (nodes[reviews.reviewer], reviews.item, Relation.GRADER, 0),
         (reviews.item, nodes[reviews.reviewer], Relation.GRADED_WORK, 0),

@@ -54,6 +54,7 @@ class Estimate:
     reputation: Floats | None = None  # per reviewer, on the method's own scale; 1 if not given
     bias: Floats | None = None  # per reviewer
     adjustments: Mapping[str, Floats] | None = None  # per item, the steps from the plain mean to the grade
+    curve: Floats | None = None  # per task, the grades of evenly spaced peers' scores from 0 to 1; straight between
     uncertainty: Uncertainty | None = None
     distrusted: Bools | None = None  # per item, whether none of its reviews is believed
     converged: bool = True

@@ -11,17 +11,19 @@ from ..methods.base import Estimate, Uncertainty
 def rank_checks(course: Course, estimate: Estimate) -> tuple[pl.DataFrame, float | None]:
     """Every final item without a staff grade, the most useful first, and the error expected in the grades now.
 
+    Released work comes last, since a mark on it informs nothing else.
     The columns are `item`, `reason`, and `error_left`: the expected error once that row and all above are graded.
     Errors are root mean squares over the class, in percent of the scale, and null for a method without uncertainty.
     """
-    items = _describe(course, estimate).filter(course.items.final & np.isnan(course.staff))
-    urgency = [pl.col("reviews") > 0, ~pl.col("distrusted")]
+    by_staff = ~np.isnan(course.items.staff_points)
+    items = _describe(course, estimate).filter(course.items.final & ~by_staff)
+    urgency = [pl.col("released"), pl.col("reviews") > 0, ~pl.col("distrusted")]
     if estimate.uncertainty is None:
         ranked = items.sort(*urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
         return ranked.select("item", reason=_reason(pl.lit(False)), error_left=pl.lit(None, pl.Float64)), None
     gains = _with_gains(items, estimate.uncertainty, urgency)
     ranked = gains.sort(*urgency, -pl.col("gain"), "place", "item")
-    graded = int(np.sum(course.items.final & ((course.review_count > 0) | ~np.isnan(course.staff)))) or 1
+    graded = int(np.sum(course.items.final & ((course.review_count > 0) | by_staff))) or 1
     left = pl.col("gain").shift(-1, fill_value=0).cum_sum(reverse=True)
     for_the_rest = pl.col("gain") > 2 * pl.col("own")
     checks = ranked.select("item", reason=_reason(for_the_rest), error_left=(100 * (left / graded).sqrt()).round(2))
@@ -53,9 +55,7 @@ def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: list[pl.
 def _describe(course: Course, estimate: Estimate) -> pl.DataFrame:
     reviews, size = course.reviews, len(course.items)
     low, high = course.peer_scale
-    lowest, highest = np.ones(size), np.zeros(size)
-    np.minimum.at(lowest, reviews.item, reviews.score)
-    np.maximum.at(highest, reviews.item, reviews.score)
+    lowest, highest = course.review_range
     disagreement = group_mean(reviews.item, (reviews.score - course.peer_mean[reviews.item]) ** 2, size, empty=0)
     moved = estimate.grade - course.peer_mean
     level = group_mean(
@@ -65,6 +65,7 @@ def _describe(course: Course, estimate: Estimate) -> pl.DataFrame:
         {
             "task": course.items.task,
             "reviews": course.review_count,
+            "released": ~np.isnan(course.items.released),
             "distrusted": _distrusted(course, estimate),
             "lowest": low + (high - low) * lowest,
             "highest": low + (high - low) * highest,
@@ -97,7 +98,8 @@ def _reason(for_the_rest: pl.Expr) -> pl.Expr:
     )
     moved = pl.when("moved").then(pl.lit("its grade is far from their plain mean"))
     shows = pl.when(for_the_rest).then(pl.lit("your grade would also set the level for the rest"))
-    return pl.concat_str(evidence, moved, shows, separator="; ", ignore_nulls=True)
+    late = pl.when("released").then(pl.lit("it is released, so your mark would replace the student's grade"))
+    return pl.concat_str(evidence, moved, pl.coalesce(late, shows), separator="; ", ignore_nulls=True)
 
 
 def _plain(column: str) -> pl.Expr:

@@ -28,6 +28,7 @@ def compare(
     authors: "Source | None" = None,
     relations: "Source | None" = None,
     scale: Scale | None = None,
+    staff_scale: Scale | None = None,
     count_self: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -45,7 +46,8 @@ def compare(
     entrants = _entrants([name for name in METHODS if installed(name)] if methods is None else methods, config)
     seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
     remarks = Remarks()
-    key = AnswerKey(sources.read(remarks), scale, config.count_self if count_self is None else count_self, remarks)
+    count_self = config.count_self if count_self is None else count_self
+    key = AnswerKey(sources.read(remarks), scale, count_self, remarks, checked_scale(staff_scale))
     comparison = compare_methods(key, entrants, shown, splits, seed, jobs, progress)
     if out is not None:
         write_tables(out, comparison.files, sources.paths)

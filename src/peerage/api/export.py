@@ -58,6 +58,7 @@ def export(
     round_to: float = 0.01,
     credit: ReviewCredit | None = None,
     draft: bool = False,
+    include_held: bool = False,
     post: str | None = None,
     confirm: Callable[[Export], bool] | None = None,
     progress: Progress = silent,
@@ -67,6 +68,7 @@ def export(
 
     What is written or posted is recorded as released, unless it is a `draft`. With neither `out` nor `post`, nothing
     is. Posting first shows `confirm` the export with its `plan`, and goes ahead only if it returns true.
+    Held grades are left out and listed, unless `include_held` lets them out.
     The manual describes the other arguments, and `options` are those of `grade`.
     """
     marking = Marking(points, review_points, review_weight, round_to)
@@ -79,7 +81,7 @@ def export(
     layout, download = _destination(to, template)
     if out:
         _check_out(Path(out), layout, course_folder(source))
-    standing = Standing.of(source, assignments, credit, False, {**options, "progress": progress})
+    standing = Standing.of(source, assignments, credit, False, include_held, {**options, "progress": progress})
     headers = _titles(titles, "--title", standing), _titles(review_titles, "--review-title", standing)
     people = _people(standing)
     if post:
@@ -165,13 +167,15 @@ def _columns(
 
 def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets) -> Export:
     """Work out which grades reach a student, and list who is left without one."""
+    parts = list(dict.fromkeys(part for column in made for part in column.parts)) or ["reviewing"]
     if not any(len(students) for students in sheets.reached):
+        standing.refuse_if_held(parts)
         raise PeerageError(
             "No grade would reach a student. Check that an authors table says who wrote each submission, and that "
             "the students table has the gradebook's ids."
         )
     rows = standing.students.filter(pl.col("assignment").is_in(standing.assignments))
-    _note_missing(rows, made, sheets)
+    _note_missing(rows, standing.held(parts), made, sheets)
     for part in ("grade", "reviewing"):
         reached = [
             students.to_frame("student").with_columns(assignment=pl.lit(column.assignment), reached=True)
@@ -192,12 +196,13 @@ def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets) ->
         {"column": pl.String, "out_of": pl.Float64, "students": pl.Int64, "new": pl.Boolean},
         orient="row",
     )
-    return Export(to, sheets.tables, summary, pl.concat(sheets.notes), standing.summary(rows, recorded=False))
+    return Export(to, sheets.tables, summary, pl.concat(sheets.notes), standing.summary(rows, False, parts))
 
 
-def _note_missing(rows: pl.DataFrame, made: list[Column], sheets: Sheets) -> None:
+def _note_missing(rows: pl.DataFrame, held: pl.DataFrame, made: list[Column], sheets: Sheets) -> None:
     sheets.note(rows.filter("left")["student"].unique(maintain_order=True), "left out: has left the course")
     known, source = pl.col("student").is_not_null(), pl.col("source")
+    unlisted = pl.col("completion").is_null() & pl.col("reviewing").is_null()
     reasons = {
         "grade": {
             "no grade: their work has no counted score": known
@@ -208,7 +213,7 @@ def _note_missing(rows: pl.DataFrame, made: list[Column], sheets: Sheets) -> Non
             "no student gets this submission's grade; see the authors table": ~known & pl.col("grade").is_not_null(),
         },
         "reviewing": {
-            "no reviewing grade: no review is listed as theirs": known & pl.col("reviewing").is_null(),
+            "no reviewing grade: no review is listed as theirs": known & unlisted,
             "0 for reviewing: did none of their reviews": (pl.col("completion") == 0) & (pl.col("reviewing") == 0),
         },
     }
@@ -217,6 +222,10 @@ def _note_missing(rows: pl.DataFrame, made: list[Column], sheets: Sheets) -> Non
         for reason, applies in (case for part in column.parts for case in reasons[part].items()):
             who = own.filter(applies).select(pl.coalesce("student", "submission")).to_series()
             sheets.note(who, reason, column.item.header)
+        waiting = held.filter(pl.col("part").is_in(column.parts), assignment=column.assignment)
+        for (hold,), group in waiting.group_by("hold", maintain_order=True):
+            who = group.select(pl.coalesce("student", "submission").unique(maintain_order=True)).to_series()
+            sheets.note(who, f"held: {hold}", column.item.header)
 
 
 def _writers(out: Path, done: Export, layout: Layout | None) -> dict[str, Writer]:

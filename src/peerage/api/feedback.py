@@ -42,23 +42,32 @@ def feedback(
     smallest_group: int = 3,
     credit: ReviewCredit | None = None,
     draft: bool = False,
+    include_held: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Feedback:
     """Write a page for each student, and a table for a mail merge, to the folder `out`.
 
     As with `export`, a course folder records the grades that are written as released, unless this is a `draft`.
+    Held grades are left out and listed, unless `include_held` lets them out.
     Reviews that fewer than `smallest_group` people could have written are withheld. `options` are those of `grade`.
     """
     if smallest_group < 1:
         raise PeerageError(f"--smallest-group must be 1 or more, not {smallest_group}.")
-    standing = Standing.of(source, assignments, credit, False, {**options, "progress": progress})
+    standing = Standing.of(source, assignments, credit, False, include_held, {**options, "progress": progress})
     chosen = standing.students.filter(pl.col("assignment").is_in(standing.assignments))
     rows = chosen.filter(~pl.col("left")).drop_nulls("student")
     if not rows.select(pl.col("submission").is_not_null() | (pl.col("source") == "several")).to_series().any():
         raise PeerageError("No submission is known to be a student's. Add an authors table that says who wrote each.")
+    if not (rows["grade"].count() or rows["reviewing"].count()):
+        standing.refuse_if_held()
     letters, notes = write_letters(standing.result, rows, credit or ReviewCredit(), smallest_group)
-    notes = pl.concat([notes, _without_a_page(chosen, standing.result.course.roster)])
+    held = (
+        standing.held()
+        .drop_nulls("student")
+        .select(who="student", assignment="assignment", reason="held: " + pl.col("hold"))
+    )
+    notes = pl.concat([held.unique(maintain_order=True), notes, _without_a_page(chosen, standing.result.course.roster)])
     by_student = {letter.student: letter for letter in letters}
     done = Feedback(mail_merge(letters, rows, progress), notes, standing.summary(rows, recorded=False), by_student)
     if out is None:

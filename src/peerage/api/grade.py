@@ -38,7 +38,9 @@ def grade(
     relations: "Source | None" = None,
     initial: "Source | None" = None,
     scale: Scale | None = None,
+    staff_scale: Scale | None = None,
     count_self: bool | None = None,
+    moderate: bool | None = None,
     seed: int | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     layout: str | None = None,
@@ -68,7 +70,10 @@ def grade(
 
     on_input, remarks = Remarks(), Remarks()
     tables, count_self = sources.read(on_input), config.count_self if count_self is None else count_self
-    course = build_course(tables, scale=scale, count_self=count_self, remarks=on_input)
+    staff_scale, moderate = checked_scale(staff_scale), config.moderate if moderate is None else moderate
+    course = build_course(
+        tables, scale=scale, staff_scale=staff_scale, count_self=count_self, moderate=moderate, remarks=on_input
+    )
     history = _history(tables["initial"], course, remarks) if "initial" in tables else None
     estimate = checked_fit(grader, course, Context(seed, history, progress))
     result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
@@ -81,7 +86,7 @@ def grade(
             from ..report.document import render_report
             from ..report.trust import measure_trust
 
-            trust = measure_trust(AnswerKey(tables, scale, count_self), grader, seed, progress)
+            trust = measure_trust(AnswerKey(tables, scale, count_self, staff_scale=staff_scale), grader, seed, progress)
             title = Path(source).resolve().name if isinstance(source, str | PathLike) else ""
             writers[REPORT] = partial(write_page, render_report(result, trust, title))
         write_files(out, writers, sources.paths)

@@ -59,6 +59,7 @@ def import_course(
     authors: "Source | None" = None,
     relations: "Source | None" = None,
     scale: Scale | None = None,
+    staff_scale: Scale | None = None,
     progress: Progress = silent,
     **choices: object,
 ) -> Imported:
@@ -82,7 +83,7 @@ def import_course(
         old = spelled_out(stored) if begun else {kind: stored.get(kind) or Table.empty(kind) for kind in KINDS}
         fallback = Path(source).stem if isinstance(source, str | PathLike) else "assignment"
         new = named(export, old, (assignment or "").strip() or None, fallback.strip(), remarks)
-        old, new = aligned(old, new, checked_scale(scale))
+        old, new = aligned(old, new, checked_scale(scale), checked_scale(staff_scale))
         if not replace:
             refuse_other_exports(new, old)
         merged = merge(old, new, exclude_outside, remarks)

@@ -7,17 +7,22 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from ..course.arrays import group_mean
 from ..course.errors import PeerageError, counted, listed
 from ..course.identity import SUBMISSION
+from ..course.model import SAME_MARK, Kind
 from ..course.result import Result
 from ..formats import Source
 from ..formats.gradebooks.record import GIVEN, STUDENT, read_given, record_in, recording
+from ..methods.promises import DECIMALS
 from ..report.students import ReviewCredit, tabulate_students
 from .grade import grade
 
 _PARTS = ("grade", "reviewing")
+_HOLDS = dict(zip(_PARTS, ("hold", "reviewing_hold"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Release:
     new: int  # grades that had not been given before
     changes: pl.DataFrame  # grades that differ from those given before
     pending: pl.DataFrame  # released grades that stand, although today's data give others
+    held: pl.DataFrame  # assignment, student, submission, part, hold: the grades that are left out
+    means: pl.DataFrame  # assignment, submissions, class_mean, peer_mean: of the work whose grades go out
     recorded: bool
     messages: tuple[str, ...]
 
@@ -53,8 +60,9 @@ class Standing:
     result: Result
     assignments: list[str]  # those that were asked for
     given: pl.DataFrame
-    students: pl.DataFrame
+    students: pl.DataFrame  # held grades are empty here
     credit: ReviewCredit | None
+    include_held: bool
     record: dict[str, bytes]  # as it was read
 
     @classmethod
@@ -64,30 +72,63 @@ class Standing:
         assignments: Sequence[str] | str | None,
         credit: ReviewCredit | None,
         update: bool,
+        include_held: bool,
         options: Mapping[str, Any],
     ) -> "Standing":
         record = record_in(folder := course_folder(source))
         result = grade(source, **options)
         given = read_given(folder, result.course)
-        students = tabulate_students(result, given, credit, update)
-        return cls(folder, result, _chosen(result, assignments), given, students, credit, record)
+        students = tabulate_students(result, given, credit, update, include_held)
+        if not include_held:
+            students = students.with_columns(
+                pl.when(pl.col(hold).is_null()).then(part) for part, hold in _HOLDS.items()
+            )
+        return cls(folder, result, _chosen(result, assignments), given, students, credit, include_held, record)
+
+    def held(self, parts: Sequence[str] = _PARTS) -> pl.DataFrame:
+        """Those of these grades that are left out of the chosen assignments, each with its `hold`."""
+        rows = self.students.filter(pl.col("assignment").is_in(self.assignments), ~pl.col("left"))
+        rows = rows.clear() if self.include_held else rows
+        each = (rows.select(*STUDENT, "submission", part=pl.lit(part), hold=_HOLDS[part]) for part in parts)
+        return pl.concat(each).drop_nulls("hold")
+
+    def refuse_if_held(self, parts: Sequence[str] = _PARTS) -> None:
+        """For when no grade would go out: name the hold that is the cause, if one is."""
+        if holds := self.held(parts).rows(named=True):
+            raise PeerageError(
+                f"No grade was given, because they are held. In {holds[0]['assignment']}, {holds[0]['hold']}. "
+                "To let held grades out as they are, add --include-held."
+            )
 
     def recording(self, rows: pl.DataFrame) -> AbstractContextManager[None]:
         """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
         assert self.folder
         work = rows.filter(pl.col("source") != "override").select(*SUBMISSION, "grade").drop_nulls().unique(SUBMISSION)
+        work = work.join(self._marks, on=SUBMISSION)
         kept = self._released.join(work, on=SUBMISSION, how="anti")
         own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(_PARTS).is_not_null()))
         own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
         given = self.given.update(own, on=STUDENT, how="full")
         return recording(self.folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT), self.record)
 
-    def summary(self, rows: pl.DataFrame, recorded: bool) -> Release:
+    def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = _PARTS) -> Release:
         before = rows.join(self.given, on=STUDENT, how="left", suffix="_was")
         before = before.join(self._released, on=SUBMISSION, how="left", suffix="_released")
         before = before.with_columns(grade_was=pl.coalesce("grade_was", "grade_released"))
         new = sum(before.filter(pl.col(f"{part}_was").is_null())[part].count() for part in _PARTS)
-        return Release(rows, new, _differences(before), self._pending(rows), recorded, self.result.messages)
+        changes, held = _differences(before), self.held(parts)
+        return Release(rows, new, changes, self._pending(rows), held, self._means(rows), recorded, self.result.messages)
+
+    def _means(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The grades that go out beside the plain means of their reviews, so that a wrong level shows."""
+        work = self.result.grades.select(*SUBMISSION, "peer_mean").join(rows, on=SUBMISSION, maintain_order="left")
+        return (
+            work.drop_nulls(["grade", "peer_mean"])
+            .group_by(SUBMISSION, maintain_order=True)
+            .agg(pl.mean("grade", "peer_mean"))
+            .group_by("assignment", maintain_order=True)
+            .agg(submissions=pl.len(), class_mean=pl.mean("grade"), peer_mean=pl.mean("peer_mean"))
+        )
 
     def _pending(self, rows: pl.DataFrame) -> pl.DataFrame:
         today = self.students
@@ -98,7 +139,25 @@ class Standing:
     @property
     def _released(self) -> pl.DataFrame:
         course = self.result.course
-        return course.names_of().with_columns(grade=pl.Series(course.items.released, nan_to_null=True)).drop_nulls()
+        items = course.items
+        columns = {"grade": items.released, "staff_mark": items.first_mark, "regraded": items.regraded}
+        return course.names_of().hstack(pl.DataFrame(columns, nan_to_null=True)).drop_nulls("grade")
+
+    @property
+    def _marks(self) -> pl.DataFrame:
+        """What a release records of each submission's staff mark, so that a later one is known for a regrade."""
+        course = self.result.course
+        items, marks = course.items, course.staff_grades
+        unreasoned = (marks.declared != Kind.REASONED).astype(float)
+        first = np.where(
+            np.isnan(items.released), group_mean(marks.item, marks.points, len(items), unreasoned), items.first_mark
+        )
+        now = group_mean(marks.item, marks.points, len(items))
+        columns = {
+            "staff_mark": first.round(DECIMALS),
+            "regraded": np.abs(now - np.nan_to_num(first, nan=np.inf)) > SAME_MARK,
+        }
+        return course.names_of().hstack(pl.DataFrame(columns, nan_to_null=True)).filter(items.final)
 
 
 def _differences(rows: pl.DataFrame) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from . import options
 from .terminal import progress_bar, say, show_table
 
 
-@options.with_reading_options("staff", "authors", "relations", "scale", "count_self", "seed")
+@options.with_reading_options("staff", "authors", "relations", "scale", "staff_scale", "count_self", "seed")
 def compare(
     source: options.SourceArgument,
     method: Annotated[

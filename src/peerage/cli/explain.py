@@ -28,6 +28,12 @@ def explain(
         return
     steps = why.steps.select(step="description").with_columns(points=rounded_to_add_up(why.steps["points"]))
     say(f"The grade of {name} is {steps['points'].sum():.2f}.", "bold")
+    if why.hold:
+        say(f"It is held: {why.hold}.", "bold")
+    if why.causes:
+        say(f"For the student: {' '.join(why.causes)}")
+    if why.limits:
+        say("The curve puts its lowest review at {:.2f} and its highest at {:.2f}.".format(*why.limits))
     if why.low is not None and why.source != "staff":
         say(f"Nine times in ten, staff would give such work between {why.low:.2f} and {why.high:.2f}.")
     say()

@@ -14,10 +14,11 @@ from .options import (
     AssignmentsOption,
     DraftOption,
     FullAccuracyOption,
+    IncludeHeldOption,
     SourceArgument,
     with_grading_options,
 )
-from .release import print_release
+from .release import print_held, print_means, print_record
 from .terminal import progress_bar, say, show_rows, show_table
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def export(
     accuracy_weight: AccuracyWeightOption = 0.5,
     full_accuracy: FullAccuracyOption = 60,
     draft: DraftOption = False,
+    include_held: IncludeHeldOption = False,
     post: Annotated[str | None, typer.Option(metavar="URL", help="Post to this Canvas assignment instead.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Post without asking.")] = False,
     **grading: Any,
@@ -88,6 +90,7 @@ def export(
             round_to=round_to,
             credit=peerage.ReviewCredit(accuracy_weight, full_accuracy),
             draft=draft,
+            include_held=include_held,
             post=post,
             confirm=confirm,
             progress=lambda *step: progress(*step),
@@ -108,13 +111,16 @@ def export(
             say(f"Not in {template.name}, so the upload adds: {listed(new, len(new))}.")
         if done.to in _NEW_COLUMNS and len(new):
             say(_NEW_COLUMNS[done.to])
-    print_release(done.release)
+        print_held(done.release)
+    print_record(done.release)
 
 
 def _print_export(done: "Export") -> None:
     show_table(done.columns.drop("new"))
     say()
-    for (column, reason), notes in done.notes.group_by("column", "reason", maintain_order=True):
+    print_means(done.release)
+    others = done.notes.filter(~done.notes["reason"].str.starts_with("held: "))  # holds are listed with the release
+    for (column, reason), notes in others.group_by("column", "reason", maintain_order=True):
         where = f"{column}: " if column else ""
         say(f"- {where}{reason} ({notes.height:,}): {listed(notes['who'], notes.height, 5)}")
 
@@ -122,6 +128,7 @@ def _print_export(done: "Export") -> None:
 def _agreed(planned: "Export", yes: bool) -> bool:
     """Show the changes to Canvas, and ask."""
     assert planned.plan
+    print_held(planned.release)
     changes = planned.plan.changes
     if changes.is_empty():
         say("Canvas has these grades already.")

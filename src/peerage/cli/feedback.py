@@ -13,6 +13,7 @@ from .options import (
     AssignmentsOption,
     DraftOption,
     FullAccuracyOption,
+    IncludeHeldOption,
     SourceArgument,
     with_grading_options,
 )
@@ -26,6 +27,7 @@ def feedback(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the pages and the table.")],
     assignments: AssignmentsOption = None,
     draft: DraftOption = False,
+    include_held: IncludeHeldOption = False,
     smallest_group: Annotated[
         int, typer.Option(metavar="N", help="Withhold reviews that fewer people could have written.")
     ] = 3,
@@ -44,13 +46,15 @@ def feedback(
             smallest_group=smallest_group,
             credit=peerage.ReviewCredit(accuracy_weight, full_accuracy),
             draft=draft,
+            include_held=include_held,
             progress=progress,
             **grading,
         )
     say(f"Wrote {counted(done.table.height, 'page')} and {TABLE} to {out}.", "bold")
     say("Give each student only their own page: the folder holds everyone's grades.")
-    if done.notes.height:
+    others = done.notes.filter(~done.notes["reason"].str.starts_with("held: "))  # holds are listed with the release
+    if others.height:
         say(f"Listed in {NOTES}:")
-    for reason, count in done.notes.group_by("reason", maintain_order=True).len().iter_rows():
+    for reason, count in others.group_by("reason", maintain_order=True).len().iter_rows():
         say(f"- {count:,}: {reason}")
     print_release(done.release)

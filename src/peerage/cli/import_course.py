@@ -14,7 +14,7 @@ from .terminal import progress_bar, say, show_table
 _MOST_NOTES = 10
 
 
-@options.with_reading_options("staff", "authors", "relations", "scale")
+@options.with_reading_options("staff", "authors", "relations", "scale", "staff_scale")
 def import_course(
     source: Annotated[str, Argument(metavar="SOURCE", help="An export, a spreadsheet, or an assignment's address.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="The course folder, new or not.")],

@@ -33,16 +33,19 @@ JobsOption = Annotated[
     int | None, typer.Option(metavar="N", help="Worker processes.", show_default="every core, if the work is long")
 ]
 DraftOption = Annotated[bool, typer.Option("--draft", help="Do not record the grades as released.")]
+IncludeHeldOption = Annotated[bool, typer.Option("--include-held", help="Let held grades out as they are.")]
 
 _GRADING = {
     "staff": Annotated[Path | None, typer.Option(metavar="FILE", help="Staff grades: submission, score.")],
     "authors": AuthorsOption,
     "relations": RelationsOption,
     "scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of a review's total.")],
+    "staff_scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of the staff's marks.")],
     "method": Annotated[str | None, typer.Option(metavar="NAME", help=_METHODS)],
     "settings": SetOption,
     "initial": InitialOption,
     "count_self": Annotated[bool | None, typer.Option(help="Count self-ratings.")],
+    "moderate": Annotated[bool | None, typer.Option(help="Move each marker's checks to the average marker's level.")],
     "seed": SeedOption,
 }
 _READING = {
@@ -72,7 +75,8 @@ def _with_options(command: Command, options: Mapping[str, object]) -> Command:
     own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
     parsers: dict[str, Callable[[Any], object]] = {
         "settings": parse_settings,
-        "scale": _parse_scale,
+        "scale": functools.partial(_parse_scale, "--scale"),
+        "staff_scale": functools.partial(_parse_scale, "--staff-scale"),
         "columns": _parse_columns,
         "words": lambda pairs: dict(_pairs(pairs, "--word takes WORD=SCORE")),
     }
@@ -107,11 +111,11 @@ def _parse_columns(pairs: list[str] | None) -> dict[str, list[str]]:
     return columns
 
 
-def _parse_scale(text: str | None) -> tuple[float, float] | None:
+def _parse_scale(option: str, text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
     try:
         low, high = map(float, text.split(":"))
     except ValueError:
-        raise PeerageError(f"--scale takes MIN:MAX, such as 0:100, not {text!r}.") from None
+        raise PeerageError(f"{option} takes MIN:MAX, such as 0:100, not {text!r}.") from None
     return low, high

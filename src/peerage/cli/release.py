@@ -6,8 +6,15 @@ import typer
 
 import peerage
 
-from ..course.errors import counted
-from .options import AccuracyWeightOption, AssignmentsOption, FullAccuracyOption, SourceArgument, with_grading_options
+from ..course.errors import counted, listed
+from .options import (
+    AccuracyWeightOption,
+    AssignmentsOption,
+    FullAccuracyOption,
+    IncludeHeldOption,
+    SourceArgument,
+    with_grading_options,
+)
 from .terminal import progress_bar, say, show_rows
 
 if TYPE_CHECKING:
@@ -20,6 +27,7 @@ def release(
     assignments: AssignmentsOption = None,
     update: Annotated[bool, typer.Option("--update", help="Replace released grades with today's.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")] = False,
+    include_held: IncludeHeldOption = False,
     accuracy_weight: AccuracyWeightOption = 0.5,
     full_accuracy: FullAccuracyOption = 60,
     **grading: Any,
@@ -28,14 +36,45 @@ def release(
     credit = peerage.ReviewCredit(accuracy_weight, full_accuracy)
     with progress_bar() as progress:
         done = peerage.release(
-            source, assignments, update=update, dry_run=dry_run, credit=credit, progress=progress, **grading
+            source,
+            assignments,
+            update=update,
+            dry_run=dry_run,
+            include_held=include_held,
+            credit=credit,
+            progress=progress,
+            **grading,
         )
     print_release(done)
 
 
 def print_release(done: "Release") -> None:
+    print_means(done)
+    print_held(done)
+    print_record(done)
+
+
+def print_means(done: "Release") -> None:
+    for assignment, _, class_mean, peer_mean in done.means.iter_rows():
+        say(f"{assignment}: the class's mean is {class_mean:,.2f}, and the peers' mean is {peer_mean:,.2f}.")
+
+
+def print_held(done: "Release") -> None:
+    if done.held.is_empty():
+        return
+    say(
+        f"Held, and so left out: {counted(done.held.height, 'grade')}. --include-held lets them out as they are.",
+        "bold",
+    )
+    for (assignment, hold), rows in done.held.group_by("assignment", "hold", maintain_order=True):
+        who = rows["student"].fill_null(rows["submission"]).unique(maintain_order=True)
+        parts = " and ".join(rows["part"].replace("grade", "work").unique(maintain_order=True))
+        say(f"- {assignment}, the {parts} of {listed(who, len(who), 5)}: {hold}.")
+
+
+def print_record(done: "Release") -> None:
     for message in done.messages:
-        if "released grade" not in message:  # those are counted below
+        if "released grade" not in message and not message.startswith("Held: "):  # those have lists of their own
             say(f"- {message}")
     if done.changes.height:
         say(f"Different from what was given before: {counted(done.changes.height, 'grade')}.", "bold")

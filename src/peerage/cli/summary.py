@@ -25,6 +25,7 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
     assignments = grades.group_by("assignment", maintain_order=True).agg(
         pl.len().alias("submissions"),
         (source == "staff").sum().alias("staff-graded"),
+        pl.col("hold").count().replace(0, None).alias("held"),
         pl.col("peer_mean").mean().alias("peers' average"),
         pl.col("grade").mean().alias("average grade"),
         ((pl.col("high") - pl.col("low")) / 2).filter(source == "peers").median().alias("typical +/-"),

@@ -1,5 +1,8 @@
 """Check a course's tables against each other, once, and turn them into a `Course`."""
 
+from dataclasses import replace
+
+import numpy as np
 import polars as pl
 
 from .arrays import Ints, find, group_mean
@@ -7,23 +10,32 @@ from .errors import PeerageError
 from .fractions import with_points
 from .identity import CODE, identify
 from .items import mark_final, note_rounds, number_items, position, with_items
-from .model import COMMENTS, Course, Criteria, Items, Marks, Reviews, Tasks
-from .people import is_own, list_authors, list_reviewers, list_roster, list_ties, with_allocation
+from .model import COMMENTS, Course, Criteria, Items, Markers, Marks, Reviews, StaffGrades, Tasks
+from .observed import mention_observed, widened_by_checks
+from .people import is_own, list_authors, list_owed, list_reviewers, list_roster, list_ties, with_allocation
 from .scales import Scale
 from .scores import COUNTS, SCORED, settle_reviews
-from .staff import per_item, standing_grades
-from .tables import COLUMNS, ROW, Remarks, Table, Tables
+from .staff.rows import copied_sheets, per_item, standing_grades, with_declared_kinds
+from .staff.settling import remark_on_marks, settle_marks
+from .tables import COLUMNS, NOTES, ROW, Remarks, Table, Tables
 from .totals import total_up
 
 
 def build_course(
-    given: Tables, *, scale: Scale | None = None, count_self: bool = False, remarks: Remarks | None = None
+    given: Tables,
+    *,
+    scale: Scale | None = None,
+    staff_scale: Scale | None = None,
+    count_self: bool = False,
+    moderate: bool = False,
+    remarks: Remarks | None = None,
 ) -> Course:
     """Validate the tables. Every row is counted or noted, and bad input raises `PeerageError`."""
     remarks = remarks or Remarks()
     if given["reviews"].rows.is_empty():
         raise PeerageError(f"{given['reviews'].file} holds no reviews. It needs a row for each score.")
-    found = identify(with_points({kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}, scale), remarks)
+    every = {kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}
+    found = identify(with_points(every, scale, staff_scale), remarks)
     tables = found.tables
 
     items, reviews = number_items(found)
@@ -32,13 +44,16 @@ def build_course(
     items = mark_final(items, reviews, tables["staff"])
     note_rounds(reviews, items, found.tasks, remarks)
     staff, released = standing_grades(tables, items, remarks)
-    totals = total_up(found, reviews, staff, scale, remarks)
+    totals = total_up(found, reviews, staff, scale, staff_scale, remarks)
+    sheets = with_declared_kinds(totals.staff, released.rows)
+    markers = sheets["marker"].unique().sort()
 
     asked = with_allocation(totals.reviews, with_items(tables["allocation"], items), items, authors, remarks)
     reviewers, reviewer = list_reviewers(asked)
     rated = totals.reviews.rows
     kept, own = rated.with_columns(reviewer=reviewer[: rated.height]).filter(COUNTS), rated.filter("own", SCORED)
-    return Course(
+    unsettled = np.full(items.height, np.nan)
+    course = Course(
         people=found.people,
         assignments=totals.assignments,
         tasks=Tasks(position(found.tasks["assignment"]), found.tasks["round"]),
@@ -47,22 +62,33 @@ def build_course(
             assignment=position(items["assignment"]),
             name=found.submissions.gather(items[CODE]),
             final=items["final"].to_numpy(),
-            staff_points=per_item(totals.staff, "score", items.height),
+            staff_points=unsettled,
+            check_points=unsettled,
             released=per_item(released.rows, "grade", items.height),
+            first_mark=per_item(released.rows, "staff_mark", items.height),
+            regraded=per_item(released.rows, "regraded", items.height) > 0,
         ),
         reviewers=reviewers,
         reviews=_reviews(kept),
         criteria=_criteria(totals.criteria),
         marks=_marks(totals.marks, find(kept["review"].to_numpy(), totals.marks["sheet"].to_numpy())),
-        staff_marks=_marks(totals.staff_marks, position(totals.staff_marks["item"])),
+        staff_marks=_staff_marks(totals.staff_marks),
+        staff_grades=_staff_grades(sheets, markers, copied_sheets(totals.staff_marks, totals.marks)),
+        markers=Markers(markers, np.zeros(len(markers), np.intp), np.zeros(len(markers))),
+        owed=list_owed(asked),
         authors=authors,
         ties=list_ties(tables["relations"], remarks),
         self_rating=group_mean(position(own["item"]), own["score"].to_numpy(), items.height),
         roster=list_roster(tables["students"], found.people, remarks),
-        notes=remarks.notes,
-        messages=tuple(remarks.messages),
+        notes=NOTES.to_frame(),
+        messages=(),
         comments=_comments(reviews.rows),
+        moderate=moderate,
     )
+    course = widened_by_checks(settle_marks(course))
+    mention_observed(course, remarks)
+    remark_on_marks(course, staff.holding(sheets), remarks)
+    return replace(course, notes=remarks.notes, messages=tuple(remarks.messages))
 
 
 def _reviews(rows: pl.DataFrame) -> Reviews:
@@ -82,6 +108,17 @@ def _comments(rows: pl.DataFrame) -> pl.DataFrame:
 def _criteria(rows: pl.DataFrame) -> Criteria:
     numbers = (rows[name].to_numpy() for name in ("min", "max", "share"))
     return Criteria(position(rows["task"]), rows["criterion"], rows["category"], *numbers)
+
+
+def _staff_grades(sheets: pl.DataFrame, markers: pl.Series, copied: pl.Series) -> StaffGrades:
+    item, marker = position(sheets["item"]), position(markers.search_sorted(sheets["marker"]))
+    copies, declared = sheets["sheet"].is_in(copied.implode()).to_numpy(), position(sheets["declared"])
+    return StaffGrades(item, marker, sheets["score"].to_numpy(), copies, declared, declared)
+
+
+def _staff_marks(rows: pl.DataFrame) -> Marks:
+    rows = rows.group_by("item", "entry").agg(pl.col("fraction").sort().mean()).sort("item", "entry")
+    return _marks(rows, position(rows["item"]))
 
 
 def _marks(rows: pl.DataFrame, of: Ints) -> Marks:

@@ -9,14 +9,15 @@ _KEY = ["assignment", "criterion", "round", "version"]
 _Key = dict[str, str | None]
 
 
-def with_points(tables: Tables, scale: Scale | None) -> Tables:
+def with_points(tables: Tables, scale: Scale | None, staff_scale: Scale | None = None) -> Tables:
     """A fraction is that share of the top of its scale. With no scale stated, the fractions themselves give the top."""
     converted = dict(tables)
     for kind in ("reviews", "staff"):
         table = tables[kind]
         if OUT_OF in table.rows.columns:
             keys = table.rows.drop_nulls(OUT_OF).select(_KEY).unique(maintain_order=True)
-            tops = [_stated_top(tables, kind, key, scale) or _shown_top(tables, key) for key in keys.to_dicts()]
+            own = staff_scale if kind == "staff" else None
+            tops = [_stated_top(tables, kind, key, scale, own) or _shown_top(tables, key) for key in keys.to_dicts()]
             keys = keys.with_columns(top=pl.Series(tops, dtype=pl.Float64))
             rows = table.rows.join(keys, on=_KEY, how="left", nulls_equal=True, maintain_order="left")
             points = (pl.col("score") * pl.col("top") / pl.col(OUT_OF)).round(9)
@@ -31,7 +32,9 @@ def _fitting(rows: pl.DataFrame, key: _Key) -> pl.DataFrame:
     return rows.filter((pl.col(name) == pl.lit(key[name], pl.String)).fill_null(True) for name in names)
 
 
-def _stated_top(tables: Tables, kind: str, key: _Key, scale: Scale | None) -> float | None:
+def _stated_top(tables: Tables, kind: str, key: _Key, scale: Scale | None, own_scale: Scale | None) -> float | None:
+    if own_scale and key["criterion"] is None:
+        return float(own_scale[1])
     rubric, declared = (_fitting(tables[name].rows, key) for name in ("rubric", "assignments"))
     if key["criterion"] is not None:
         candidates = [rubric["max"]]

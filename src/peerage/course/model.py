@@ -5,13 +5,17 @@ Scores are fractions of their scale, from 0 to 1: the peers' scale for reviews, 
 """
 
 from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from .arrays import Bools, Floats, Ints, group_mean, group_sum, stable_order
+from .outliers import wild_scores
 
+SAME_MARK = 1e-5  # points: marks that differ by less are one mark, written with other decimals
 COMMENTS = pl.Schema(
     {"item": pl.Int64, "grader": pl.Int64, "own": pl.Boolean, "criterion": pl.String, "text": pl.String}
 )
@@ -29,6 +33,10 @@ class Columns:
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
 
+    def only(self, kept: Bools) -> Self:
+        """These rows of columns that are all arrays."""
+        return type(self)(*(getattr(self, column.name)[kept] for column in fields(self)))
+
 
 @dataclass(frozen=True, eq=False)
 class Assignments(Columns):
@@ -42,11 +50,17 @@ class Assignments(Columns):
     category: pl.Series  # null where none is given
     calibration: Bools
     observed: Bools  # whether the peers' scale is only the range of the scores so far
+    staff_stated: Bools  # whether the staff's scale was given apart from the peers'
 
     @property
     def same_scale(self) -> Bools:
         """Whether staff and peers mark on the same scale."""
         return (self.min == self.staff_min) & (self.max == self.staff_max)
+
+    @property
+    def unscaled(self) -> Bools:
+        """Whether the staff's scale too is only the range of the scores so far."""
+        return self.observed & ~self.staff_stated
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +79,12 @@ class Items(Columns):
     assignment: Ints
     name: pl.Series
     final: Bools  # the one item of each submission that decides its grade
-    staff_points: Floats  # the staff's total on their own scale, or NaN
-    released: Floats  # on the staff's scale, or NaN
+    # The rest are on the staff's scale, or NaN.
+    staff_points: Floats  # the grade that staff give the work, for whatever reason
+    check_points: Floats  # their check of its quality, as the average marker would have marked it
+    released: Floats
+    first_mark: Floats  # the staff's mark when the work was first released
+    regraded: Bools  # whether a later release gave it another staff mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +139,48 @@ class Marks(Columns):
     score: Floats
 
 
+class Kind(IntEnum):
+    """What a staff mark is. Only a check informs anyone else's grade."""
+
+    UNSTATED = 0  # no reason is given, and it is yet to be judged
+    CHECK = 1
+    REASONED = 2  # given for a reason other than quality, such as lateness
+    AFTER_RELEASE = 3
+    PENALTY = 4  # a bottom mark on work that peers did not fail
+    STRAY = 5  # so far from the reviews that it may be mistyped
+    COPIED = 6  # repeats one review that is unlike the others
+    UNCLEAR = 7  # one of an assignment's marks that are together far from the peers
+
+
+@dataclass(frozen=True, eq=False)
+class StaffGrades(Columns):
+    """One marker's total for one item. Sorted by item and marker."""
+
+    item: Ints
+    marker: Ints
+    points: Floats  # on the staff's scale, as given
+    copies_review: Bools
+    declared: Ints  # the `Kind` that its reason or the record of releases gives it
+    kind: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Markers(Columns):
+    """The staff who marked, sorted."""
+
+    name: pl.Series  # null for the marks that name nobody
+    checks: Ints  # on reviewed work
+    leniency: Floats  # how far above the average marker they mark, as a fraction of the scale
+
+
+@dataclass(frozen=True, eq=False)
+class Requests(Columns):
+    """The reviews of other people's work that were asked for and not done."""
+
+    item: Ints
+    grader: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Authors(Columns):
     """Who wrote each item. Sorted by item and student."""
@@ -152,7 +212,10 @@ class Course:
     reviews: Reviews  # the counted ones: self-ratings are here only when they count
     criteria: Criteria
     marks: Marks
-    staff_marks: Marks
+    staff_marks: Marks  # each criterion once: the mean of its markers
+    staff_grades: StaffGrades
+    markers: Markers
+    owed: Requests
     authors: Authors
     ties: Ties
     self_rating: Floats  # per item, the mean of its authors' own ratings, or NaN
@@ -160,12 +223,13 @@ class Course:
     notes: pl.DataFrame  # file, row, reason
     messages: tuple[str, ...]  # what was assumed in reading the course, in plain words
     comments: pl.DataFrame = field(default_factory=COMMENTS.to_frame)  # of reviews not set aside, scored or not
+    moderate: bool = False  # whether a marker's own checks are moved to the average marker's level
 
     @cached_property
     def staff(self) -> Floats:
-        """Each item's staff grade as a fraction of the staff's scale, or NaN."""
+        """Each item's staff check as a fraction of the staff's scale, or NaN. Methods learn from nothing else."""
         low, high = self.staff_scale
-        return (self.items.staff_points - low) / np.where(high > low, high - low, 1)
+        return ((self.items.check_points - low) / np.where(high > low, high - low, 1)).clip(0, 1)
 
     @cached_property
     def review_count(self) -> Ints:
@@ -176,6 +240,27 @@ class Course:
     def peer_mean(self) -> Floats:
         """Each item's plain mean score, or NaN."""
         return group_mean(self.reviews.item, self.reviews.score, len(self.items))
+
+    @cached_property
+    def review_range(self) -> tuple[Floats, Floats]:
+        """Each item's lowest and highest counted score, or NaN."""
+        lowest, highest = np.full((2, len(self.items)), np.nan)
+        reviewed = self.review_count > 0
+        starts = (np.cumsum(self.review_count) - self.review_count)[reviewed]
+        lowest[reviewed] = np.minimum.reduceat(self.reviews.score, starts)
+        highest[reviewed] = np.maximum.reduceat(self.reviews.score, starts)
+        return lowest, highest
+
+    @cached_property
+    def wild(self) -> Bools:
+        """Per review, whether its score lies wildly outside the others of an assignment with no stated scale."""
+        scales, wild = self.assignments, np.zeros(len(self.reviews), bool)
+        if scales.observed.any():
+            starts = np.searchsorted(self.items.assignment[self.reviews.item], np.arange(len(scales) + 1))
+            for at in np.flatnonzero(scales.observed):
+                rows = slice(starts[at], starts[at + 1])
+                wild[rows] = wild_scores(scales.min[at] + (scales.max - scales.min)[at] * self.reviews.score[rows])
+        return wild
 
     @cached_property
     def staff_scale(self) -> tuple[Floats, Floats]:
@@ -207,9 +292,10 @@ class Course:
 
     def showing_staff(self, shown: Bools) -> "Course":
         """The same course with staff grades and marks on the `shown` items only."""
-        marks, kept = self.staff_marks, shown[self.staff_marks.of]
+        final, checks = (np.where(shown, each, np.nan) for each in (self.items.staff_points, self.items.check_points))
         return replace(
             self,
-            items=replace(self.items, staff_points=np.where(shown, self.items.staff_points, np.nan)),
-            staff_marks=Marks(marks.of[kept], marks.criterion[kept], marks.score[kept]),
+            items=replace(self.items, staff_points=final, check_points=checks),
+            staff_marks=self.staff_marks.only(shown[self.staff_marks.of]),
+            staff_grades=self.staff_grades.only(shown[self.staff_grades.item]),
         )

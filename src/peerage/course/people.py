@@ -6,7 +6,7 @@ import polars as pl
 from .arrays import Bools, Ints, find, group_sum, number_distinct
 from .identity import CODED
 from .items import pair, position
-from .model import Authors, Reviewers, Ties
+from .model import Authors, Requests, Reviewers, Ties
 from .scores import SCORED
 from .tables import ROW, Remarks, Table
 
@@ -35,7 +35,7 @@ def with_allocation(
     reviews: Table, allocation: Table, items: pl.DataFrame, authors: Authors, remarks: Remarks
 ) -> pl.DataFrame:
     """The reviews, then those that were allocated and never begun. Note the scores that were not allocated."""
-    columns = ["task", "grader", "own", "done"]
+    columns = ["task", "item", "grader", "own", "done"]
     if allocation.rows.is_empty():
         return reviews.rows.select(columns)
     planned = allocation.rows.with_columns(review=pair("item", "grader")).sort(ROW)
@@ -59,6 +59,11 @@ def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
     others = ~asked["own"].to_numpy()
     assigned, done = (group_sum(reviewer, flag, len(first)) for flag in (others, others & asked["done"].to_numpy()))
     return Reviewers(task[first], grader[first], assigned.astype(np.intp), done.astype(np.intp)), reviewer
+
+
+def list_owed(asked: pl.DataFrame) -> Requests:
+    owed = asked.filter(~pl.col("done"), ~pl.col("own")).sort("item", "grader")
+    return Requests(position(owed["item"]), position(owed["grader"]))
 
 
 def list_roster(table: Table, people: pl.Series, remarks: Remarks) -> pl.DataFrame:

@@ -19,6 +19,8 @@ class Result:
     notes: pl.DataFrame
     weights: pl.DataFrame
     adjustments: pl.DataFrame  # row for row with `grades`: the steps that add up from `peer_mean` to `grade`
+    curves: pl.DataFrame  # assignment, round, peer_score, grade; straight between the rows. Empty for most methods
+    markers: pl.DataFrame  # marker, checks, leniency
     expected_error: float | None  # of the class's grades, in percent of the scale
     method: str
     settings: Mapping[str, object]

@@ -12,6 +12,7 @@ from .tables import Remarks, Table
 
 Scale = tuple[float, float]
 PERCENT = (0.0, 100.0)
+_APART, _FEWEST_MARKS, _FEWEST_REVIEWS = 3, 3, 6  # for two scales: how many times apart, and on how much evidence
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,13 @@ def settle_scales(
     peers: Table,
     staff: Table,
     scale: Scale | None,
+    staff_scale: Scale | None,
     remarks: Remarks,
 ) -> Assignments:
-    """Take each scale from `scale`, the assignments table, the rubric or the scores, in that order."""
-    if scale and not (math.isfinite(scale[1] - scale[0]) and scale[0] < scale[1]):
-        raise PeerageError(f"The scale {scale[0]:g}:{scale[1]:g} must run from a lower number to a higher one.")
+    """Take each scale from the arguments, the assignments table, the rubric or the reviews, in that order."""
+    for start, end in filter(None, (scale, staff_scale)):
+        if not (math.isfinite(end - start) and start < end):
+            raise PeerageError(f"The scale {start:g}:{end:g} must run from a lower number to a higher one.")
     for low, high in (("min", "max"), ("staff_min", "staff_max")):
         declared.refuse(
             declared.rows.filter(pl.col(low).fill_null(0) >= pl.col(high)), f"`{low}` must be below `{high}`."
@@ -45,33 +48,38 @@ def settle_scales(
         )
     rows = pl.DataFrame({"assignment": names}).join(declared.rows, on="assignment", how="left", maintain_order="left")
     rubrics, spans = _last_rubrics(criteria), _observed_spans(criteria)
-    peers_seen, staff_seen = _seen(peers), _seen(staff)
-    scales, observed = [], {}
+    peers_seen, staff_seen = _seen(peers.rows), _seen(staff.rows)
+    unexplained = _seen(staff.rows.filter(~pl.col("reasoned"), ~pl.col("confirmed"), pl.col("score") != 0))
+    scales, observed, staff_stated = [], set(), []
     for row in rows.iter_rows(named=True):
         name = row["assignment"]
         own = scale or _stated(row["min"], row["max"], 0)
-        staffs = _stated(row["staff_min"], row["staff_max"], own[0] if own and own[1] == row["staff_max"] else 0)
+        usual_low = own[0] if own and own[1] == row["staff_max"] else 0
+        staffs = staff_scale or _stated(row["staff_min"], row["staff_max"], usual_low)
         if not own and name in rubrics:
             own = _rubric_scale(name, rubrics[name], None if staffs else staff, remarks)
         if not own:
-            own = _observed(name, peers_seen.get(name), None if staffs else staff_seen.get(name), staff.file)
+            if not staffs and name in peers_seen and name in unexplained:
+                _refuse_two_scales(name, peers_seen[name], unexplained[name], staff.file)
+            seen = peers_seen.get(name) or (None if staffs else staff_seen.get(name))
+            own = (seen.min, seen.max) if seen else PERCENT
             if name in spans:
                 own = (min(own[0], spans[name][0]), max(own[1], spans[name][1]))
             if staffs and own[0] == own[1]:
-                problem = f"every peer score is {own[0]:g}, and nothing says out of what. Fill in `min` and `max`."
-                declared.refuse(declared.rows.filter(assignment=name), problem, "assignment")
+                problem = f"every peer score is {own[0]:g}, and nothing says out of what."
+                declared.refuse(
+                    declared.rows.filter(assignment=name), f"{problem} Fill in `min` and `max`.", "assignment"
+                )
+                raise PeerageError(f"On {name}, {problem} Give --scale MIN:MAX.")
             if name in peers_seen:
-                observed[name] = f"{name} ({own[0]:g} to {own[1]:g})"
+                observed.add(name)
         scales.append((*own, *(staffs or own)))
-    if observed:
-        remarks.messages.append(
-            f"No scale was given, so the observed range is used for {listed(observed.values(), len(observed), 5)}. "
-            "Set it with --scale MIN:MAX or an assignments table."
-        )
+        staff_stated.append(bool(staffs))
     low, high, staff_low, staff_high = np.array(scales, float).T
     calibration = rows["calibration"].fill_null(False).to_numpy()
     guessed = np.array([name in observed for name in names])
-    return Assignments(rows["assignment"], low, high, staff_low, staff_high, rows["category"], calibration, guessed)
+    ends = low, high, staff_low, staff_high
+    return Assignments(rows["assignment"], *ends, rows["category"], calibration, guessed, np.array(staff_stated))
 
 
 def _stated(low: float | None, high: float | None, usual_low: float) -> Scale | None:
@@ -118,26 +126,22 @@ def _rubric_scale(name: str, ranges: list[Scale], staff: Table | None, remarks: 
     return PERCENT
 
 
-def _seen(table: Table) -> dict[str, _Seen]:
+def _seen(rows: pl.DataFrame) -> dict[str, _Seen]:
     score = pl.col("score")
-    summary = table.rows.group_by("assignment").agg(
-        low=score.min(), high=score.max(), mid=score.median(), n=score.count()
-    )
+    summary = rows.group_by("assignment").agg(low=score.min(), high=score.max(), mid=score.median(), n=score.count())
     return {name: _Seen(*figures) for name, *figures in summary.drop_nulls().iter_rows()}
 
 
-def _observed(name: str, peers: _Seen | None, staff: _Seen | None, staff_file: str) -> Scale:
-    if peers and staff and peers.count >= 6:
-        staff_higher = staff.median > 3 * peers.max > 0
-        staff_lower = staff.count >= 3 and peers.min > 3 * staff.max > 0
-        if staff_higher or staff_lower:
-            raise PeerageError(
-                f"{staff_file}: staff scores on {name} run from {staff.min:g} to {staff.max:g} but peers' from "
-                f"{peers.min:g} to {peers.max:g}, which looks like two scales. Give both in an assignments table "
-                "(min, max, staff_min, staff_max), or the shared one with --scale MIN:MAX."
-            )
-    sides = [side for side in (peers, staff) if side]
-    return (min(side.min for side in sides), max(side.max for side in sides)) if sides else PERCENT
+def _refuse_two_scales(name: str, peers: _Seen, staff: _Seen, staff_file: str) -> None:
+    """With no scale at all, marks that share no range with the reviews cannot even be shown beside them."""
+    staff_higher = staff.median > _APART * peers.max > 0
+    staff_lower = staff.count >= _FEWEST_MARKS and peers.min > _APART * staff.max > 0
+    if peers.count >= _FEWEST_REVIEWS and (staff_higher or staff_lower):
+        raise PeerageError(
+            f"{staff_file}: staff scores on {name} run from {staff.min:g} to {staff.max:g} but peers' from "
+            f"{peers.min:g} to {peers.max:g}, which looks like two scales. Give the peers' with --scale MIN:MAX and "
+            "the staff's with --staff-scale MIN:MAX, or both in an assignments table (min, max, staff_min, staff_max)."
+        )
 
 
 def place_forms(criteria: pl.DataFrame, assignments: Assignments, remarks: Remarks) -> pl.DataFrame:
@@ -160,8 +164,10 @@ def place_forms(criteria: pl.DataFrame, assignments: Assignments, remarks: Remar
     return placed
 
 
-def on_scale(table: Table, forms: pl.DataFrame, low: np.ndarray, high: np.ndarray) -> pl.DataFrame:
-    """Put totals from forms on their assignment's scale, from `low` to `high`, and refuse any score outside it."""
+def on_scale(
+    table: Table, forms: pl.DataFrame, low: np.ndarray, high: np.ndarray, exempt: pl.Expr | bool = False
+) -> pl.DataFrame:
+    """Put totals from forms on their assignment's scale, from `low` to `high`. Refuse one outside, unless `exempt`."""
     rows = table.rows
     position = rows["assignment"].to_physical().to_numpy()
     rows = rows.with_columns(low=low[position], high=high[position])
@@ -175,7 +181,7 @@ def on_scale(table: Table, forms: pl.DataFrame, low: np.ndarray, high: np.ndarra
         )
         rows = rows.join(placing, on="form", how="left", maintain_order="left")
         rows = rows.with_columns(score=pl.coalesce(snapped, "score"))
-    outside = rows.filter(~pl.col("score").is_between("low", "high"))
+    outside = rows.filter(~(pl.col("score").is_between("low", "high") | exempt))
     if outside.height:
         name, start, end, form = outside.sort("row").select("assignment", "low", "high", "form").row(0)
         what = "the score" if form is None else "the total"

@@ -19,21 +19,21 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("grader", "submission", "score"),
         ("assignment", "criterion", "round", "version", "time", "comment", "excluded"),
     ),
-    "staff": (("submission", "score"), ("assignment", "criterion", "round", "version")),
+    "staff": (("submission", "score"), ("assignment", "criterion", "round", "version", "reason", "marker")),
     "authors": (("submission", "student"), ("assignment", "override", "platform_grade")),
     "relations": (("student", "other"), ("weight",)),
     "assignments": (("assignment",), ("min", "max", "staff_min", "staff_max", "category", "calibration")),
     "rubric": (("criterion", "min", "max"), ("assignment", "round", "version", "weight", "category")),
     "students": (("student",), ("name", "email", "left")),
-    "released": (("submission", "grade"), ("assignment",)),
+    "released": (("submission", "grade"), ("assignment", "staff_mark", "regraded")),
     "allocation": (("grader", "submission"), ("assignment", "round")),
     "initial": (("grader", "reputation"), ("bias", "reviews")),
 }
 NUMBERS = frozenset(
     {"score", "min", "max", "staff_min", "staff_max", "weight", "override", "platform_grade", "grade"}
-    | {"reputation", "bias", "reviews"}
+    | {"staff_mark", "reputation", "bias", "reviews"}
 )
-SWITCHES = frozenset({"calibration", "left"})
+SWITCHES = frozenset({"calibration", "left", "regraded"})
 # Required columns whose cells may be blank.
 MAY_BE_BLANK = frozenset({"score", "grade", "reputation"})
 

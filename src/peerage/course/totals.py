@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from .identity import Identified
@@ -12,6 +13,8 @@ from .scores import COUNTS, SCORED
 from .tables import ROW, Remarks, Table
 
 _NO_FORM = pl.lit(None, pl.UInt32).alias("form")
+# A zero, or a mark with a reason, may lie below the lowest total that the rubric can give.
+_PENALISED = (pl.col("score") == 0) | (pl.col("reasoned") & pl.col("score").is_between(0, "low"))
 
 
 @dataclass(frozen=True)
@@ -22,11 +25,13 @@ class Totals:
     criteria: pl.DataFrame
     reviews: Table  # one row for each review, done or not; `score` is a fraction of the peers' scale
     marks: pl.DataFrame
-    staff: pl.DataFrame  # one row for each item that staff graded whole; `score` is on the staff's scale
+    staff: pl.DataFrame  # one row for each sheet that grades its item whole; `score` is on the staff's scale
     staff_marks: pl.DataFrame
 
 
-def total_up(found: Identified, reviews: Table, staff: Table, scale: Scale | None, remarks: Remarks) -> Totals:
+def total_up(
+    found: Identified, reviews: Table, staff: Table, scale: Scale | None, staff_scale: Scale | None, remarks: Remarks
+) -> Totals:
     """Add up `reviews` and `staff`, which hold one row for each `sheet` and criterion."""
     criteria = list_criteria(found.tables["rubric"], [reviews, staff], found.tasks, remarks)
     marks, staff_marks = match_marks(reviews, criteria), match_marks(staff, criteria)
@@ -36,10 +41,11 @@ def total_up(found: Identified, reviews: Table, staff: Table, scale: Scale | Non
     declared, names = found.tables["assignments"], found.tasks["assignment"].unique(maintain_order=True).to_list()
     if not scale:
         peers = with_rubric_forms(peers, criteria, declared)
-    assignments = settle_scales(declared, names, criteria, peers, whole, scale, remarks)
+    assignments = settle_scales(declared, names, criteria, peers, whole, scale, staff_scale, remarks)
     criteria = place_forms(criteria, assignments, remarks)
     _refuse_unexplained_marks(staff, reviews, criteria, assignments)
-    staff_rows = on_scale(whole, criteria, assignments.staff_min, assignments.staff_max)
+    unscaled = pl.col("assignment").to_physical().is_in(np.flatnonzero(assignments.unscaled).tolist())
+    staff_rows = on_scale(whole, criteria, assignments.staff_min, assignments.staff_max, _PENALISED | unscaled)
     fraction = ((pl.col("score") - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0)
     rated = on_scale(peers, criteria, assignments.min, assignments.max).with_columns(score=fraction)
     return Totals(assignments, criteria, peers.holding(rated), marks, staff_rows, staff_marks)
@@ -77,22 +83,23 @@ def _review_totals(reviews: Table, marks: pl.DataFrame, criteria: pl.DataFrame, 
 
 
 def _staff_totals(staff: Table, marks: pl.DataFrame, criteria: pl.DataFrame, peers: Table, remarks: Remarks) -> Table:
-    """One row for each item that staff graded whole: their stated total, or else the sum of all its criteria."""
+    """One row for each sheet that grades its item whole: its stated total, or else the sum of all its criteria."""
     stated = staff.rows.filter(pl.col("criterion").is_null()).with_columns(_NO_FORM)
     if marks.is_empty():
         return staff.holding(stated)
     rows = staff.rows.drop_nulls("criterion")
-    remarks.note(staff, rows.join(stated, on="item", how="semi"), "the staff's total for this work stands in its place")
+    replaced = rows.join(stated, on="sheet", how="semi")
+    remarks.note(staff, replaced, "the staff's total for this work stands in its place")
     rows = _without_total(staff).drop("score").join(add_up(marks, criteria, pl.lit(False)), on="sheet")
     alone = rows.filter("partial").join(peers.rows.filter(COUNTS), on="item", how="anti")
     remarks.note(staff, alone, "staff marked only some criteria and no review covers the rest, so this gives no grade")
-    whole = rows.filter(~pl.col("partial")).sort(ROW).unique("item", keep="first")
+    whole = rows.filter(~pl.col("partial")).sort(ROW).unique("sheet", keep="first")
     return staff.holding(pl.concat([stated, whole.select(stated.columns)]))
 
 
 def _without_total(staff: Table) -> pl.DataFrame:
-    """The staff's marks on work for which they state no total."""
-    return staff.rows.filter(pl.col("criterion").is_not_null().all().over("item"))
+    """The staff's marks on sheets that state no total."""
+    return staff.rows.filter(pl.col("criterion").is_not_null().all().over("sheet"))
 
 
 def _refuse_unexplained_marks(staff: Table, reviews: Table, criteria: pl.DataFrame, assignments: Assignments) -> None:

@@ -13,6 +13,7 @@ from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION, identify
 from ..course.model import Course
 from ..course.scales import Scale
+from ..course.staff.settling import settle_marks
 from ..course.tables import COLUMNS, NOTES, Remarks, Table, Tables
 
 
@@ -35,6 +36,7 @@ class AnswerKey:
     scale: Scale | None = None
     count_self: bool = False
     remarks: Remarks = field(default_factory=Remarks)  # those made in reading the tables
+    staff_scale: Scale | None = None
 
     @cached_property
     def course(self) -> Course:
@@ -42,7 +44,7 @@ class AnswerKey:
 
     @cached_property
     def scorable(self) -> Bools:
-        """The items that decide a grade and have both reviews and a staff grade. Calibration samples are no test."""
+        """The items that decide a grade and have both reviews and a staff check. Calibration samples are no test."""
         course = self.course
         return course.items.final & (course.review_count > 0) & ~np.isnan(course.staff) & ~self._calibration
 
@@ -55,7 +57,8 @@ class AnswerKey:
         scorable = np.flatnonzero(self.scorable)
         if not len(scorable):
             raise PeerageError(
-                "Methods are scored against staff grades, and no reviewed work here has one. Add a staff table."
+                "Methods are scored against staff grades that are checks, and no reviewed work here has one. "
+                "Add a staff table, or put check in the `reason` of its honest marks."
             )
         by_assignment = np.split(scorable, np.flatnonzero(np.diff(self.course.items.assignment[scorable])) + 1)
         quotas = [max(1, round(shown * len(items))) if shown else 0 for items in by_assignment]
@@ -73,11 +76,17 @@ class AnswerKey:
         course = self._rebuilt(visible) if self._staff_set_the_scale else self.course
         hidden = np.flatnonzero(self.scorable & ~visible)
         low, high = (end[hidden] for end in self.course.staff_scale)
-        seen = _without_echoes(course.showing_staff(visible))
-        return Split(seen, seed, hidden, self.course.items.staff_points[hidden], np.where(high > low, high - low, 1))
+        seen = _without_echoes(settle_marks(course.showing_staff(visible)))  # judged without the hidden marks
+        return Split(seen, seed, hidden, self.course.items.check_points[hidden], np.where(high > low, high - low, 1))
 
     def _build(self, tables: Tables) -> Course:
-        return build_course(tables, scale=self.scale, count_self=self.count_self, remarks=deepcopy(self.remarks))
+        return build_course(
+            tables,
+            scale=self.scale,
+            staff_scale=self.staff_scale,
+            count_self=self.count_self,
+            remarks=deepcopy(self.remarks),
+        )
 
     @cached_property
     def _calibration(self) -> Bools:
@@ -125,7 +134,7 @@ def _without_echoes(course: Course) -> Course:
     no_item, no_author = np.full(len(course.items), np.nan), np.full(len(course.authors), np.nan)
     return replace(
         course,
-        items=replace(course.items, released=no_item),
+        items=replace(course.items, released=no_item, first_mark=no_item),
         authors=replace(course.authors, override=no_author, platform_grade=no_author),
         notes=NOTES.to_frame(),
         messages=(),

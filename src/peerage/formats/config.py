@@ -51,6 +51,7 @@ class Config(Choices, frozen=True, forbid_unknown_fields=True):
     method: str | None = None
     settings: dict[str, object] = {}
     count_self: bool = False
+    moderate: bool = False
     seed: int = 0
 
     def overridden(self, **changes: object) -> "Config":

@@ -21,6 +21,7 @@ from ..course.fractions import with_points
 from ..course.reading import Reading
 from ..course.scales import Scale
 from ..course.schedule import UNNAMED, name_assignments
+from ..course.staff.rows import REASONED
 from ..course.tables import COLUMNS, NUMBERS, ROW, Remarks, Table, Tables
 from . import config
 from .files import separator_of
@@ -73,22 +74,41 @@ def _read_once(copy: _Copy) -> tuple[Tables, list[Reading]]:
     return name_assignments(tables)[0], remarks.readings
 
 
-def set_staff_grade(folder: Path, work: Work, score: float | None) -> None:
-    """Enter the staff's total for the work, or with None take it out. Marks on single criteria stay."""
+def deciding_totals(marks: pl.DataFrame) -> pl.DataFrame:
+    """Of one piece of work's staff rows, the totals that make its grade. One with a reason overrules a check."""
+    return marks.filter(pl.col("criterion").is_null()).drop_nulls("score").filter(REASONED.any() == REASONED)
+
+
+def set_staff_grade(folder: Path, work: Work, score: float | None, reason: str | None = None) -> None:
+    """Enter the staff's total for the work, or with None take it out. Marks on single criteria stay.
+
+    So do several markers' totals, which only a mark with a reason overrules.
+    """
     text, table = _opened(folder, "staff")
-    rows = work.rows_in(table).filter(pl.col("criterion").is_null())
-    numbers = rows.drop_nulls("score")[ROW].to_list() or rows[ROW].head(1).to_list()
+    rows = work.rows_in(table)
+    totals, blank = deciding_totals(rows), rows.filter(pl.col("criterion").is_null(), pl.col("score").is_null())
+    markers = (totals if totals.height else rows.drop_nulls("score"))["marker"].unique()
+    overrules = pl.DataFrame({"reason": [reason]}, {"reason": pl.String}).select(REASONED).item()
+    apart = overrules and not totals.select(REASONED.any()).item() and totals["score"].to_list() != [score]
+    if len(markers) > 1 and not apart:
+        raise PeerageError(
+            f"Several markers marked {work.submission}, so it has their mean. Change their marks in {table.file}, "
+            "or give this one a reason, such as appeal, to overrule them."
+        )
+    numbers = ([] if apart else totals[ROW].to_list()) or blank[ROW].head(1).to_list()
     if score is not None and not numbers:
         numbers = [text.insert_after(max(table.rows[ROW], default=text.header))]
         assignment = None if work.assignment == UNNAMED else work.assignment
-        for role, name in {"assignment": assignment, "submission": work.submission, "round": work.round}.items():
+        names = {"assignment": assignment, "submission": work.submission, "round": work.round}
+        for role, name in (names | {"marker": None if apart else next(iter(markers), None)}).items():
             text.fill(numbers, role, name)
     text.fill(numbers, "score", score)
+    text.fill(numbers, "reason", reason)
     if score is None:
         text.remove_bare(numbers)
     text.save()
-    totals = work.rows_in(read_tables(folder)["staff"]).filter(pl.col("criterion").is_null())["score"]
-    _verify(set(totals.drop_nulls()) == {score} - {None}, text.path)
+    now = deciding_totals(work.rows_in(read_tables(folder)["staff"]))
+    _verify(set(now["score"]) == {score} if score is not None else not now.equals(totals) or now.is_empty(), text.path)
 
 
 def set_aside(folder: Path, work: Work, grader: str, reason: str | None) -> None:
@@ -104,20 +124,19 @@ def set_aside(folder: Path, work: Work, grader: str, reason: str | None) -> None
     _verify(bool(exclusion(now)) == bool(reason), text.path)
 
 
-def set_scale(folder: Path, assignment: str, scale: Scale) -> None:
-    """State the range of the assignment's totals. The table gives the assignments' order, so it comes to list all."""
+def set_scale(folder: Path, assignment: str, scale: Scale, of_staff: bool = False) -> None:
+    """State the peers' or the staff's scale. The table gives the assignments' order, so it comes to list all."""
+    ends = ("staff_min", "staff_max") if of_staff else ("min", "max")
     text, table = _opened(folder, "assignments")
     numbers = dict(table.rows.select("assignment", ROW).iter_rows())
     for name in name_assignments(read_tables(folder))[1]:
         if name not in numbers:
             numbers[name] = text.insert_after(max(numbers.values(), default=text.header))
             text.fill([numbers[name]], "assignment", name)
-    for role, end in zip(("min", "max"), scale, strict=True):
+    for role, end in zip(ends, scale, strict=True):
         text.fill([numbers[assignment]], role, end)
     text.save()
-    _verify(
-        read_tables(folder)["assignments"].rows.filter(assignment=assignment)["min", "max"].rows() == [scale], text.path
-    )
+    _verify(read_tables(folder)["assignments"].rows.filter(assignment=assignment)[ends].rows() == [scale], text.path)
 
 
 def exclusion(review: pl.DataFrame) -> str | None:

@@ -29,13 +29,17 @@ def spelled_out(given: Tables) -> dict[str, Table]:
     return tables | {"assignments": declared.holding(rows)}
 
 
-def aligned(old: Tables, new: Tables, scale: Scale | None) -> tuple[dict[str, Table], dict[str, Table]]:
-    """The course and the export, with `scale` set for the export's assignments and scores such as 85% in points."""
+def aligned(
+    old: Tables, new: Tables, scale: Scale | None, staff_scale: Scale | None
+) -> tuple[dict[str, Table], dict[str, Table]]:
+    """The course and the export, with the scales set for the export's assignments and scores such as 85% in points."""
     reviews = old["reviews"]
     if reviews.rows.is_empty():  # rows typed before the first import are about its assignments
         old = spelled_out({**old, "reviews": new["reviews"]})
-    if scale:
-        old, new = (_with_scale(tables, new["assignments"].rows["assignment"], scale) for tables in (old, new))
+    names = new["assignments"].rows["assignment"]
+    for columns, ends in {("min", "max"): scale, ("staff_min", "staff_max"): staff_scale}.items():
+        if ends:
+            old, new = (_with_scale(tables, names, dict(zip(columns, ends, strict=True))) for tables in (old, new))
     scales = _filled(old["assignments"], new["assignments"], ["assignment"], Remarks())
     settings = {
         "assignments": old["assignments"].holding(scales),
@@ -48,9 +52,9 @@ def aligned(old: Tables, new: Tables, scale: Scale | None) -> tuple[dict[str, Ta
     )
 
 
-def _with_scale(tables: Tables, names: pl.Series, scale: Scale) -> dict[str, Table]:
+def _with_scale(tables: Tables, names: pl.Series, scale: dict[str, float]) -> dict[str, Table]:
     table, chosen = tables["assignments"], pl.col("assignment").is_in(names.implode())
-    ends = {end: pl.when(chosen).then(float(at)).otherwise(end) for end, at in zip(("min", "max"), scale, strict=True)}
+    ends = {end: pl.when(chosen).then(float(at)).otherwise(end) for end, at in scale.items()}
     return {**tables, "assignments": table.holding(table.rows.with_columns(**ends))}
 
 

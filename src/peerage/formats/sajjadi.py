@@ -35,7 +35,9 @@ def read_sajjadi(folder: Path, remarks: Remarks) -> dict[str, Table]:
     sheets = work.select("assignment").unique().sort("assignment").with_columns(min=0, max=1)
     return {
         "reviews": Table.of("reviews", reviews.select(ROW, "assignment", "submission", "grader", "score"), peers.file),
-        "staff": Table.of("staff", staff.rows.select(ROW, "assignment", "submission", "score"), staff.file),
+        "staff": Table.of(
+            "staff", staff.rows.select(ROW, "assignment", "submission", "score", reason=pl.lit("check")), staff.file
+        ),
         "authors": Table.of("authors", work.join(members, on=["assignment", "groupid"]).drop("groupid"), own.file),
         "assignments": Table.of("assignments", sheets, maxima.file),
     }

@@ -44,6 +44,19 @@ def peers_against_staff(staff: Floats, peers: Floats, scale: Range, most: int = 
     return _draw(label, _Axis("Staff's grade", low, high), _Axis("Peers' mean", low, high), layers)
 
 
+def curve(scores: Floats, grades: Floats, scale: Range) -> Markup:
+    """From the peers' scores to the staff's level, beside the line that would change nothing."""
+    (low, high), (first, last) = _widened(scale), _widened((scores[0], scores[-1]))
+    label = (
+        f"The curve takes a score of {plain(first)} to {plain(grades[0])}, and {plain(last)} to {plain(grades[-1])}."
+    )
+    layers: list[Layer] = [
+        ("guide", [(first, low), (last, high)], leather.Line("none")),
+        ("trend", np.column_stack([scores, grades]).tolist(), leather.Line("none")),
+    ]
+    return _draw(label, _Axis("Peers' score", first, last), _Axis("Grade", low, high), layers)
+
+
 def graders(lean: Floats, accuracy: Floats, flagged: np.ndarray, most: int = 1500) -> Markup:
     """Each grader's accuracy against their lean, in percent. Flagged ones are rings."""
     reach = 10 * math.ceil(max(20, np.abs(lean).max(initial=0)) / 10)

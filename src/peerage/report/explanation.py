@@ -1,7 +1,7 @@
 """How one submission's grade came about, in steps that add up exactly."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from ..course.model import Course
 from ..course.result import Result
 from ..methods import Estimate
 from ..methods.promises import DECIMALS, Grades
+from .causes import what_moved
 
 Column = TypeVar("Column", pl.Series, pl.Expr)
 
@@ -45,6 +46,9 @@ class Explanation:
     source: str
     steps: pl.DataFrame  # step, description, points; the points add up to the grade
     reviews: pl.DataFrame  # grader, score, weight
+    hold: str | None
+    causes: list[str]  # what moved the grade, in words that the student may be given
+    limits: tuple[float, float] | None  # where the curve puts the lowest and the highest review
 
 
 def tabulate_steps(course: Course, estimate: Estimate, grades: Grades) -> dict[str, Floats]:
@@ -78,22 +82,31 @@ def explain_grade(result: Result, submission: str, assignment: str | None = None
         where = listed(found["assignment"], found.height)
         raise PeerageError(f"The submission {submission} is in {where}. Say which with --assignment.")
     row = found.row(0, named=True)
-    points = {
-        "peer_mean": row["peer_mean"],
-        **result.adjustments.drop("assignment", "submission").row(row["position"], named=True),
-    }
+    moves = result.adjustments.drop("assignment", "submission").row(row["position"], named=True)
+    points = {"peer_mean": row["peer_mean"], **moves}
     steps = [
         (name, STEPS.get(name, name), value)
         for name, value in points.items()
         if value or (name == "peer_mean" and value is not None)
     ]
+    reviews = result.weights.filter(assignment=row["assignment"], submission=submission)
+    scales, by_peers = result.course.assignments, row["source"] == "peers"
+    span = (scales.staff_max - scales.staff_min)[(scales.name == row["assignment"]).to_numpy()].item()
     return Explanation(
-        **{name: row[name] for name in ("assignment", "submission", "grade", "low", "high", "source")},
+        **{name: row[name] for name in ("assignment", "submission", "grade", "low", "high", "source", "hold")},
         steps=pl.DataFrame(steps, {"step": pl.String, "description": pl.String, "points": pl.Float64}, orient="row"),
-        reviews=result.weights.filter(assignment=row["assignment"], submission=submission).select(
-            "grader", "score", "weight"
-        ),
+        reviews=reviews.select("grader", "score", "weight"),
+        causes=what_moved(moves, span) if by_peers else [],
+        limits=_limits(result, row, reviews["score"].to_numpy()) if by_peers else None,
     )
+
+
+def _limits(result: Result, row: dict[str, Any], scores: Floats) -> tuple[float, float] | None:
+    curve = result.curves.filter(pl.col("round").eq_missing(row["round"]), assignment=row["assignment"])
+    if curve.is_empty():
+        return None
+    lowest, highest = np.interp([scores.min(), scores.max()], curve["peer_score"], curve["grade"])
+    return float(lowest), float(highest)
 
 
 def rounded_to_add_up(points: Column) -> Column:

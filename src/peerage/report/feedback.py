@@ -18,12 +18,14 @@ from ..course.result import Result
 from ..formats.gradebooks.record import STUDENT
 from ..methods.base import Progress
 from .anonymity import anonymous_comments, possible_reviewers
+from .causes import what_moved
 from .explanation import half_up
 from .pages import render
 from .students import ReviewCredit
 
 PAGES = "*-" + "[0-9a-f]" * 10 + ".html"
 _NO_GRADE = {
+    "held": "Your grade is not ready yet. Staff will look at it first.",
     "several": "Several submissions are recorded as yours, so staff must say which grade counts.",
     "absent": "No submission is recorded as yours. If you handed one in, tell the staff.",
     "none": "Your work has no grade yet, because no review of it has a score that counts.",
@@ -79,7 +81,7 @@ def write_letters(
     result: Result, students: pl.DataFrame, credit: ReviewCredit, smallest_group: int
 ) -> tuple[list[Letter], pl.DataFrame]:
     """Letters for these rows of `tabulate_students`, and notes (who, assignment, reason) on what they leave out."""
-    course = result.course
+    course, scales = result.course, result.course.assignments
     work = _work(course)
     wanted = work["assignment"].is_in(students["assignment"].unique().implode()).to_numpy()
     hidden = possible_reviewers(course) < smallest_group
@@ -88,12 +90,20 @@ def write_letters(
     for *key, topic, text in comments.select(*SUBMISSION, _topic(), "text").iter_rows():
         received[tuple(key)].append(Comment(topic, text))
 
-    figures = result.grades.select(*SUBMISSION, "reviews", "peer_mean", moved=result.adjustments["released"] != 0)
-    rows = students.with_columns(today=credit.grade, agreed=pl.col("review_grade") >= credit.full_accuracy)
+    figures = result.grades.select(
+        *SUBMISSION,
+        "reviews",
+        "peer_mean",
+        moved=result.adjustments["released"] != 0,
+        steps=result.adjustments.drop(SUBMISSION).to_struct(),
+        span=pl.col("assignment").replace_strict(scales.name, pl.Series(scales.staff_max - scales.staff_min)),
+    )
+    held = pl.col("grade").is_null() & pl.col("hold").is_not_null()
+    rows = students.with_columns(held=held, today=credit.grade, agreed=pl.col("review_grade") >= credit.full_accuracy)
     for table in (figures, _reserve(course, work, hidden, comments)):
         rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
     rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")
-    same_scale = pl.col("assignment").is_in(course.assignments.name.filter(course.assignments.same_scale).implode())
+    same_scale = pl.col("assignment").is_in(scales.name.filter(scales.same_scale).implode())
     rows = rows.with_columns(
         same_scale.alias("same_scale"), half_up(pl.col("grade", "peer_mean", "reviewing", "today"))
     )
@@ -105,7 +115,7 @@ def write_letters(
     people = people.select("student", "name", "email")
     letters = [Letter(student, name, email, entries[student]) for student, name, email in people.iter_rows()]
     reasons = {
-        "no grade for their work": pl.col("grade").is_null(),
+        "no grade for their work": pl.col("grade").is_null() & ~pl.col("held"),
         f"reviews withheld: fewer than {smallest_group} people could have written them": pl.col("withheld"),
         "a name or address was removed from a comment": pl.col("removed"),
     }
@@ -174,6 +184,8 @@ def _entry(row: dict[str, Any], comments: list[Comment]) -> Entry:
 def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
     """An override has no steps, since they would give away the grade of the rest of the team."""
     source = row["source"]
+    if row["held"]:
+        return [_NO_GRADE["held"]], []
     if row["grade"] is None:
         return [_NO_GRADE["absent" if source == "none" and row["submission"] is None else source]], []
     if source in _BY_STAFF:
@@ -185,6 +197,8 @@ def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
         how.append("It is the grade that was released to you, and later data do not change it.")
     if row["mean_withheld"] or not row["reviews"]:
         return how, []
+    if not row["moved"]:
+        how[1:1] = what_moved(row["steps"], row["span"])
     scale = "" if row["same_scale"] else ", put on the staff's scale"
     steps = [(f"The plain mean of {counted(row['reviews'], 'review')}{scale}", row["peer_mean"])]
     if adjustment := round(row["grade"] - row["peer_mean"], 2):

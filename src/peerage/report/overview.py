@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 from markupsafe import Markup
 
@@ -28,6 +29,7 @@ class Attention:
     """What an instructor should look at first. Each table is whole, and the most pressing rows lead."""
 
     ungraded: pl.DataFrame  # assignment, submission
+    held: pl.DataFrame  # assignment, submission, hold
     checks: pl.DataFrame  # rows of `result.checks` that have a grade
     flagged: pl.DataFrame  # grader, name, flags
     reasons: pl.DataFrame  # file, reason, rows: the notes on input rows, by kind
@@ -42,6 +44,7 @@ class Attention:
         reasons = notes.group_by("file", kind).agg(rows=pl.col("row").n_unique())
         return cls(
             ungraded,
+            result.grades.select("assignment", "submission", "hold").drop_nulls("hold"),
             result.checks.join(ungraded, on=ungraded.columns, how="anti", maintain_order="left"),
             flagged.join(names(result.course), left_on="grader", right_on="student", maintain_order="left"),
             reasons.sort("rows", "file", "reason", descending=[True, False, False]),
@@ -52,7 +55,11 @@ class Attention:
 def summarise_assignments(result: Result) -> pl.DataFrame:
     """A row for each assignment that has work, in order. `gap` is how far peers marked above the staff."""
     source, scales = pl.col("source"), result.course.assignments
-    both = (source == "staff") & pl.col("peer_mean").is_not_null()
+    gaps = (
+        checked(result)
+        .group_by("assignment")
+        .agg(compared=pl.len(), gap=(pl.col("peer_mean") - pl.col("grade")).mean())
+    )
     figures = result.grades.group_by("assignment").agg(
         submissions=pl.len(),
         ungraded=(source == "none").sum(),
@@ -60,31 +67,47 @@ def summarise_assignments(result: Result) -> pl.DataFrame:
         peer_mean=pl.col("peer_mean").mean(),
         average=pl.col("grade").mean(),
         margin=((pl.col("high") - pl.col("low")) / 2).filter(source.is_in(["peers", "released"])).median(),
-        compared=both.sum(),
-        gap=(pl.col("peer_mean") - pl.col("grade")).filter(both).mean(),
+        held=pl.col("hold").count(),
     )
+    figures = figures.join(gaps, on="assignment", how="left").with_columns(pl.col("compared").fill_null(0))
     ends = {"low": scales.staff_min, "high": scales.staff_max, "peer_low": scales.min, "peer_high": scales.max}
     known = pl.DataFrame({"assignment": scales.name, "calibration": scales.calibration} | ends, nan_to_null=True)
     return known.join(figures, on="assignment", maintain_order="left")
 
 
 def with_charts(result: Result, assignments: pl.DataFrame) -> list[Row]:
-    """These rows of `summarise_assignments`, each with its `distribution` and `agreement` charts, or None."""
+    """These rows of `summarise_assignments`, each with its `distribution`, `agreement` and `curve` charts, or None."""
     parts = result.grades.drop_nulls("grade").partition_by("assignment", as_dict=True)
     dots = min(_MOST_DOTS, _MOST_DOTS_IN_ALL // max(1, assignments.height))
-    rows = assignments.to_dicts()
+    rows, checks = assignments.to_dicts(), checked(result)
     for row in rows:
-        row |= {"distribution": None, "agreement": None, "dots": dots}
+        row |= {"distribution": None, "agreement": None, "curve": None, "dots": dots}
         if (grades := parts.get((row["assignment"],))) is None:
             continue
         given = grades["grade"].to_numpy()
         scale = (given.min(), given.max()) if row["low"] is None else (row["low"], row["high"])
         row["distribution"] = charts.distribution(given, scale)
+        row["curve"] = curve_chart(result, row["assignment"], scale)
         if row["compared"]:
-            both = grades.filter(source="staff").drop_nulls("peer_mean")
+            both = checks.filter(assignment=row["assignment"])
             staff, peers = both["grade"].to_numpy(), both["peer_mean"].to_numpy()
             row["agreement"] = charts.peers_against_staff(staff, peers, scale, dots)
     return rows
+
+
+def curve_chart(result: Result, assignment: str, scale: charts.Range) -> Markup | None:
+    """The curve of the assignment's last round, unless it changes nothing because staff have checked nothing."""
+    curve = result.curves.filter(assignment=assignment).filter(pl.col("round").eq_missing(pl.col("round").last()))
+    if curve.is_empty() or np.isnan(result.course.staff).all():
+        return None
+    return charts.curve(curve["peer_score"].to_numpy(), curve["grade"].to_numpy(), scale)
+
+
+def checked(result: Result) -> pl.DataFrame:
+    """The reviewed work that staff checked: assignment, the staff's `grade` and `peer_mean`. Penalties are not here."""
+    course = result.course
+    figures = {"grade": course.items.check_points, "peer_mean": course.to_points(course.peer_mean)}
+    return course.names_of().hstack(pl.DataFrame(figures, nan_to_null=True)).filter(course.items.final).drop_nulls()
 
 
 def grader_history(result: Result) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..course.arrays import Bools
+from ..advice.holds import hold_reviewing, hold_work
 from ..course.errors import PeerageError, listed
 from ..course.identity import SUBMISSION
 from ..course.model import Course
@@ -34,27 +34,35 @@ class ReviewCredit:
 
 
 def tabulate_students(
-    result: Result, given: pl.DataFrame | None = None, credit: ReviewCredit | None = None, update: bool = False
+    result: Result,
+    given: pl.DataFrame | None = None,
+    credit: ReviewCredit | None = None,
+    update: bool = False,
+    include_held: bool = False,
 ) -> pl.DataFrame:
     """One row for each student who wrote or reviewed in each assignment, in order. The manual lists the columns.
 
     `given` is the record of what students were given, which stands unless `update` asks for today's grades.
+    A grade that is held today replaces none that was given, except with `include_held`.
     Work that gives no student their grade, as when its author is unknown, has a row with no `student`.
     """
     course = result.course
-    work = work_grades(result, update)
+    work = work_grades(result, update, include_held)
     own = _own_grades(course, work)
     reviewers = result.graders.drop_nulls("completion").select(
         "assignment", "review_grade", "completion", student="grader", reviewing=(credit or ReviewCredit()).grade
     )
+    reviewers = reviewers.join(hold_reviewing(course), on=STUDENT, how="left")
     unclaimed = work.join(own, on=SUBMISSION, how="anti")
     rows = pl.concat([own.join(reviewers, on=STUDENT, how="full", coalesce=True), unclaimed], how="diagonal")
     rows = rows.join(_tops(course), on="assignment").join(
         GIVEN.to_frame() if given is None else given, on=STUDENT, how="left", suffix="_given"
     )
     waived = pl.col("waived").fill_null(False)
+    was_given = pl.col("reviewing_given").is_not_null() | waived
     if update:
-        rows = rows.with_columns(reviewing=pl.coalesce("reviewing", "reviewing_given"))
+        today = pl.when(pl.col("reviewing_hold").is_null() | ~was_given | include_held).then("reviewing")
+        rows = rows.with_columns(reviewing=pl.coalesce(today, "reviewing_given"))
     else:
         stands = pl.col("grade") == pl.col("grade_given")
         rows = rows.with_columns(
@@ -73,17 +81,21 @@ def tabulate_students(
         "completion",
         waived=waived & pl.col("reviewing").is_null(),
         left=pl.col("student").is_in(gone).fill_null(False),
+        hold="hold",
+        reviewing_hold=pl.when(~was_given).then("reviewing_hold"),
     )
 
 
-def work_grades(result: Result, update: bool = False) -> pl.DataFrame:
-    """Each submission's grade and source. With `update`, a released grade gives way to today's, if there is one."""
-    grades = result.grades
+def work_grades(result: Result, update: bool, include_held: bool) -> pl.DataFrame:
+    """Each submission's grade, source and hold. With `update`, a released grade gives way to one of today's."""
+    grades, course = result.grades, result.course
     if update:
-        moves = (pl.col("source") == "released") & pl.col("estimate").is_not_null()
+        held = course.names_of().filter(course.items.final & hold_work(course).is_not_null().to_numpy())
+        free = ~pl.struct(SUBMISSION).is_in(held.to_struct().implode()) | include_held
+        moves = (pl.col("source") == "released") & pl.col("estimate").is_not_null() & free
         today = (pl.col("grade") - result.adjustments["released"]).round(DECIMALS)
         grades = grades.with_columns(grade=pl.when(moves).then(today).otherwise("grade"))
-    return grades.select(*SUBMISSION, "grade", "source")
+    return grades.select(*SUBMISSION, "grade", "source", "hold")
 
 
 def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
@@ -93,13 +105,14 @@ def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
     members = members.with_columns(
         grade=pl.coalesce("override", "grade"),
         source=pl.when(overridden).then(pl.lit("override")).otherwise("source"),
+        hold=pl.when(~overridden).then("hold"),
         rank=overridden.cast(pl.Int8) + pl.coalesce("override", "grade").is_not_null(),
     )
     if members.select(STUDENT).n_unique() < members.height:
         best = members.filter(pl.col("rank") == pl.col("rank").max().over(STUDENT)).sort("submission")
         clear = pl.col("grade").n_unique().over(STUDENT) == 1
         members = best.with_columns(
-            pl.when(clear).then(pl.col("submission", "grade")),
+            pl.when(clear).then(pl.col("submission", "grade", "hold")),
             source=pl.when(clear).then("source").otherwise(pl.lit("several")),
         ).unique(STUDENT, keep="first")
     return members.drop("override", "rank")
@@ -121,7 +134,9 @@ def _members(course: Course) -> pl.DataFrame:
         nan_to_null=True,
     ).filter(course.items.final[item])
     wrong = members.filter(~pl.col("override").is_between("low", "high"))
-    wrong = wrong.filter(~pl.col("assignment").is_in(course.assignments.name.filter(_unscaled(course)).implode()))
+    wrong = wrong.filter(
+        ~pl.col("assignment").is_in(course.assignments.name.filter(course.assignments.unscaled).implode())
+    )
     if wrong.height:
         cases = (f"{row[2]} in {row[0]} ({row[3]:g}, on {row[4]:g} to {row[5]:g})" for row in wrong.iter_rows())
         raise PeerageError(f"authors: `override` is outside the scale for {listed(cases, wrong.height)}. Correct it.")
@@ -137,14 +152,9 @@ def _with_namesakes(course: Course, members: pl.DataFrame, work: pl.DataFrame) -
     return pl.concat([members, rest.select(*SUBMISSION, student="submission")], how="diagonal")
 
 
-def _unscaled(course: Course) -> Bools:
-    """For each assignment, whether the staff's scale is only the range of the scores so far."""
-    return course.assignments.observed & course.assignments.same_scale
-
-
 def _tops(course: Course) -> pl.DataFrame:
     """What each assignment is out of, where a grade can be read as a share of that."""
     scales = course.assignments
     tops = pl.DataFrame({"assignment": scales.name, "out_of": scales.staff_max}).with_row_index("position")
-    known = pl.Series(~_unscaled(course) & (scales.staff_min >= 0))
+    known = pl.Series(~scales.unscaled & (scales.staff_min >= 0))
     return tops.with_columns(out_of=pl.when(known).then("out_of"))

@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from ..advice.checks import rank_checks
+from ..advice.holds import describe_holds, hold_work
 from ..advice.reviewers import assess_reviewers
 from ..course.arrays import Floats, group_mean, group_sum
 from ..course.errors import counted, listed
-from ..course.model import Course
+from ..course.model import SAME_MARK, Course
 from ..course.result import Result
+from ..course.staff.settling import describe_markers
 from ..course.tables import NOTES, Remarks
 from ..methods import Estimate
 from ..methods.promises import DECIMALS, SOURCES, Grades, keep_promises
@@ -24,10 +26,17 @@ def tabulate(
     grades = keep_promises(course, estimate)
     checks, expected_error = rank_checks(course, estimate)
     moved = _moved_since_release(course, grades)
-    messages = [*course.messages, *remarks.messages, *estimate.messages, *_uninformative(course)]
+    platform = platform_grades(course)
+    table = _grades(course, grades, platform)
+    messages = [
+        *describe_holds(table),
+        *course.messages,
+        *remarks.messages,
+        *estimate.messages,
+        *_uninformative(course),
+    ]
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
-    platform = platform_grades(course)
     gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
     if gaps.height:
         work = counted(gaps.height, "submission")
@@ -37,12 +46,14 @@ def tabulate(
             f"{method} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
     return Result(
-        grades=_grades(course, grades, platform),
+        grades=table,
         graders=_graders(course, estimate),
         checks=course.names_of(checks["item"].to_numpy()).hstack(checks.drop("item")),
         notes=pl.concat([course.notes, remarks.notes, moved, gaps]),
         weights=_weights(course, estimate),
         adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
+        curves=_curves(course, estimate),
+        markers=describe_markers(course),
         expected_error=expected_error,
         method=method,
         settings=settings,
@@ -80,8 +91,24 @@ def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
         "self_rating": course.to_points(course.self_rating),
         "round": course.tasks.round.gather(course.items.task),
         "platform_grade": platform,
+        "hold": hold_work(course).set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
     }
     return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
+
+
+def _curves(course: Course, estimate: Estimate) -> pl.DataFrame:
+    """Each reviewed task's curve, from points on the peers' scale to points on the staff's."""
+    curve = np.empty((len(course.tasks), 0)) if estimate.curve is None else estimate.curve
+    reviewed, scales = np.unique(course.items.task[course.review_count > 0]), course.assignments
+    task = np.repeat(reviewed, curve.shape[1])
+    of, score = course.tasks.assignment[task], np.tile(np.linspace(0, 1, curve.shape[1]), len(reviewed))
+    columns = {
+        "assignment": scales.name.gather(of),
+        "round": course.tasks.round.gather(task),
+        "peer_score": scales.min[of] + (scales.max - scales.min)[of] * score,
+        "grade": scales.staff_min[of] + (scales.staff_max - scales.staff_min)[of] * curve[reviewed].ravel(),
+    }
+    return _tidy(pl.DataFrame(columns))
 
 
 def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
@@ -128,7 +155,9 @@ def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
     """A note for each released grade that today's data would not give."""
     item = np.flatnonzero(np.abs(grades.current - course.items.released) > 10.0**-DECIMALS)
     rows = pl.DataFrame({"item": item}).with_columns(
-        was=course.items.released[item], now=grades.current[item], by_staff=~np.isnan(course.staff[item])
+        was=course.items.released[item],
+        now=grades.current[item],
+        by_staff=grades.source[item] == SOURCES.index("staff"),
     )
     outcome = (
         pl.when("by_staff").then(pl.lit("is replaced by the staff's")).otherwise(pl.lit("stands; the data now give"))

@@ -11,7 +11,21 @@ import polars as pl
 from numpy.random import Generator
 
 from ..course.arrays import Floats, Ints, group_mean
-from ..course.model import Assignments, Authors, Course, Criteria, Items, Marks, Reviewers, Reviews, Tasks, Ties
+from ..course.model import (
+    Assignments,
+    Authors,
+    Course,
+    Criteria,
+    Items,
+    Markers,
+    Marks,
+    Requests,
+    Reviewers,
+    Reviews,
+    StaffGrades,
+    Tasks,
+    Ties,
+)
 from ..course.tables import NOTES
 from .graders import HONEST, Graders
 from .networks import allocate
@@ -196,17 +210,20 @@ def _course(
     ties = Ties(_NONE, _NONE, _NO_NUMBERS)
     if scenario.declared_ties and authored:
         ties = Ties(*graders.ties.ends, graders.ties.weight)
-    nameless, no_marks = pl.Series(range(count)), Marks(_NONE, _NONE, _NO_NUMBERS)
+    nameless, never, no_marks = pl.Series(range(count)), zeros > 0, Marks(_NONE, _NONE, _NO_NUMBERS)
     return Course(
         people=pl.Series(range(max(scenario.students, grader.max() + 1))),
-        assignments=Assignments(nameless, zeros - own_scale, ones, zeros, ones, nameless, zeros > 0, zeros > 0),
+        assignments=Assignments(nameless, zeros - own_scale, ones, zeros, ones, nameless, never, never, never),
         tasks=Tasks(np.arange(count), nameless),
-        items=Items(item_task, item_task, _NO_TEXT, item_task >= 0, staff, unknown),
+        items=Items(item_task, item_task, _NO_TEXT, item_task >= 0, staff, staff, unknown, unknown, item_task < 0),
         reviewers=Reviewers(keys >> 32, keys & 0xFFFFFFFF, load, load),
         reviews=Reviews(task * teams + team, grader, reviewer, score, own, np.arange(len(score))),
         criteria=Criteria(_NONE, _NO_TEXT, _NO_TEXT, _NO_NUMBERS, _NO_NUMBERS, _NO_NUMBERS),
         marks=no_marks,
         staff_marks=no_marks,
+        staff_grades=StaffGrades(_NONE, _NONE, _NO_NUMBERS, _NONE > 0, _NONE, _NONE),
+        markers=Markers(_NO_TEXT, _NONE, _NO_NUMBERS),
+        owed=Requests(_NONE, _NONE),
         authors=Authors(work, student, unknown[work], unknown[work]),
         ties=ties,
         self_rating=unknown,

@@ -78,7 +78,10 @@ class Study:
 
 
 def key_of(tables: Mapping[str, pl.DataFrame]) -> AnswerKey:
-    """The answer key of tables that are already typed, as simulated ones are."""
+    """The answer key of tables that are already typed, as simulated ones are. Their staff grades are all checks."""
+    tables = {
+        kind: rows.with_columns(reason=pl.lit("check")) if kind == "staff" else rows for kind, rows in tables.items()
+    }
     return AnswerKey({kind: Table.of(kind, rows) for kind, rows in tables.items()})
 
 

@@ -42,6 +42,8 @@ class Marking:
     def work(self, assignment: str, students: pl.DataFrame, item: Item) -> Column:
         """The work's grade, with the reviewing's weighed in if asked. Whoever had no reviews to do gets the work's."""
         graded, weight = students.drop_nulls("grade"), self.review_weight or 0
+        if weight:  # a total waits for a reviewing grade that is held
+            graded = graded.filter(pl.col("reviewing").is_not_null() | pl.col("reviewing_hold").is_null())
         top = graded["out_of"].mode().max()
         points = item.out_of or (top if isinstance(top, float) else None)
         if graded["out_of"].has_nulls() and (points or weight):

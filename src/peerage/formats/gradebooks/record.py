@@ -21,6 +21,7 @@ from .saving import save_csv
 RELEASED = "released.csv"
 DETAILS, STUDENTS = "released", "students.csv"  # in a folder of its own, where nothing takes it for a table of reviews
 STUDENT = ["assignment", "student"]
+_FORMAT_1 = ["assignment", "submission", "grade"]  # the header of a record that does not say what staff had marked
 _NUMBERS = ["grade", "out_of", "reviewing"]
 GIVEN = pl.Schema(
     {**dict.fromkeys(STUDENT, pl.String()), **dict.fromkeys(_NUMBERS, pl.Float64()), "waived": pl.Boolean()}
@@ -74,11 +75,13 @@ def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame, earlier: di
 
 def _writers(folder: Path, work: pl.DataFrame, given: pl.DataFrame) -> dict[str, Writer | None]:
     unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
-    plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
+    plainly = (
+        pl.col("grade", "staff_mark").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")
+    )  # 9.125 could pass for thousands
     writers: dict[str, Writer | None] = {}
     # A table that the instructor laid out may hold more than grades, so it is set aside whole.
     own = tables_in(folder).get("released")
-    if own and (own.name != RELEASED or read_head(own)[:1] != [work.columns]):
+    if own and (own.name != RELEASED or read_head(own)[:1] not in ([work.columns], [_FORMAT_1])):
         if (folder / (place := f"{DETAILS}/original{own.suffix}")).exists():
             raise PeerageError(f"{own} is to be kept as {folder / place}, which exists. Move that file away.")
         writers = {place: partial(copy_of, own), own.name: None}

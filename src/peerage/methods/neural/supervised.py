@@ -82,7 +82,8 @@ class Supervised(Method, frozen=True):
             raise PeerageError(
                 f"The method {self.name} learns from staff grades and needs at least {FEWEST_STAFF_GRADES} on reviewed "
                 f"work, but this course has {counted(labelled.sum(), 'such grade')}. "
-                "Add staff grades, or use a method that needs none, such as --method mean."
+                "Add staff grades, or use a method that needs none, such as --method mean. "
+                "Only checks count: a penalty does not, and a surprising mark needs check as its `reason`."
             )
 
         def part(name: str, included: Bools) -> Part:

@@ -38,6 +38,7 @@ const SOURCES = {
   released: ["Released", "info"], none: ["No grade", "bad"],
 };
 const badge = (text, tone) => element("span", { class: `badge ${tone}` }, text);
+const sourceBadges = (work) => [badge(...SOURCES[work.source]), ...(work.hold ? [" ", badge("Held", "bad")] : [])];
 const flags = (row) => row.flags?.split("; ").flatMap((flag) => [badge(flag, "warn"), " "]);
 const link = (text, click) => element("button", { type: "button", class: "link", click }, text);
 const small = (text) => text && element("small", {}, text);
@@ -132,10 +133,11 @@ function showWork(work) {
   const comments = about(data.comments, work);
   showDialog(work.submission, [work.assignment, work.round && `round ${work.round}`, work.authors].filter(Boolean).join(" · "),
     element("dl", { class: "stats" },
-      stat("Grade", [fixed(work.grade), " ", badge(...SOURCES[work.source])]),
+      stat("Grade", [fixed(work.grade), " ", ...sourceBadges(work)]),
       hasRange(work) && stat("Likely range", `${fixed(work.low)} to ${fixed(work.high)}`),
       work.self_rating !== null && stat("Self-rating", fixed(work.self_rating)),
       work.platform_grade !== null && stat("Platform's grade", fixed(work.platform_grade))),
+    work.hold && element("p", { class: "notice bad small" }, `This grade is held: ${work.hold}.`),
     work.check && element("p", { class: "notice info small" }, `Number ${whole(work.check)} among the checks: ${work.reason}.`),
     work.grade !== null && [heading("How it was reached"), stepsTable(work)],
     work.reviews > 0 && reviewsTable(work),
@@ -190,7 +192,7 @@ function fillAssignment(at) {
   }];
   fill(panels[at].querySelector(".data"), {
     rows, total: scale.submissions, sortBy: 0,
-    words: (work) => [work.submission, work.authors, SOURCES[work.source][0]],
+    words: (work) => [work.submission, work.authors, SOURCES[work.source][0], work.hold && "held"],
     columns: [
       {
         title: "Submission", value: (work) => work.submission,
@@ -199,7 +201,7 @@ function fillAssignment(at) {
       number("Grade", "grade", fixed, "key"),
       ...(rows.some(hasRange) ? ranges : []),
       { title: unseen("On the scale"), show: (work) => rangeSketch(work, scale), style: "wide glyph" },
-      { title: "From", value: (work) => work.source, show: (work) => badge(...SOURCES[work.source]) },
+      { title: "From", value: (work) => work.source, show: sourceBadges },
       number("Peers' mean", "peer_mean", fixed, "wide"),
       number("Reviews", "reviews", whole, "wide"),
       number("Check order", "check", whole, "wide"),
@@ -225,6 +227,7 @@ fill(document.querySelector("[data-table=assignments]"), {
     { title: "Assignment", value: (row) => row.at, show: (row) => link(row.assignment, () => choose(row.at, panels[row.at])) },
     number("Submissions", "submissions", whole),
     number("No grade", "ungraded", whole, "wide"),
+    number("Held", "held", whole, "wide"),
     number("By staff", "by_staff", whole, "wide"),
     number("Peers above staff", "gap", signed, "wide"),
     number("Average grade", "average", fixed, "key"),

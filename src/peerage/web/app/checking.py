@@ -50,11 +50,12 @@ def mark(visit: Visit, fields: Fields, assignment: str, submission: str, within:
             if found.stamp != fields.get("stamp"):
                 now = "" if found.mark is None else f" Its mark is now {found.mark:g}."
                 raise Conflict(f"Not saved: {submission} was changed elsewhere after this page was shown.{now}")
-            editing.set_staff_grade(draft, found.work, score)
+            editing.set_staff_grade(draft, found.work, score, None if score is None else fields.get("reason") or None)
     except PeerageError as error:
+        refused: dict[str, Any] = {"problem": error, "typed": typed, "typed_reason": fields.get("reason")}
         if within is not None and found.mark is None:
-            return _checks_page(visit, graded, found, within, problem=error, typed=typed)
-        return visit.page("work", found.graded, work=found, problem=error, typed=typed)
+            return _checks_page(visit, graded, found, within, **refused)
+        return visit.page("work", found.graded, work=found, **refused)
     if found.mark is None:
         workspace.first_error = workspace.first_error or graded.result.expected_error
         workspace.marked.append(found.row)
@@ -90,7 +91,7 @@ def _score(typed: str, work: Submission, sure: bool) -> float:
     low, high = work.scale["low"], work.scale["high"]
     if (score := number(typed, "The mark")) is None:
         raise PeerageError(f"Type a mark from {low:g} to {high:g}.")
-    if not low <= score <= high:
+    if not (low <= score <= high or (score == 0 and work.scale["stated"])):  # a zero may lie below a rubric
         if work.scale["stated"]:
             raise PeerageError(f"{typed} is outside the scale. Type a number from {low:g} to {high:g}.")
         if not sure:

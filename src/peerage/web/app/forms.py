@@ -47,8 +47,9 @@ def number(typed: str | None, what: str) -> float | None:
     return float(typed.replace(",", "."))
 
 
-def scale(fields: Mapping[str, str]) -> Scale | None:
-    low, high = number(fields.get("low"), "The lowest score") or 0.0, number(fields.get("high"), "The highest score")
+def scale(fields: Mapping[str, str], prefix: str = "") -> Scale | None:
+    low = number(fields.get(f"{prefix}low"), "The lowest score") or 0.0
+    high = number(fields.get(f"{prefix}high"), "The highest score")
     if high is None and not low:
         return None
     if high is None or high <= low:

@@ -42,7 +42,7 @@ def give(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
             action = None
         if action == "update":
             with workspace.releasing(fields.get("version", "")):
-                release(workspace.folder, options["assignments"], update=True)
+                release(workspace.folder, options["assignments"], update=True, include_held=options["include_held"])
             workspace.notices.append("The released grades now follow today's data. Download them to pass that on.")
             graded = workspace.graded()
         elif action in ("release", "draft"):
@@ -84,6 +84,7 @@ def _options(fields: Mapping[str, str], offered: list[str], template: Path | Non
         raise PeerageError("Choose at least one assignment.")
     columns, to = fields.get("columns"), fields.get("to")
     options: dict[str, Any] = {"assignments": chosen, "template": template, "to": None if to == "xlsx" else to or None}
+    options["include_held"] = "include_held" in fields
     options |= {name: value for name in _NUMBERS if (value := number(fields.get(name), _NUMBERS[name])) is not None}
     if columns == "total":
         share = number(fields.get("share"), "“Reviewing's share”")

@@ -12,7 +12,7 @@ from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...course.result import Result
 from ...course.tables import ROW, Tables
-from ...formats.editing import Work, exclusion
+from ...formats.editing import Work, deciding_totals, exclusion
 from ...report import people
 from ...report.explanation import rounded_to_add_up
 
@@ -41,8 +41,7 @@ class Graded:
         if (at := known.name.index_of(assignment)) is None:
             raise PeerageError(f"The course has no assignment {assignment}. It may have been removed.")
         staffs = {"low": known.staff_min[at], "high": known.staff_max[at]}
-        stated = not (known.observed[at] and known.same_scale[at])
-        return staffs | {"stated": stated, "peers": known.max[at], "observed": known.observed[at]}
+        return staffs | {"stated": not known.unscaled[at], "peers": known.max[at], "observed": known.observed[at]}
 
     def submission(self, assignment: str, name: str) -> "Submission":
         found = self.grades.filter(assignment=assignment, submission=name)
@@ -79,8 +78,12 @@ class Submission:
 
     @cached_property
     def mark(self) -> float | None:
-        """The total in the staff's table."""
-        return next(iter(self._staff_rows.filter(pl.col("criterion").is_null())["score"]), None)
+        """The total in the staff's table, or the mean of several markers'."""
+        return self._totals.select(pl.mean("score")).item()
+
+    @property
+    def reason(self) -> str | None:
+        return next(iter(self._totals["reason"].drop_nulls()), None)
 
     @property
     def stamp(self) -> str:
@@ -120,8 +123,13 @@ class Submission:
         return reviews
 
     @cached_property
+    def _totals(self) -> pl.DataFrame:
+        return deciding_totals(self._staff_rows)
+
+    @cached_property
     def _staff_rows(self) -> pl.DataFrame:
-        return self.work.rows_in(self.graded.tables["staff"]).select("criterion", "score").drop_nulls("score")
+        rows = self.work.rows_in(self.graded.tables["staff"])
+        return rows.select("criterion", "score", "reason", "marker").drop_nulls("score")
 
 
 def _stamp(rows: pl.DataFrame, *context: object) -> str:

@@ -49,7 +49,7 @@ def take_in(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
 
     version, done, problem = workspace.version(), None, None
     try:
-        options |= {"scale": scale(fields), "words": _words(fields)}
+        options |= {"scale": scale(fields), "staff_scale": scale(fields, "staff_"), "words": _words(fields)}
         if "confirm" in fields and not uploads and not reshaped:
             with workspace.changing(f"Imported {export.name}.", keep_backup=True) as draft:
                 if workspace.version() != fields.get("version"):

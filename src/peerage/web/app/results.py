@@ -8,13 +8,16 @@ import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
+from ...advice.holds import awaiting_reasons
 from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...formats import editing
 from ...formats.journal import Conflict
+from ...report.overview import checked, curve_chart
 from ...report.saving import REPORT
-from .forms import Fields, scale
+from . import forms
+from .forms import Fields
 from .visit import Visit
 
 router = APIRouter()
@@ -32,6 +35,7 @@ def overview(visit: Visit) -> Response:
         by_staff=(_SOURCE == "staff").sum(),
         released=(_SOURCE == "released").sum(),
         ungraded=(_SOURCE == "none").sum(),
+        held=pl.col("hold").count(),
         average=pl.col("grade").mean(),
         margin=((pl.col("high") - pl.col("low")) / 2).filter(_SOURCE == "peers").median(),
     )
@@ -47,20 +51,23 @@ def assignment(
     grades = graded.grades.filter(assignment=name)
     if grades.is_empty():
         raise PeerageError(f"The course has no work in an assignment called {name}.")
-    text = pl.concat_str("submission", "by", separator=" ", ignore_nulls=True).str.to_lowercase()
+    held = pl.when(pl.col("hold").is_not_null()).then(pl.lit("held"))
+    text = pl.concat_str("submission", "by", held, separator=" ", ignore_nulls=True).str.to_lowercase()
     found = grades.filter(text.str.contains(find.strip().lower(), literal=True))
     found = found.sort(
         order if order in _ORDERS else "submission", descending=down, nulls_last=True, maintain_order=True
     )
     pages = max(1, math.ceil(found.height / _PAGE))
-    page = min(max(page, 1), pages)
+    page, scale = min(max(page, 1), pages), graded.scale(name)
     return visit.page(
         "assignment",
         graded,
         name=name,
         grades=grades,
-        scale=graded.scale(name),
-        pairs=grades.filter(source="staff").drop_nulls("peer_mean"),
+        scale=scale,
+        pairs=checked(graded.result).filter(assignment=name),
+        curve=curve_chart(graded.result, name, (scale["low"], scale["high"])),
+        unclear=awaiting_reasons(graded.result.course)[graded.result.course.assignments.name.index_of(name)],
         rows=found.slice((page - 1) * _PAGE, _PAGE).to_dicts(),
         view={"find": find, "order": order, "down": down, "page": page, "pages": pages, "found": found.height},
     )
@@ -87,12 +94,23 @@ def report(visit: Visit) -> Response:
 @router.post("/scale")
 def state_scale(visit: Visit, fields: Fields, name: str) -> Response:
     """Say what an assignment is out of, where only the range of its scores is known."""
-    if not (ends := scale(fields)):
+    if not (ends := forms.scale(fields)):
         raise PeerageError("Give the highest score that a review could give.")
     with visit.workspace.changing(f"Set the scale of {name}: {ends[0]:g} to {ends[1]:g}.") as draft:
         if not visit.workspace.graded().scale(name)["observed"]:
             raise Conflict(f"Not saved: {name} was given a scale elsewhere after the page was shown.")
         editing.set_scale(draft, name, ends)
+    return visit.go("assignment", name=name)
+
+
+@router.post("/staff-scale")
+def state_staff_scale(visit: Visit, fields: Fields, name: str) -> Response:
+    """Say what staff marked an assignment out of, where their marks are far from the peers'."""
+    if not (ends := forms.scale(fields, "staff_")):
+        raise PeerageError("Give the highest mark that staff could give.")
+    with visit.workspace.changing(f"Set the staff's scale of {name}: {ends[0]:g} to {ends[1]:g}.") as draft:
+        visit.workspace.graded().scale(name)  # which refuses an assignment that is gone
+        editing.set_scale(draft, name, ends, of_staff=True)
     return visit.go("assignment", name=name)
 
 

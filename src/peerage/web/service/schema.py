@@ -8,7 +8,7 @@ from msgspec import Meta
 from ...course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, SWITCHES
 from ...formats.config import Choices
 
-TableName = Literal["grades", "graders", "checks", "notes", "weights", "adjustments"]
+TableName = Literal["grades", "graders", "checks", "notes", "weights", "adjustments", "curves", "markers"]
 _OPEN = ("students", "initial")  # a roster has platforms' ids, and an earlier `graders` table has more columns
 
 
@@ -20,6 +20,8 @@ class Options(Choices, frozen=True, forbid_unknown_fields=True):
         default_factory=dict
     )
     scale: Annotated[tuple[float, float], Meta(description="The lowest and highest total of a review.")] | None = None
+    staff_scale: Annotated[tuple[float, float], Meta(description="The range of the staff's marks.")] | None = None
+    moderate: Annotated[bool, Meta(description="Whether markers' checks move to the average marker's level.")] = False
     count_self: Annotated[bool, Meta(description="Whether self-ratings count.")] = False
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     tables: Annotated[tuple[TableName, ...], Meta(description="The tables to send back.")] = (
@@ -70,6 +72,7 @@ class Grade(msgspec.Struct):
     reviews: int
     peer_mean: float | None
     estimate: float | None
+    hold: Annotated[str, Meta(description="Why this grade should not go out yet, and what settles it.")] | None
 
 
 class Grader(msgspec.Struct):
@@ -114,6 +117,8 @@ class Graded(msgspec.Struct, omit_defaults=True):
     notes: list[Note] = []
     weights: list[dict[str, Any]] = []
     adjustments: list[dict[str, Any]] = []
+    curves: list[dict[str, Any]] = []
+    markers: list[dict[str, Any]] = []
 
 
 class Problem(msgspec.Struct):

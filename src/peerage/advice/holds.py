@@ -1,0 +1,109 @@
+"""Grades that do not go out until someone has looked. Holds rest on the course alone, so every method has the same."""
+
+import numpy as np
+import polars as pl
+
+from ..course.arrays import Bools, Floats, group_sum
+from ..course.errors import counted, listed
+from ..course.model import Course, Kind
+from ..course.staff.settling import OVERRULING
+from ..methods.relations import Relation, relate
+
+_ENOUGH = 0.5  # of the usual number of reviews
+_CARRIED = 3  # the most reviews that one task leads us to expect of the next, which may be another sort of work
+_UNCLEAR = (
+    "the staff's marks in this assignment are far from the peers'. If they are on another scale, give --staff-scale; "
+    "otherwise give each a `reason` in the staff table: check for an honest mark of quality, or another such as late"
+)
+_CONFIRM = "Correct it, or give it a `reason` in the staff table: check for an honest mark of quality"
+_STRAY = f"its staff mark is so far from its other marks that it may be mistyped. {_CONFIRM}"
+_COPIED = f"its staff mark repeats one review on every criterion, so it may be a copy. {_CONFIRM}"
+_WILD = (
+    "one of its scores lies far outside the others, and no scale is stated. "
+    "Correct or exclude that score, or give --scale if it is right"
+)
+_FEW = "it has under half the usual number of reviews. Wait for the rest, or mark it yourself"
+_TIED = "only declared friends or rivals reviewed it. Mark it yourself, or find it another reviewer"
+_OWING = "they still owe a review of work that is waiting for reviews. Wait for it, or mark that work yourself"
+
+
+def hold_work(course: Course) -> pl.Series:
+    """Per item: why today's grade is held and what settles it, or null."""
+    size, reviews = len(course.items), course.reviews
+    by_staff, reviewed = ~np.isnan(course.items.staff_points), course.review_count > 0
+    by_peers = reviewed & ~by_staff
+    holds = {
+        _UNCLEAR: awaiting_reasons(course)[course.items.assignment] & (reviewed | by_staff),
+        _STRAY: _marked(course, Kind.STRAY),
+        _COPIED: _marked(course, Kind.COPIED),
+        _WILD: by_peers & (group_sum(reviews.item, course.wild, size) > 0),
+        _FEW: reviewed & _waiting(course),
+        _TIED: by_peers & _only_tied_reviewers(course),
+    }
+    return pl.Series("hold", [*holds, None]).gather(np.select(list(holds.values()), range(len(holds)), len(holds)))
+
+
+def hold_reviewing(course: Course) -> pl.DataFrame:
+    """The reviewing grades that are held: assignment, student and `reviewing_hold`."""
+    reviewers, owed = course.reviewers, course.owed
+    assignment = course.tasks.assignment[reviewers.task]
+    unclear, owing = awaiting_reasons(course)[assignment], (_waiting(course) & course.items.final)[owed.item]
+    held = {
+        _UNCLEAR: (assignment[unclear], reviewers.grader[unclear]),
+        _OWING: (course.items.assignment[owed.item[owing]], owed.grader[owing]),
+    }
+    tables = (
+        pl.DataFrame(
+            {"assignment": course.assignments.name.gather(of), "student": course.people.gather(grader)}
+        ).with_columns(reviewing_hold=pl.lit(hold))
+        for hold, (of, grader) in held.items()
+    )
+    return pl.concat(tables).unique(["assignment", "student"], keep="first", maintain_order=True)
+
+
+def describe_holds(grades: pl.DataFrame) -> list[str]:
+    """A sentence for each hold in a table of grades, with the assignments that it is in."""
+    held = grades.drop_nulls("hold").group_by("hold", maintain_order=True)
+    return [
+        f"Held: {counted(count, 'grade')} in {listed(names, len(names), 5)}. Why: {hold}."
+        for hold, count, names in held.agg(pl.len(), pl.col("assignment").unique(maintain_order=True)).iter_rows()
+    ]
+
+
+def awaiting_reasons(course: Course) -> Bools:
+    """Per assignment, whether its staff marks await an explanation."""
+    return group_sum(course.items.assignment, _marked(course, Kind.UNCLEAR), len(course.assignments)) > 0
+
+
+def _marked(course: Course, kind: Kind) -> Bools:
+    """Per item, whether it has a staff mark of this kind that no other overrules."""
+    marks, size = course.staff_grades, len(course.items)
+    overruled = group_sum(marks.item, np.isin(marks.kind, OVERRULING), size) > 0
+    return (group_sum(marks.item, marks.kind == kind, size) > 0) & ~overruled
+
+
+def _waiting(course: Course) -> Bools:
+    """Per item, whether it has no staff grade and too few reviews."""
+    few = course.review_count < _ENOUGH * _usual_reviews(course)[course.items.task]
+    return few & np.isnan(course.items.staff_points)
+
+
+def _usual_reviews(course: Course) -> Floats:
+    """Per task, the median number of reviews that its work was to get.
+
+    A form lists only the reviews that are in, so a task that has barely begun is also measured by the one before.
+    """
+    asked = course.review_count + group_sum(course.owed.item, None, len(course.items))
+    work = pl.DataFrame({"task": course.items.task, "asked": asked}).filter(pl.col("asked") > 0)
+    medians = work.group_by("task").median().sort("task")
+    own = medians["asked"].to_numpy()
+    usual = np.zeros(len(course.tasks))
+    usual[medians["task"].to_numpy()] = np.maximum(own, np.minimum(np.append(0, own)[:-1], _CARRIED))
+    return usual
+
+
+def _only_tied_reviewers(course: Course) -> Bools:
+    if not len(course.ties):
+        return np.zeros(len(course.items), bool)
+    tied = np.isin(relate(course), (Relation.FRIEND, Relation.RIVAL))
+    return group_sum(course.reviews.item, tied, len(course.items)) == course.review_count

@@ -1,0 +1,39 @@
+"""What moved a grade from the plain mean, in words for its student. They single out no review."""
+
+from collections.abc import Mapping
+
+_NOTICEABLE = 0.005  # of the scale
+_NOT_THE_REVIEWERS = ("staff_level", "limit", "staff", "released")
+_WEIGHT = "reviews that are better evidence of the work count for more"
+# Why a step raises a grade, and why it lowers one.
+_REASONS = {
+    "ties": (_WEIGHT, _WEIGHT),
+    "careless": (_WEIGHT, _WEIGHT),
+    "reliability": (_WEIGHT, _WEIGHT),
+    "lean": ("your reviewers mark more strictly than others", "your reviewers mark more generously than others"),
+    "context": ("a few reviews can stray by chance, so grades lean towards the class's usual range",) * 2,
+    "ceiling": ("reviewers could not mark beyond the ends of the scale",) * 2,
+    "criteria": (
+        "your work did well on the criteria that matter most to staff",
+        "your work did less well on the criteria that matter most to staff",
+    ),
+    "staff_level": (
+        "in the work that they checked, staff marked higher than reviewers did",
+        "in the work that they checked, staff marked lower than reviewers did",
+    ),
+}
+_ANY_METHOD = ("the course's grading method does more than average the reviews",) * 2
+
+
+def what_moved(steps: Mapping[str, float], span: float) -> list[str]:
+    """A sentence on the main cause among the reviews, and one on the staff's level, where each made a difference."""
+    among_reviews = {name: points for name, points in steps.items() if name not in _NOT_THE_REVIEWERS}
+    net, level = sum(among_reviews.values()), steps.get("staff_level", 0)
+    # A step that only takes back part of the others, such as keeping within the reviews, is no cause.
+    causes = [name for name in among_reviews if name in _REASONS] or ["method"]
+    main = max(causes, key=lambda name: steps.get(name, 0) * net)
+    return [
+        f"It was {'lowered' if points < 0 else 'raised'} because {_REASONS.get(name, _ANY_METHOD)[points < 0]}."
+        for name, points in ((main, net), ("staff_level", level))
+        if abs(points) > _NOTICEABLE * span
+    ]

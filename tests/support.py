@@ -34,6 +34,12 @@ def matrix(text):
     return pl.DataFrame(rows, ["grader", "submission", "score"], orient="row")
 
 
+def ring(scores):
+    """Reviews in which the three students after s0, s1, ... each give that student's work its score."""
+    rows = [(f"s{(at + step) % len(scores)}", f"s{at}", score) for at, score in enumerate(scores) for step in (1, 2, 3)]
+    return pl.DataFrame(rows, ["grader", "submission", "score"], orient="row")
+
+
 def by(table, key, column):
     return dict(table.select(key, column).iter_rows())
 

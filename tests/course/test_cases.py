@@ -226,7 +226,8 @@ def test_a_released_grade_stands_until_staff_change_it(graded):
         (8, "staff", 9),
         (4, "released", 4),
     ]
-    assert result.notes["reason"].to_list() == [
+    assert result.notes["reason"][0].startswith("entered after this work was released")
+    assert result.notes["reason"][1:].to_list() == [
         "hw, A: the released grade 6.0 stands; the data now give 9.0",
         "hw, B: the released grade 6.0 is replaced by the staff's 8.0",
     ]

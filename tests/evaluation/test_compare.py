@@ -83,7 +83,7 @@ def test_what_a_method_sees_does_not_depend_on_hidden_grades(tmp_path, criteria)
         folder = write_course(
             tmp_path / str(secret),
             reviews=f"grader,submission,round,score{column}{reviews}",
-            staff=f"submission,round,score{column}|w1,2,6{cell}|w2,2,{secret}{cell}|w2,1,{secret}{cell}",
+            staff=f"submission,round,reason,score{column}|w1,2,check,6{cell}|w2,2,check,{secret}{cell}|w2,1,,{secret}{cell}",
             released=f"submission,grade|w2,{secret}",
             authors=f"submission,student,override,platform_grade|w2,b,{secret},{secret}",
         )
@@ -93,7 +93,17 @@ def test_what_a_method_sees_does_not_depend_on_hidden_grades(tmp_path, criteria)
         return split.course
 
     one, other = seen(1), seen(9)
-    for table in ("assignments", "items", "reviews", "criteria", "marks", "staff_marks", "authors", "messages"):
+    for table in (
+        "assignments",
+        "items",
+        "reviews",
+        "criteria",
+        "marks",
+        "staff_marks",
+        "staff_grades",
+        "authors",
+        "messages",
+    ):
         assert pickle.dumps(getattr(one, table)) == pickle.dumps(getattr(other, table)), table
 
 

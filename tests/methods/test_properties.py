@@ -47,7 +47,7 @@ def odd_course(seed, scale=None, shape=None, size=None):
         staff.append(pl.DataFrame(rows).with_columns(assignment=pl.lit(assignment)))
     in_points = low + pl.col("score") * (high - low)
     course = {"reviews": pl.concat(reviews).with_columns(score=in_points)}
-    course["staff"] = pl.concat(staff).with_columns(score=in_points)
+    course["staff"] = pl.concat(staff).with_columns(score=in_points, reason=pl.lit("check"))
     course["relations"] = pl.DataFrame({"student": ["s0"], "other": ["s1"], "weight": [rng.choice([-1, 1])]})
     return course, (low, high)
 

@@ -188,7 +188,7 @@ def test_the_gradebook_is_filled_in_and_released_only_as_previewed(tab, folder):
     preview = tab.open("gradebook").send("main form", files={"template": ("canvas.csv", template)}, columns="work")
     preview.send("main form", action="draft")
     preview.send("main form", action="release", round_to="1")
-    write_course(folder, staff="submission,score|c,30")
+    write_course(folder, staff="submission,score,reason|c,30,late")
     stale = preview.send("main form", action="release")
     assert stale.status == 409 and not (folder / "released.csv").exists()
 

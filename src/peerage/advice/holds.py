@@ -47,7 +47,13 @@ def hold_reviewing(course: Course) -> pl.DataFrame:
     """The reviewing grades that are held: assignment, student and `reviewing_hold`."""
     reviewers, owed = course.reviewers, course.owed
     assignment = course.tasks.assignment[reviewers.task]
-    unclear, owing = awaiting_reasons(course)[assignment], (_waiting(course) & course.items.final)[owed.item]
+    # Work that nobody reviewed may never have been handed in, unless most of the task's reviews are still to come.
+    done, assigned = (
+        group_sum(reviewers.task, each.astype(float), len(course.tasks))
+        for each in (reviewers.done, reviewers.assigned)
+    )
+    expected = (course.review_count > 0) | (done < _ENOUGH * assigned)[course.items.task]
+    unclear, owing = awaiting_reasons(course)[assignment], (_waiting(course) & expected & course.items.final)[owed.item]
     held = {
         _UNCLEAR: (assignment[unclear], reviewers.grader[unclear]),
         _OWING: (course.items.assignment[owed.item[owing]], owed.grader[owing]),

@@ -11,7 +11,7 @@ from ..course.arrays import Bools, Floats, Ints
 from ..course.build import build_course
 from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION, identify
-from ..course.model import Course
+from ..course.model import Course, Kind
 from ..course.scales import Scale
 from ..course.staff.settling import settle_marks
 from ..course.tables import COLUMNS, NOTES, Remarks, Table, Tables
@@ -76,8 +76,15 @@ class AnswerKey:
         course = self._rebuilt(visible) if self._staff_set_the_scale else self.course
         hidden = np.flatnonzero(self.scorable & ~visible)
         low, high = (end[hidden] for end in self.course.staff_scale)
-        seen = _without_echoes(settle_marks(course.showing_staff(visible)))  # judged without the hidden marks
+        seen = _without_echoes(self._as_checks(course.showing_staff(visible)))
         return Split(seen, seed, hidden, self.course.items.check_points[hidden], np.where(high > low, high - low, 1))
+
+    def _as_checks(self, course: Course) -> Course:
+        """Keep the shown checks as checks, however few they are, and learn their markers from them alone."""
+        marks = course.staff_grades
+        checked = ~np.isnan(self.course.staff[marks.item]) & (marks.declared == Kind.UNSTATED)
+        declared = np.where(checked & (marks.kind == Kind.UNCLEAR), Kind.CHECK, marks.kind)
+        return settle_marks(replace(course, staff_grades=replace(marks, declared=declared)))
 
     def _build(self, tables: Tables) -> Course:
         return build_course(
@@ -134,7 +141,7 @@ def _without_echoes(course: Course) -> Course:
     no_item, no_author = np.full(len(course.items), np.nan), np.full(len(course.authors), np.nan)
     return replace(
         course,
-        items=replace(course.items, released=no_item, first_mark=no_item),
+        items=replace(course.items, released=no_item, first_mark=no_item, regraded=np.zeros(len(no_item), bool)),
         authors=replace(course.authors, override=no_author, platform_grade=no_author),
         notes=NOTES.to_frame(),
         messages=(),

@@ -31,7 +31,6 @@ SYNONYMS = {
     r"|(submission|review) (time|date)|date submitted|zeitstempel|horodateur|marca temporal",
     "comment": r"((general|overall|other|additional|any|written|review) )*(comment|feedback|remark)s?( .*)?",
     "excluded": r"exclude",
-    "marker": rf"(marker|grader|assessor|examiner){_ID}|(marked|graded|assessed) by",
     "min": r"min(imum)?( score| points| mark)?",
     "max": r"max(imum)?( score| points| marks?)?|out of|points possible",
     "name": r"(full|student) name",

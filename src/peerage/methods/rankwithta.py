@@ -20,7 +20,7 @@ class RankWithTA(PeerRank, frozen=True):
     def known(self, course: Course) -> Floats:
         if np.isnan(course.staff).all():
             raise PeerageError(
-                "The method rankwithta needs staff grades, and this course has none. Add a staff table "
+                "The method rankwithta needs staff grades, and this course has none that is a check. Add a staff table "
                 "(submission, score), or use --method peerrank, which is the same rule without them."
             )
         return course.staff

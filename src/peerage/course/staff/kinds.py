@@ -70,7 +70,7 @@ def judge(course: Course, beside: Beside) -> Ints:
             marks.declared != Kind.UNSTATED,
             bottom & ~others_passed,
             bottom | slipped | (mark > BEYOND),
-            marks.copies_review & (np.abs(mark - beside.mean) > NOTABLE),
+            marks.copies_review,
         ],
         [marks.declared, Kind.PENALTY, Kind.STRAY, Kind.COPIED],
         Kind.UNSTATED,

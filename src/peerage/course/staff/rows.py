@@ -19,6 +19,7 @@ REASONED = (~_IS_CHECK).fill_null(False)  # whether a staff row gives a reason o
 _SHEET = ["item", "marker", "reasoned"]
 _BY_CRITERION = pl.col("criterion").is_not_null()
 _FEWEST_COPIED = 2  # criteria: that one number equals a review's shows nothing
+_UNLIKE = 0.1  # of the scale, between a review and the mean of its work's reviews
 
 
 def standing_grades(tables: Tables, items: pl.DataFrame, remarks: Remarks) -> tuple[Table, Table]:
@@ -109,12 +110,19 @@ def with_declared_kinds(totals: pl.DataFrame, released: pl.DataFrame) -> pl.Data
 
 
 def copied_sheets(staff_marks: pl.DataFrame, peer_marks: pl.DataFrame) -> pl.Series:
-    """The staff's sheets that repeat a review of the same work on every criterion. Full marks are common by chance."""
+    """The staff's sheets that repeat, on every criterion, the one review of that work that is least like the rest.
+
+    Canvas can save such a copy. A match with a typical review, or full marks, is chance.
+    """
     marks = staff_marks.select("sheet", "item", "entry", "fraction", size=pl.len().over("sheet"))
     marks = marks.filter(pl.col("size") >= _FEWEST_COPIED, (pl.col("fraction") < 1).any().over("sheet"))
     if marks.is_empty():
         return marks["sheet"]
-    alike = marks.join(peer_marks.select("item", "entry", "fraction", review="sheet"), on=["item", "entry", "fraction"])
+    reviews = peer_marks.select("item", "entry", "fraction", review="sheet").join(marks, on="item", how="semi")
+    apart = (pl.col("fraction").mean().over("review") - pl.col("fraction").mean().over("item")).abs().round(9)
+    reviews = reviews.with_columns(apart=apart)
+    odd = reviews.filter(pl.col("apart") > _UNLIKE, pl.col("apart") == pl.col("apart").max().over("item"))
+    alike = marks.join(odd, on=["item", "entry", "fraction"])
     return alike.filter(pl.len().over("sheet", "review") == pl.col("size"))["sheet"]
 
 

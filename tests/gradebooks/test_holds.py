@@ -98,6 +98,21 @@ def test_a_wild_score_is_held_only_where_no_scale_is_stated(score, held):
     assert not holds(reviews, scale=(0, 200))
 
 
+def test_an_observed_range_is_not_stretched_over_the_staffs_scale_unchecked():
+    staff = pl.DataFrame({"submission": ["s0", "s2", "s5"], "score": [60, 70, 85]})
+    assert len(holds(ring(SCORES), staff=staff.head(2), staff_scale=(0, 100))) == 10
+    assert not holds(ring(SCORES), staff=staff, staff_scale=(0, 100))
+    assert not holds(ring(SCORES), scale=(0, 20), staff_scale=(0, 100))
+
+
+def test_an_assignment_that_is_all_held_gets_no_column(make):
+    reviews = pl.concat(ring(SCORES).with_columns(assignment=pl.lit(name)) for name in "ab")
+    course = make(reviews=reviews, assignments="assignment,max|a,20|b,20", staff="assignment,submission,score|b,s0,6")
+    done = peerage.export(course, to="canvas")
+    assert done.columns["column"].to_list() == ["a", "a reviewing"] and len(done.tables) == 1
+    assert done.notes["column"].value_counts().sort("column").rows() == [("b", 12), ("b reviewing", 12)]
+
+
 def test_work_that_only_friends_and_rivals_reviewed_is_held():
     ties = pl.DataFrame({"student": ["s0"] * 3 + ["s5"] * 2, "other": ["s1", "s2", "s3", "s6", "s7"]})
     found = holds(ring(SCORES), relations=ties.with_columns(weight=pl.Series([1, 1, -1, 1, 1])), scale=(0, 20))

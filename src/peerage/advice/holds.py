@@ -11,6 +11,7 @@ from ..methods.relations import Relation, relate
 
 _ENOUGH = 0.5  # of the usual number of reviews
 _CARRIED = 3  # the most reviews that one task leads us to expect of the next, which may be another sort of work
+_FEWEST_TO_CONVERT = 3  # checks that can place an observed range on the staff's scale
 _UNCLEAR = (
     "the staff's marks in this assignment are far from the peers'. If they are on another scale, give --staff-scale; "
     "otherwise give each a `reason` in the staff table: check for an honest mark of quality, or another such as late"
@@ -21,6 +22,10 @@ _COPIED = f"its staff mark repeats one review on every criterion, so it may be a
 _WILD = (
     "one of its scores lies far outside the others, and no scale is stated. "
     "Correct or exclude that score, or give --scale if it is right"
+)
+_UNCONVERTED = (
+    "staff have a scale of their own, and nothing says what the peers' scores are out of. "
+    f"Give --scale, or mark at least {_FEWEST_TO_CONVERT} pieces yourself"
 )
 _FEW = "it has under half the usual number of reviews. Wait for the rest, or mark it yourself"
 _TIED = "only declared friends or rivals reviewed it. Mark it yourself, or find it another reviewer"
@@ -36,6 +41,7 @@ def hold_work(course: Course) -> pl.Series:
         _UNCLEAR: awaiting_reasons(course)[course.items.assignment] & (reviewed | by_staff),
         _STRAY: _marked(course, Kind.STRAY),
         _COPIED: _marked(course, Kind.COPIED),
+        _UNCONVERTED: by_peers & _unconverted(course)[course.items.assignment],
         _WILD: by_peers & (group_sum(reviews.item, course.wild, size) > 0),
         _FEW: reviewed & _waiting(course),
         _TIED: by_peers & _only_tied_reviewers(course),
@@ -86,6 +92,13 @@ def _marked(course: Course, kind: Kind) -> Bools:
     marks, size = course.staff_grades, len(course.items)
     overruled = group_sum(marks.item, np.isin(marks.kind, OVERRULING), size) > 0
     return (group_sum(marks.item, marks.kind == kind, size) > 0) & ~overruled
+
+
+def _unconverted(course: Course) -> Bools:
+    """Per assignment, whether the lowest review so far would pass for the bottom of the staff's scale."""
+    scales = course.assignments
+    checks = group_sum(course.items.assignment, ~np.isnan(course.staff + course.peer_mean), len(scales))
+    return scales.observed & ~scales.same_scale & (checks < _FEWEST_TO_CONVERT)
 
 
 def _waiting(course: Course) -> Bools:

@@ -22,7 +22,7 @@ from ..formats.gradebooks.sheets import Sheets, filled_in, from_scratch, plain
 from ..formats.writing import Writer
 from ..methods.base import Progress, silent
 from ..report.students import ReviewCredit
-from .standing import Release, Standing, course_folder, require_folder
+from .standing import PARTS, Release, Standing, course_folder, require_folder
 
 if TYPE_CHECKING:
     from ..formats.platforms.canvas_post import Plan
@@ -83,16 +83,18 @@ def export(
         _check_out(Path(out), layout, course_folder(source))
     standing = Standing.of(source, assignments, credit, False, include_held, {**options, "progress": progress})
     headers = _titles(titles, "--title", standing), _titles(review_titles, "--review-title", standing)
-    people = _people(standing)
+    people, parts = _people(standing), {"work": ["grade"], "reviewing": ["reviewing"]}.get(only or "", PARTS)
     if post:
         return _post(post, standing, people, marking, only, confirm, progress)
 
     made = headed(_columns(standing, marking, only, *headers, download), layout)
+    if not made:
+        standing.refuse_if_held(parts)
     if download:
         sheets = filled_in(people, made, download)
     else:
         sheets = from_scratch(people, made, layout) if layout else plain(people, made)
-    done = _outcome(layout.name if layout else "plain", standing, made, sheets)
+    done = _outcome(layout.name if layout else "plain", standing, made, sheets, parts)
     if not out:
         return done
     named = [template, *(options.get(kind) for kind in COLUMNS)]
@@ -151,7 +153,8 @@ def _columns(
     for name in standing.assignments:
         students, title = staying.filter(assignment=name), titles.get(name, name)
         work = (title, f"{title} (submission)")
-        if only != "reviewing":
+        all_held = students["hold"].count() and not students["grade"].count()
+        if only != "reviewing" and not all_held:
             item = place(work, marking.points, "--points", download, must_exist=name not in titles)
             made.append(marking.work(name, students, item))
         if only != "work" and marking.review_weight is None and students["reviewing"].count():
@@ -165,9 +168,8 @@ def _columns(
     return made
 
 
-def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets) -> Export:
+def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets, parts: Sequence[str]) -> Export:
     """Work out which grades reach a student, and list who is left without one."""
-    parts = list(dict.fromkeys(part for column in made for part in column.parts)) or ["reviewing"]
     if not any(len(students) for students in sheets.reached):
         standing.refuse_if_held(parts)
         raise PeerageError(
@@ -175,7 +177,12 @@ def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets) ->
             "the students table has the gradebook's ids."
         )
     rows = standing.students.filter(pl.col("assignment").is_in(standing.assignments))
-    _note_missing(rows, standing.held(parts), made, sheets)
+    _note_missing(rows, made, sheets)
+    for (assignment, part, hold), held in standing.held(parts).group_by(
+        "assignment", "part", "hold", maintain_order=True
+    ):
+        column = assignment if part == "grade" else f"{assignment} reviewing"
+        sheets.note(held["student"].fill_null(held["submission"]), f"held: {hold}", column)
     for part in ("grade", "reviewing"):
         reached = [
             students.to_frame("student").with_columns(assignment=pl.lit(column.assignment), reached=True)
@@ -199,7 +206,7 @@ def _outcome(to: str, standing: Standing, made: list[Column], sheets: Sheets) ->
     return Export(to, sheets.tables, summary, pl.concat(sheets.notes), standing.summary(rows, False, parts))
 
 
-def _note_missing(rows: pl.DataFrame, held: pl.DataFrame, made: list[Column], sheets: Sheets) -> None:
+def _note_missing(rows: pl.DataFrame, made: list[Column], sheets: Sheets) -> None:
     sheets.note(rows.filter("left")["student"].unique(maintain_order=True), "left out: has left the course")
     known, source = pl.col("student").is_not_null(), pl.col("source")
     unlisted = pl.col("completion").is_null() & pl.col("reviewing").is_null()
@@ -222,10 +229,6 @@ def _note_missing(rows: pl.DataFrame, held: pl.DataFrame, made: list[Column], sh
         for reason, applies in (case for part in column.parts for case in reasons[part].items()):
             who = own.filter(applies).select(pl.coalesce("student", "submission")).to_series()
             sheets.note(who, reason, column.item.header)
-        waiting = held.filter(pl.col("part").is_in(column.parts), assignment=column.assignment)
-        for (hold,), group in waiting.group_by("hold", maintain_order=True):
-            who = group.select(pl.coalesce("student", "submission").unique(maintain_order=True)).to_series()
-            sheets.note(who, f"held: {hold}", column.item.header)
 
 
 def _writers(out: Path, done: Export, layout: Layout | None) -> dict[str, Writer]:
@@ -254,7 +257,7 @@ def _post(
     name = standing.assignments[0]
     students = standing.students.filter(~pl.col("left"), assignment=name).drop_nulls("student")
     column, sheets, plan = planned(url, name, students, people, marking, only == "reviewing")
-    done = replace(_outcome("canvas", standing, [column], sheets), plan=plan)
+    done = replace(_outcome("canvas", standing, [column], sheets, column.parts), plan=plan)
     if not (confirm and confirm(done)):
         return done
 

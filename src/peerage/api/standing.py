@@ -21,8 +21,8 @@ from ..methods.promises import DECIMALS
 from ..report.students import ReviewCredit, tabulate_students
 from .grade import grade
 
-_PARTS = ("grade", "reviewing")
-_HOLDS = dict(zip(_PARTS, ("hold", "reviewing_hold"), strict=True))
+PARTS = ("grade", "reviewing")
+_HOLDS = dict(zip(PARTS, ("hold", "reviewing_hold"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,14 @@ class Standing:
             )
         return cls(folder, result, _chosen(result, assignments), given, students, credit, include_held, record)
 
-    def held(self, parts: Sequence[str] = _PARTS) -> pl.DataFrame:
+    def held(self, parts: Sequence[str] = PARTS) -> pl.DataFrame:
         """Those of these grades that are left out of the chosen assignments, each with its `hold`."""
         rows = self.students.filter(pl.col("assignment").is_in(self.assignments), ~pl.col("left"))
         rows = rows.clear() if self.include_held else rows
         each = (rows.select(*STUDENT, "submission", part=pl.lit(part), hold=_HOLDS[part]) for part in parts)
         return pl.concat(each).drop_nulls("hold")
 
-    def refuse_if_held(self, parts: Sequence[str] = _PARTS) -> None:
+    def refuse_if_held(self, parts: Sequence[str] = PARTS) -> None:
         """For when no grade would go out: name the hold that is the cause, if one is."""
         if holds := self.held(parts).rows(named=True):
             raise PeerageError(
@@ -106,16 +106,16 @@ class Standing:
         work = rows.filter(pl.col("source") != "override").select(*SUBMISSION, "grade").drop_nulls().unique(SUBMISSION)
         work = work.join(self._marks, on=SUBMISSION)
         kept = self._released.join(work, on=SUBMISSION, how="anti")
-        own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(_PARTS).is_not_null()))
+        own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(PARTS).is_not_null()))
         own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
         given = self.given.update(own, on=STUDENT, how="full")
         return recording(self.folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT), self.record)
 
-    def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = _PARTS) -> Release:
+    def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = PARTS) -> Release:
         before = rows.join(self.given, on=STUDENT, how="left", suffix="_was")
         before = before.join(self._released, on=SUBMISSION, how="left", suffix="_released")
         before = before.with_columns(grade_was=pl.coalesce("grade_was", "grade_released"))
-        new = sum(before.filter(pl.col(f"{part}_was").is_null())[part].count() for part in _PARTS)
+        new = sum(before.filter(pl.col(f"{part}_was").is_null())[part].count() for part in PARTS)
         changes, held = _differences(before), self.held(parts)
         return Release(rows, new, changes, self._pending(rows), held, self._means(rows), recorded, self.result.messages)
 
@@ -162,11 +162,11 @@ class Standing:
 
 def _differences(rows: pl.DataFrame) -> pl.DataFrame:
     """Where `grade` or `reviewing` differs from its namesake ending in `_was`."""
-    differs = {part: (pl.col(part) - pl.col(f"{part}_was")).abs() > 2e-6 for part in _PARTS}
+    differs = {part: (pl.col(part) - pl.col(f"{part}_was")).abs() > 2e-6 for part in PARTS}
     differs["reviewing"] |= pl.col("waived_was") & pl.col("reviewing").is_not_null()
     parts = (
         rows.filter(differs[part]).select(*STUDENT, "submission", part=pl.lit(part), was=f"{part}_was", now=part)
-        for part in _PARTS
+        for part in PARTS
     )
     return pl.concat(parts).sort(*STUDENT, "submission", "part")
 

@@ -212,3 +212,29 @@ def test_the_command_keeps_the_app_on_loopback_and_the_api_from_courses(folder, 
     assert run("serve", folder, "--host", "127.0.0.1") == 2 and "--host is for --api" in capsys.readouterr().err
     assert run("serve", folder, "--api") == 2 and "no access" in capsys.readouterr().err
     assert run("serve", folder / "reviews.csv") == 2 and "is a file" in capsys.readouterr().err
+
+
+def test_a_reason_settles_a_mark_that_holds_the_assignment(tab, folder):
+    held = tab.open(WORK).send("#mark", score="20")
+    assert "This grade is held" in held.text() and "--staff-scale" not in held.text()
+    assert "3 held" in tab.open("").text()
+    assert "Include held grades" in tab.open("gradebook").send("main form").text("#problem")
+    assert "Held" not in held.send("#mark", reason="late").text()
+    assert (folder / "staff.csv").read_text().splitlines()[1:] == ["a,20,Essay,late"]
+    assert "the class's mean is 53.33, and the peers' mean is 64.17" in tab.open("gradebook").send("main form").text()
+
+
+def test_the_staffs_scale_settles_it_too(tab, folder):
+    write_course(folder, staff="submission,score|b,16")
+    done = tab.open("assignment?name=Essay").send("form.bad", staff_high="20")
+    assert not done.soup.select("form.bad")
+    assert peerage.grade(folder).grades["grade"].to_list() == [10.5, 16, 12]
+
+
+def test_markers_marks_are_overruled_and_never_overwritten(tab, folder):
+    write_course(folder, staff="submission,score,marker|a,50,Ann|a,60,Bob")
+    assert "Several markers" in tab.open(WORK).send("#mark", score="70").text("#problem")
+    appealed = tab.open(WORK).send("#mark", score="70", reason="appeal")
+    assert staff(folder) == {"a": 70}
+    appealed.send("#mark", remove="")
+    assert staff(folder) == {"a": 55}

@@ -50,6 +50,7 @@ def test_a_moderated_grade_stands_once_released(term):
         staff.write("".join(f"w2,s{at},{SCORES[at] + 3},Bob\n" for at in range(8, 20)))
     later = peerage.release(term, "w1", moderate=True)
     assert later.students["grade"].to_list() == given and later.changes.is_empty()
+    assert peerage.release(term, "w1").students["grade"].to_list() == given
     assert "s0" in peerage.release(term, "w1", moderate=True, update=True).changes["student"]
 
 

@@ -39,12 +39,12 @@ def test_a_zero_on_passed_work_moves_nobody_under_any_method(method, options):
     assert "penalty" in after.notes.filter(row=5)["reason"].item()
 
 
-def test_a_zero_on_failed_work_is_a_check_and_so_is_a_confirmed_one():
+def test_a_zero_on_worthless_work_is_a_check_and_so_is_a_confirmed_one():
     def checks(score, reason):
         staff = marks(("s0", 0, reason), ("s1", 72, None), columns=("submission", "score", "reason"))
         return np.isfinite(graded([score, *USUAL[1:]], staff, "mean", **PERCENT).course.staff).sum()
 
-    assert [checks(10, None), checks(80, None), checks(80, " Spot check")] == [2, 1, 2]
+    assert [checks(10, None), checks(28, None), checks(80, " Spot check"), checks(80, "Check.")] == [2, 1, 2, 2]
 
 
 @pytest.mark.parametrize("reason", ["late", "Appeal", "copied from s3"])
@@ -99,8 +99,8 @@ def test_the_staffs_scale_or_a_reason_settles_them(tmp_path):
     assert peerage.grade(tmp_path / "course").grades["grade"].to_list() == out_of_20["grade"].to_list()
 
 
-@pytest.mark.parametrize(("mark", "options"), [(8.1, PERCENT), (8.1, {}), (810, {})])
-def test_one_slipped_digit_beside_honest_checks_holds_only_its_own_work(mark, options):
+@pytest.mark.parametrize(("mark", "options"), [(8.1, PERCENT), (8.1, {}), (810, {}), (40, PERCENT)])
+def test_one_stray_mark_beside_honest_checks_holds_only_its_own_work(mark, options):
     checks = [("s1", 70), ("s5", 77), ("s15", 85)]
     before, after = (graded(USUAL, marks(*checks, *more), **options) for more in ([], [("s10", mark)]))
     assert_nobody_else_moves(before, after, ["s10"])
@@ -175,6 +175,29 @@ class TestAfterRelease:
         write_course(course, staff="submission,score,marker|s1,68,|s9,77,|s1,80,Head")
         assert_nobody_else_moves(before, after := peerage.grade(course), ["s1"])
         assert by(after.grades, "submission", "grade")["s1"] == 80
+
+    def test_so_is_one_of_double_marked_work(self, course):
+        (course / "released.csv").unlink()
+        write_course(course, staff=(marked := "submission,score,marker|s1,65,Ann|s1,70.5,Bob"))
+        peerage.release(course)
+        before = peerage.grade(course)
+        write_course(course, staff=f"{marked}|s1,90,Head")
+        assert_nobody_else_moves(before, after := peerage.grade(course), ["s1"])
+        assert by(after.grades, "submission", "grade")["s1"] == 90
+
+    def test_a_changed_mark_is_a_regrade_whatever_its_row_says(self, course):
+        write_course(course, staff="submission,score,reason|s1,95,check|s9,77,check")
+        assert np.isfinite(peerage.grade(course).course.staff).sum() == 1
+
+    def test_a_regrade_that_is_taken_back_gives_the_first_mark_again(self, course):
+        for mark in (90, 68):
+            write_course(course, staff=f"submission,score|s1,{mark}|s9,77")
+            assert peerage.release(course).changes["now"].to_list() == [mark]
+
+    def test_a_mistyped_regrade_is_held(self, course):
+        write_course(course, staff="submission,score|s1,68|s9,77|s3,8.5")
+        done = peerage.release(course)
+        assert done.changes.is_empty() and done.held["student"].to_list() == ["s3"]
 
     def test_a_mark_that_says_it_is_a_check_is_one(self, course):
         write_course(course, staff="submission,score,reason|s1,68,|s9,77,|s3,60,check")

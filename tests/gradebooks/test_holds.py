@@ -72,23 +72,27 @@ def test_an_update_does_not_move_a_grade_to_one_that_is_held(make):
     course = make(reviews=ring(SCORES), assignments="assignment|Essay")
     peerage.release(course)
     make(
-        reviews=pl.concat([ring(SCORES), pl.DataFrame({"grader": "s7", "submission": "s0", "score": 155})]),
+        reviews=pl.concat([ring(SCORES), pl.DataFrame({"grader": "s7", "submission": "s0", "score": 1})]),
         assignments="assignment|Essay",
     )
 
     def changed(**options):
         return peerage.release(course, update=True, dry_run=True, **options).changes.filter(part="grade")["now"]
 
-    assert changed().is_empty() and changed(include_held=True).to_list() == [(3 * 12 + 155) / 4]
+    assert changed().is_empty() and changed(include_held=True).to_list() == [(3 * 12 + 1) / 4]
 
 
-def test_an_assignment_that_has_barely_begun_is_measured_by_the_one_before():
+def test_an_assignment_that_has_barely_begun_is_measured_by_the_others():
     begun = ring(SCORES).unique("submission", keep="first", maintain_order=True).head(3)
     reviews = pl.concat(
         rows.with_columns(assignment=pl.lit(name)) for name, rows in {"a1": ring(SCORES), "a2": begun}.items()
     )
     assert list(holds(reviews, scale=(0, 20))) == ["s0", "s1", "s2"]
     assert not holds(begun, scale=(0, 20))
+    allocation = reviews.filter(assignment="a2").drop("score")
+    assert not holds({"reviews": reviews, "allocation": allocation}, scale=(0, 20))
+    third = pl.concat([reviews, begun.with_columns(assignment=pl.lit("a0"))])
+    assert peerage.grade(third, scale=(0, 20)).grades["hold"].count() == 6
 
 
 @pytest.mark.parametrize(("score", "held"), [(155, True), (55, True), (20, False), (5, False)])
@@ -96,6 +100,14 @@ def test_a_wild_score_is_held_only_where_no_scale_is_stated(score, held):
     reviews = ring(SCORES).with_columns(score=pl.when(pl.int_range(pl.len()) == 0).then(score).otherwise("score"))
     assert list(holds(reviews)) == ["s0"] * held
     assert not holds(reviews, scale=(0, 200))
+
+
+def test_a_score_far_too_high_moves_nobody():
+    clean = ring(SCORES)
+    mistyped = pl.concat([clean, pl.DataFrame({"grader": "s7", "submission": "s0", "score": 155})])
+    before, after = (peerage.student_grades(reviews) for reviews in (clean, mistyped))
+    assert before["grade", "reviewing"].equals(after["grade", "reviewing"])
+    assert [after.drop_nulls(hold)["student"].to_list() for hold in ("hold", "reviewing_hold")] == [["s0"], ["s7"]]
 
 
 def test_an_observed_range_is_not_stretched_over_the_staffs_scale_unchecked():

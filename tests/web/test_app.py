@@ -231,9 +231,23 @@ def test_the_staffs_scale_settles_it_too(tab, folder):
     assert peerage.grade(folder).grades["grade"].to_list() == [10.5, 16, 12]
 
 
+def test_a_corrected_mark_replaces_the_old_one_unless_that_was_released(tab, folder):
+    def marks():
+        return pl.read_csv(folder / "staff.csv")["score", "reason"].rows()
+
+    tab.open(WORK).send("#mark", score="40").send("#mark", score="42", reason="late")
+    assert marks() == [(42, "late")]
+    tab.open(WORK).send("#mark", score="50", reason="check")
+    peerage.release(folder)
+    assert "50 (check), 60 (regrade)" in tab.open(WORK).send("#mark", score="60").text()
+    assert marks() == [(50, "check"), (60, "regrade")]
+
+
 def test_markers_marks_are_overruled_and_never_overwritten(tab, folder):
     write_course(folder, staff="submission,score,marker|a,50,Ann|a,60,Bob")
     assert "Several markers" in tab.open(WORK).send("#mark", score="70").text("#problem")
+    tab.open(WORK).send("#mark", reason="check")
+    assert (folder / "staff.csv").read_text().splitlines()[1:] == ["a,50,Ann,check", "a,60,Bob,check"]
     appealed = tab.open(WORK).send("#mark", score="70", reason="appeal")
     assert staff(folder) == {"a": 70}
     appealed.send("#mark", remove="")

@@ -10,17 +10,19 @@ from ..course.staff.settling import OVERRULING
 from ..methods.relations import Relation, relate
 
 _ENOUGH = 0.5  # of the usual number of reviews
-_CARRIED = 3  # the most reviews that one task leads us to expect of the next, which may be another sort of work
+_COMPLETE = 0.75  # the quantile of a course's tasks that stands for a finished one
+_CARRIED = 3  # the most reviews that other tasks lead us to expect of one, which may be another sort of work
 _FEWEST_TO_CONVERT = 3  # checks that can place an observed range on the staff's scale
 _UNCLEAR = (
-    "the staff's marks in this assignment are far from the peers'. If they are on another scale, give --staff-scale; "
-    "otherwise give each a `reason` in the staff table: check for an honest mark of quality, or another such as late"
+    "the staff's marks in this assignment are far from the peers'. Correct any that is mistyped. If they are on "
+    "another scale, give --staff-scale, or `staff_max` for this assignment alone. Otherwise give each a `reason` in "
+    "the staff table: check for an honest mark of quality, or another such as late"
 )
-_CONFIRM = "Correct it, or give it a `reason` in the staff table: check for an honest mark of quality"
-_STRAY = f"its staff mark is so far from its other marks that it may be mistyped. {_CONFIRM}"
+_CONFIRM = "Correct it, or give it a `reason` in the staff table: check if it is an honest mark of quality"
+_STRAY = f"its staff mark is so far from its other marks that it may be mistyped or a penalty. {_CONFIRM}"
 _COPIED = f"its staff mark repeats one review on every criterion, so it may be a copy. {_CONFIRM}"
 _WILD = (
-    "one of its scores lies far outside the others, and no scale is stated. "
+    "a score lies far outside the others, and no scale is stated. "
     "Correct or exclude that score, or give --scale if it is right"
 )
 _UNCONVERTED = (
@@ -34,7 +36,7 @@ _OWING = "they still owe a review of work that is waiting for reviews. Wait for 
 
 def hold_work(course: Course) -> pl.Series:
     """Per item: why today's grade is held and what settles it, or null."""
-    size, reviews = len(course.items), course.reviews
+    size = len(course.items)
     by_staff, reviewed = ~np.isnan(course.items.staff_points), course.review_count > 0
     by_peers = reviewed & ~by_staff
     holds = {
@@ -42,7 +44,7 @@ def hold_work(course: Course) -> pl.Series:
         _STRAY: _marked(course, Kind.STRAY),
         _COPIED: _marked(course, Kind.COPIED),
         _UNCONVERTED: by_peers & _unconverted(course)[course.items.assignment],
-        _WILD: by_peers & (group_sum(reviews.item, course.wild, size) > 0),
+        _WILD: ~by_staff & (group_sum(course.wild.item, None, size) > 0),
         _FEW: reviewed & _waiting(course),
         _TIED: by_peers & _only_tied_reviewers(course),
     }
@@ -62,6 +64,7 @@ def hold_reviewing(course: Course) -> pl.DataFrame:
     unclear, owing = awaiting_reasons(course)[assignment], (_waiting(course) & expected & course.items.final)[owed.item]
     held = {
         _UNCLEAR: (assignment[unclear], reviewers.grader[unclear]),
+        _WILD: (course.items.assignment[course.wild.item], course.wild.grader),
         _OWING: (course.items.assignment[owed.item[owing]], owed.grader[owing]),
     }
     tables = (
@@ -110,15 +113,15 @@ def _waiting(course: Course) -> Bools:
 def _usual_reviews(course: Course) -> Floats:
     """Per task, the median number of reviews that its work was to get.
 
-    A form lists only the reviews that are in, so a task that has barely begun is also measured by the one before.
+    A form lists only the reviews that are in, so without an allocation a task is also measured by the others.
     """
     asked = course.review_count + group_sum(course.owed.item, None, len(course.items))
     work = pl.DataFrame({"task": course.items.task, "asked": asked}).filter(pl.col("asked") > 0)
-    medians = work.group_by("task").median().sort("task")
-    own = medians["asked"].to_numpy()
-    usual = np.zeros(len(course.tasks))
-    usual[medians["task"].to_numpy()] = np.maximum(own, np.minimum(np.append(0, own)[:-1], _CARRIED))
-    return usual
+    medians, own = work.group_by("task").median(), np.zeros(len(course.tasks))
+    own[medians["task"].to_numpy()] = medians["asked"].to_numpy()
+    graded = own[(own > 0) & ~course.assignments.calibration[course.tasks.assignment]]
+    carried = min(np.quantile(graded, _COMPLETE, method="higher"), _CARRIED) if len(graded) else 0
+    return np.where(course.tasks.allocated, own, np.maximum(own, carried))
 
 
 def _only_tied_reviewers(course: Course) -> Bools:

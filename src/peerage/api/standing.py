@@ -7,17 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ..course.arrays import group_mean
+from ..advice.holds import describe_holds
 from ..course.errors import PeerageError, counted, listed
 from ..course.identity import SUBMISSION
-from ..course.model import SAME_MARK, Kind
 from ..course.result import Result
 from ..formats import Source
 from ..formats.gradebooks.record import GIVEN, STUDENT, read_given, record_in, recording
-from ..methods.promises import DECIMALS
 from ..report.students import ReviewCredit, tabulate_students
 from .grade import grade
 
@@ -104,7 +101,7 @@ class Standing:
         """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
         assert self.folder
         work = rows.filter(pl.col("source") != "override").select(*SUBMISSION, "grade").drop_nulls().unique(SUBMISSION)
-        work = work.join(self._marks, on=SUBMISSION)
+        work = work.join(self._marks.drop("grade"), on=SUBMISSION)
         kept = self._released.join(work, on=SUBMISSION, how="anti")
         own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(PARTS).is_not_null()))
         own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
@@ -117,7 +114,8 @@ class Standing:
         before = before.with_columns(grade_was=pl.coalesce("grade_was", "grade_released"))
         new = sum(before.filter(pl.col(f"{part}_was").is_null())[part].count() for part in PARTS)
         changes, held = _differences(before), self.held(parts)
-        return Release(rows, new, changes, self._pending(rows), held, self._means(rows), recorded, self.result.messages)
+        messages = tuple(each for each in self.result.messages if each not in describe_holds(self.result.grades))
+        return Release(rows, new, changes, self._pending(rows), held, self._means(rows), recorded, messages)
 
     def _means(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The grades that go out beside the plain means of their reviews, so that a wrong level shows."""
@@ -137,27 +135,16 @@ class Standing:
         return _differences(today.join(rows, on=[*STUDENT, "submission"], nulls_equal=True, suffix="_was"))
 
     @property
-    def _released(self) -> pl.DataFrame:
+    def _marks(self) -> pl.DataFrame:
+        """Each submission's released `grade`, if any, and what a release records of its staff marks."""
         course = self.result.course
-        items = course.items
-        columns = {"grade": items.released, "staff_mark": items.first_mark, "regraded": items.regraded}
-        return course.names_of().hstack(pl.DataFrame(columns, nan_to_null=True)).drop_nulls("grade")
+        work = course.names_of().with_columns(grade=pl.Series(course.items.released, nan_to_null=True))
+        work = work.with_row_index("item").filter(course.items.final).join(course.record, on="item", how="left")
+        return work.drop("item").with_columns(pl.col("regraded").fill_null(False))
 
     @property
-    def _marks(self) -> pl.DataFrame:
-        """What a release records of each submission's staff mark, so that a later one is known for a regrade."""
-        course = self.result.course
-        items, marks = course.items, course.staff_grades
-        unreasoned = (marks.declared != Kind.REASONED).astype(float)
-        first = np.where(
-            np.isnan(items.released), group_mean(marks.item, marks.points, len(items), unreasoned), items.first_mark
-        )
-        now = group_mean(marks.item, marks.points, len(items))
-        columns = {
-            "staff_mark": first.round(DECIMALS),
-            "regraded": np.abs(now - np.nan_to_num(first, nan=np.inf)) > SAME_MARK,
-        }
-        return course.names_of().hstack(pl.DataFrame(columns, nan_to_null=True)).filter(items.final)
+    def _released(self) -> pl.DataFrame:
+        return self._marks.drop_nulls("grade")
 
 
 def _differences(rows: pl.DataFrame) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from .options import (
     SourceArgument,
     with_grading_options,
 )
-from .release import print_held, print_means, print_record
+from .release import print_means, print_record
 from .terminal import progress_bar, say, show_rows, show_table
 
 if TYPE_CHECKING:
@@ -111,7 +111,6 @@ def export(
             say(f"Not in {template.name}, so the upload adds: {listed(new, len(new))}.")
         if done.to in _NEW_COLUMNS and len(new):
             say(_NEW_COLUMNS[done.to])
-        print_held(done.release)
     print_record(done.release)
 
 
@@ -119,8 +118,7 @@ def _print_export(done: "Export") -> None:
     show_table(done.columns.drop("new"))
     say()
     print_means(done.release)
-    others = done.notes.filter(~done.notes["reason"].str.starts_with("held: "))  # holds are listed with the release
-    for (column, reason), notes in others.group_by("column", "reason", maintain_order=True):
+    for (column, reason), notes in done.notes.group_by("column", "reason", maintain_order=True):
         where = f"{column}: " if column else ""
         say(f"- {where}{reason} ({notes.height:,}): {listed(notes['who'], notes.height, 5)}")
 
@@ -128,7 +126,6 @@ def _print_export(done: "Export") -> None:
 def _agreed(planned: "Export", yes: bool) -> bool:
     """Show the changes to Canvas, and ask."""
     assert planned.plan
-    print_held(planned.release)
     changes = planned.plan.changes
     if changes.is_empty():
         say("Canvas has these grades already.")

@@ -17,7 +17,7 @@ from .options import (
     SourceArgument,
     with_grading_options,
 )
-from .release import print_release
+from .release import print_means, print_record
 from .terminal import progress_bar, say
 
 
@@ -52,9 +52,9 @@ def feedback(
         )
     say(f"Wrote {counted(done.table.height, 'page')} and {TABLE} to {out}.", "bold")
     say("Give each student only their own page: the folder holds everyone's grades.")
-    others = done.notes.filter(~done.notes["reason"].str.starts_with("held: "))  # holds are listed with the release
-    if others.height:
+    if done.notes.height:
         say(f"Listed in {NOTES}:")
-    for reason, count in others.group_by("reason", maintain_order=True).len().iter_rows():
+    for reason, count in done.notes.group_by("reason", maintain_order=True).len().iter_rows():
         say(f"- {count:,}: {reason}")
-    print_release(done.release)
+    print_means(done.release)
+    print_record(done.release)

@@ -45,12 +45,8 @@ def release(
             progress=progress,
             **grading,
         )
-    print_release(done)
-
-
-def print_release(done: "Release") -> None:
     print_means(done)
-    print_held(done)
+    _print_held(done)
     print_record(done)
 
 
@@ -59,13 +55,7 @@ def print_means(done: "Release") -> None:
         say(f"{assignment}: the class's mean is {class_mean:,.2f}, and the peers' mean is {peer_mean:,.2f}.")
 
 
-def print_held(done: "Release") -> None:
-    if done.held.is_empty():
-        return
-    say(
-        f"Held, and so left out: {counted(done.held.height, 'grade')}. --include-held lets them out as they are.",
-        "bold",
-    )
+def _print_held(done: "Release") -> None:
     for (assignment, hold), rows in done.held.group_by("assignment", "hold", maintain_order=True):
         who = rows["student"].fill_null(rows["submission"]).unique(maintain_order=True)
         parts = " and ".join(rows["part"].replace("grade", "work").unique(maintain_order=True))
@@ -74,7 +64,7 @@ def print_held(done: "Release") -> None:
 
 def print_record(done: "Release") -> None:
     for message in done.messages:
-        if "released grade" not in message and not message.startswith("Held: "):  # those have lists of their own
+        if "released grade" not in message:  # those are counted below
             say(f"- {message}")
     if done.changes.height:
         say(f"Different from what was given before: {counted(done.changes.height, 'grade')}.", "bold")
@@ -84,6 +74,8 @@ def print_record(done: "Release") -> None:
             f"Kept as released, although today's data differ: {counted(done.pending.height, 'grade')}. "
             "`peerage release --update --dry-run` lists them."
         )
+    if done.held.height:
+        say(f"Held, and so left out: {counted(done.held.height, 'grade')}. --include-held lets them out.", "bold")
     if done.recorded:
         say(f"Recorded as released: {counted(done.new, 'new grade')}, {done.changes.height:,} changed.")
     else:

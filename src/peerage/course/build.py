@@ -10,12 +10,14 @@ from .errors import PeerageError
 from .fractions import with_points
 from .identity import CODE, identify
 from .items import mark_final, note_rounds, number_items, position, with_items
-from .model import COMMENTS, Course, Criteria, Items, Markers, Marks, Reviews, StaffGrades, Tasks
+from .model import COMMENTS, Course, Criteria, Items, Markers, Marks, ReviewPairs, Reviews, StaffGrades, Tasks
 from .observed import mention_observed, widened_by_checks
-from .people import is_own, list_authors, list_owed, list_reviewers, list_roster, list_ties, with_allocation
+from .outliers import wild_reviews, without_too_high
+from .people import is_own, list_authors, list_reviewers, list_roster, list_ties, with_allocation
 from .scales import Scale
 from .scores import COUNTS, SCORED, settle_reviews
-from .staff.rows import copied_sheets, per_item, standing_grades, with_declared_kinds
+from .staff.record import beside_record
+from .staff.rows import copied_sheets, per_item, standing_grades
 from .staff.settling import remark_on_marks, settle_marks
 from .tables import COLUMNS, NOTES, ROW, Remarks, Table, Tables
 from .totals import total_up
@@ -45,10 +47,15 @@ def build_course(
     note_rounds(reviews, items, found.tasks, remarks)
     staff, released = standing_grades(tables, items, remarks)
     totals = total_up(found, reviews, staff, scale, staff_scale, remarks)
-    sheets = with_declared_kinds(totals.staff, released.rows)
+    wild = wild_reviews(totals.reviews.rows, totals.assignments)
+    if wild["too_high"].any():
+        totals = total_up(found, without_too_high(reviews, wild, remarks), staff, scale, staff_scale, remarks)
+    sheets, record = beside_record(totals.staff, released.rows)
     markers = sheets["marker"].unique().sort()
 
-    asked = with_allocation(totals.reviews, with_items(tables["allocation"], items), items, authors, remarks)
+    allocation = with_items(tables["allocation"], items)
+    allocated = found.tasks["task"].is_in(allocation.rows["task"].implode()).to_numpy()
+    asked = with_allocation(totals.reviews, allocation, items, authors, remarks)
     reviewers, reviewer = list_reviewers(asked)
     rated = totals.reviews.rows
     kept, own = rated.with_columns(reviewer=reviewer[: rated.height]).filter(COUNTS), rated.filter("own", SCORED)
@@ -56,7 +63,7 @@ def build_course(
     course = Course(
         people=found.people,
         assignments=totals.assignments,
-        tasks=Tasks(position(found.tasks["assignment"]), found.tasks["round"]),
+        tasks=Tasks(position(found.tasks["assignment"]), found.tasks["round"], allocated),
         items=Items(
             task=position(items["task"]),
             assignment=position(items["assignment"]),
@@ -65,8 +72,7 @@ def build_course(
             staff_points=unsettled,
             check_points=unsettled,
             released=per_item(released.rows, "grade", items.height),
-            first_mark=per_item(released.rows, "staff_mark", items.height),
-            regraded=per_item(released.rows, "regraded", items.height) > 0,
+            remarked=per_item(record, "remarked", items.height) > 0,
         ),
         reviewers=reviewers,
         reviews=_reviews(kept),
@@ -75,7 +81,8 @@ def build_course(
         staff_marks=_staff_marks(totals.staff_marks),
         staff_grades=_staff_grades(sheets, markers, copied_sheets(totals.staff_marks, totals.marks)),
         markers=Markers(markers, np.zeros(len(markers), np.intp), np.zeros(len(markers))),
-        owed=list_owed(asked),
+        owed=_pairs(asked.filter(~pl.col("done"), ~pl.col("own")).sort("item", "grader")),
+        wild=_pairs(wild),
         authors=authors,
         ties=list_ties(tables["relations"], remarks),
         self_rating=group_mean(position(own["item"]), own["score"].to_numpy(), items.height),
@@ -83,17 +90,22 @@ def build_course(
         notes=NOTES.to_frame(),
         messages=(),
         comments=_comments(reviews.rows),
+        record=record.drop("remarked"),
         moderate=moderate,
     )
     course = widened_by_checks(settle_marks(course))
     mention_observed(course, remarks)
     remark_on_marks(course, staff.holding(sheets), remarks)
-    return replace(course, notes=remarks.notes, messages=tuple(remarks.messages))
+    return replace(course, notes=remarks.notes, messages=tuple(dict.fromkeys(remarks.messages)))
 
 
 def _reviews(rows: pl.DataFrame) -> Reviews:
     item, grader, reviewer, row = (position(rows[name]) for name in ("item", "grader", "reviewer", ROW))
     return Reviews(item, grader, reviewer, rows["score"].to_numpy(), rows["own"].to_numpy(), row)
+
+
+def _pairs(rows: pl.DataFrame) -> ReviewPairs:
+    return ReviewPairs(position(rows["item"]), position(rows["grader"]))
 
 
 def _comments(rows: pl.DataFrame) -> pl.DataFrame:

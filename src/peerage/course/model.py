@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from .arrays import Bools, Floats, Ints, group_mean, group_sum, stable_order
-from .outliers import wild_scores
 
 SAME_MARK = 1e-5  # points: marks that differ by less are one mark, written with other decimals
 COMMENTS = pl.Schema(
@@ -69,6 +68,7 @@ class Tasks(Columns):
 
     assignment: Ints
     round: pl.Series  # null in a course without rounds
+    allocated: Bools  # whether the course says who was asked to review what
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +79,11 @@ class Items(Columns):
     assignment: Ints
     name: pl.Series
     final: Bools  # the one item of each submission that decides its grade
-    # The rest are on the staff's scale, or NaN.
+    # The next three are on the staff's scale, or NaN.
     staff_points: Floats  # the grade that staff give the work, for whatever reason
     check_points: Floats  # their check of its quality, as the average marker would have marked it
     released: Floats
-    first_mark: Floats  # the staff's mark when the work was first released
-    regraded: Bools  # whether a later release gave it another staff mark
+    remarked: Bools  # whether the staff's marks are not those that its released grade came from
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +173,8 @@ class Markers(Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class Requests(Columns):
-    """The reviews of other people's work that were asked for and not done."""
+class ReviewPairs(Columns):
+    """Reviews that are known only by whose they are. Sorted by item and grader."""
 
     item: Ints
     grader: Ints
@@ -215,7 +214,8 @@ class Course:
     staff_marks: Marks  # each criterion once: the mean of its markers
     staff_grades: StaffGrades
     markers: Markers
-    owed: Requests
+    owed: ReviewPairs  # asked for and not done
+    wild: ReviewPairs  # scored wildly outside the others, where no scale is stated
     authors: Authors
     ties: Ties
     self_rating: Floats  # per item, the mean of its authors' own ratings, or NaN
@@ -223,6 +223,7 @@ class Course:
     notes: pl.DataFrame  # file, row, reason
     messages: tuple[str, ...]  # what was assumed in reading the course, in plain words
     comments: pl.DataFrame = field(default_factory=COMMENTS.to_frame)  # of reviews not set aside, scored or not
+    record: pl.DataFrame = field(default_factory=pl.DataFrame)  # item, staff_marks, regraded: for a release to keep
     moderate: bool = False  # whether a marker's own checks are moved to the average marker's level
 
     @cached_property
@@ -250,17 +251,6 @@ class Course:
         lowest[reviewed] = np.minimum.reduceat(self.reviews.score, starts)
         highest[reviewed] = np.maximum.reduceat(self.reviews.score, starts)
         return lowest, highest
-
-    @cached_property
-    def wild(self) -> Bools:
-        """Per review, whether its score lies wildly outside the others of an assignment with no stated scale."""
-        scales, wild = self.assignments, np.zeros(len(self.reviews), bool)
-        if scales.observed.any():
-            starts = np.searchsorted(self.items.assignment[self.reviews.item], np.arange(len(scales) + 1))
-            for at in np.flatnonzero(scales.observed):
-                rows = slice(starts[at], starts[at + 1])
-                wild[rows] = wild_scores(scales.min[at] + (scales.max - scales.min)[at] * self.reviews.score[rows])
-        return wild
 
     @cached_property
     def staff_scale(self) -> tuple[Floats, Floats]:

@@ -1,8 +1,10 @@
-"""Scores that lie wildly outside the others, such as 155 typed for 15.5."""
+"""Scores that lie wildly outside the others where no scale is stated, such as 155 typed for 15.5."""
 
 import numpy as np
+import polars as pl
 
-from .arrays import Bools, Floats
+from .model import Assignments
+from .tables import ROW, Remarks, Table
 
 _FEWEST = 5  # scores from which the usual range can be told
 _TRIMMED = 0.05  # of the scores at each end, and at least one, are no part of the usual range
@@ -10,12 +12,26 @@ _NARROWEST = 1 / 3  # of the median: the least width allowed to that range, for 
 _FENCE = 1.5  # widths beyond the range, as in Tukey's rule
 
 
-def wild_scores(points: Floats) -> Bools:
-    """Which of one assignment's scores lie beyond the fences of their usual range."""
-    if len(points) < _FEWEST:
-        return np.zeros(len(points), bool)
-    trimmed = max(1, int(_TRIMMED * len(points)))
-    places = [trimmed, len(points) // 2, -1 - trimmed]
-    low, median, high = np.partition(points, places)[places]
-    reach = _FENCE * max(high - low, _NARROWEST * abs(median))
-    return (reach > 0) & ((points < low - reach) | (points > high + reach))
+def wild_reviews(totals: pl.DataFrame, scales: Assignments) -> pl.DataFrame:
+    """The `review`, `item` and `grader` of each score beyond the fences of its assignment, and if it is `too_high`."""
+    observed = pl.col("assignment").to_physical().is_in(np.flatnonzero(scales.observed).tolist())
+    rows = totals.filter(observed, "eligible").drop_nulls("score")
+    rows = rows.with_columns(points=pl.col("low") + pl.col("score") * (pl.col("high") - pl.col("low")))
+    points, trimmed = pl.col("points"), (_TRIMMED * pl.len()).cast(pl.UInt32).clip(1) + 1
+    usual = rows.group_by("assignment").agg(
+        bottom=points.bottom_k(trimmed).max(), top=points.top_k(trimmed).min(), median=points.median(), count=pl.len()
+    )
+    reach = _FENCE * pl.max_horizontal(pl.col("top") - pl.col("bottom"), _NARROWEST * pl.col("median").abs())
+    fences = usual.filter(pl.col("count") >= _FEWEST, reach > 0).select(
+        "assignment", floor=pl.col("bottom") - reach, ceiling=pl.col("top") + reach
+    )
+    wild = rows.join(fences, on="assignment").filter(~points.is_between("floor", "ceiling"))
+    return wild.select("review", "item", "grader", too_high=points > pl.col("ceiling")).sort("review")
+
+
+def without_too_high(reviews: Table, wild: pl.DataFrame, remarks: Remarks) -> Table:
+    """Set aside the reviews that would stretch the observed range for everyone. A low score may well be meant."""
+    aside = pl.col("review").is_in(wild.filter("too_high")["review"].implode())
+    reason = "far above every other score: not counted unless a scale is stated"
+    remarks.note(reviews, reviews.rows.filter(aside).drop_nulls("score").sort(ROW), reason)
+    return reviews.holding(reviews.rows.with_columns(score=pl.when(~aside).then("score")))

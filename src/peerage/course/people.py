@@ -6,7 +6,7 @@ import polars as pl
 from .arrays import Bools, Ints, find, group_sum, number_distinct
 from .identity import CODED
 from .items import pair, position
-from .model import Authors, Requests, Reviewers, Ties
+from .model import Authors, Reviewers, Ties
 from .scores import SCORED
 from .tables import ROW, Remarks, Table
 
@@ -59,11 +59,6 @@ def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
     others = ~asked["own"].to_numpy()
     assigned, done = (group_sum(reviewer, flag, len(first)) for flag in (others, others & asked["done"].to_numpy()))
     return Reviewers(task[first], grader[first], assigned.astype(np.intp), done.astype(np.intp)), reviewer
-
-
-def list_owed(asked: pl.DataFrame) -> Requests:
-    owed = asked.filter(~pl.col("done"), ~pl.col("own")).sort("item", "grader")
-    return Requests(position(owed["item"]), position(owed["grader"]))
 
 
 def list_roster(table: Table, people: pl.Series, remarks: Remarks) -> pl.DataFrame:

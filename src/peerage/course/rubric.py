@@ -91,7 +91,10 @@ def match_marks(table: Table, criteria: pl.DataFrame) -> pl.DataFrame:
     shown = outside.with_columns(
         shown=pl.format("{} on {}, which runs from {} to {}", "score", "criterion", "min", "max")
     )
-    table.refuse(shown, "the score is outside its criterion's range. Correct the score or the rubric.", "shown")
+    penalty = " For a penalty, give the work a total in place of its criteria." * ("reason" in table.rows.columns)
+    table.refuse(
+        shown, f"the score is outside its criterion's range. Correct the score or the rubric.{penalty}", "shown"
+    )
     fraction = ((pl.col("score") - pl.col("min")) / (pl.col("max") - pl.col("min"))).fill_nan(1)
     return marks.with_columns(fraction=fraction)
 

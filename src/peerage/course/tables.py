@@ -25,13 +25,13 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "assignments": (("assignment",), ("min", "max", "staff_min", "staff_max", "category", "calibration")),
     "rubric": (("criterion", "min", "max"), ("assignment", "round", "version", "weight", "category")),
     "students": (("student",), ("name", "email", "left")),
-    "released": (("submission", "grade"), ("assignment", "staff_mark", "regraded")),
+    "released": (("submission", "grade"), ("assignment", "staff_marks", "regraded")),
     "allocation": (("grader", "submission"), ("assignment", "round")),
     "initial": (("grader", "reputation"), ("bias", "reviews")),
 }
 NUMBERS = frozenset(
     {"score", "min", "max", "staff_min", "staff_max", "weight", "override", "platform_grade", "grade"}
-    | {"staff_mark", "reputation", "bias", "reviews"}
+    | {"reputation", "bias", "reviews"}
 )
 SWITCHES = frozenset({"calibration", "left", "regraded"})
 # Required columns whose cells may be blank.

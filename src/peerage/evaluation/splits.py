@@ -83,7 +83,7 @@ class AnswerKey:
         """Keep the shown checks as checks, however few they are, and learn their markers from them alone."""
         marks = course.staff_grades
         checked = ~np.isnan(self.course.staff[marks.item]) & (marks.declared == Kind.UNSTATED)
-        declared = np.where(checked & (marks.kind == Kind.UNCLEAR), Kind.CHECK, marks.kind)
+        declared = np.where(checked & (marks.kind != Kind.PENALTY), Kind.CHECK, marks.kind)
         return settle_marks(replace(course, staff_grades=replace(marks, declared=declared)))
 
     def _build(self, tables: Tables) -> Course:
@@ -141,8 +141,9 @@ def _without_echoes(course: Course) -> Course:
     no_item, no_author = np.full(len(course.items), np.nan), np.full(len(course.authors), np.nan)
     return replace(
         course,
-        items=replace(course.items, released=no_item, first_mark=no_item, regraded=np.zeros(len(no_item), bool)),
+        items=replace(course.items, released=no_item, remarked=np.zeros(len(no_item), bool)),
         authors=replace(course.authors, override=no_author, platform_grade=no_author),
+        record=pl.DataFrame(),
         notes=NOTES.to_frame(),
         messages=(),
     )

@@ -40,6 +40,7 @@ class Work:
     submission: str
     round: str | None = None
     aliases: tuple[str, ...] = ()
+    released: bool = False
 
     def rows_in(self, table: Table) -> pl.DataFrame:
         return table.rows.filter(
@@ -82,15 +83,17 @@ def deciding_totals(marks: pl.DataFrame) -> pl.DataFrame:
 def set_staff_grade(folder: Path, work: Work, score: float | None, reason: str | None = None) -> None:
     """Enter the staff's total for the work, or with None take it out. Marks on single criteria stay.
 
-    So do several markers' totals, which only a mark with a reason overrules.
+    So do several markers' totals, and a check on released work: a mark with a reason is added, to overrule them.
     """
     text, table = _opened(folder, "staff")
     rows = work.rows_in(table)
     totals, blank = deciding_totals(rows), rows.filter(pl.col("criterion").is_null(), pl.col("score").is_null())
     markers = (totals if totals.height else rows.drop_nulls("score"))["marker"].unique()
     overrules = pl.DataFrame({"reason": [reason]}, {"reason": pl.String}).select(REASONED).item()
-    apart = overrules and not totals.select(REASONED.any()).item() and totals["score"].to_list() != [score]
-    if len(markers) > 1 and not apart:
+    unchanged = totals.select(pl.mean("score")).item() == score and score is not None
+    kept = len(markers) > 1 or (work.released and not unchanged)
+    apart = overrules and kept and not totals.select(REASONED.any()).item()
+    if len(markers) > 1 and not (apart or unchanged):
         raise PeerageError(
             f"Several markers marked {work.submission}, so it has their mean. Change their marks in {table.file}, "
             "or give this one a reason, such as appeal, to overrule them."
@@ -102,13 +105,17 @@ def set_staff_grade(folder: Path, work: Work, score: float | None, reason: str |
         names = {"assignment": assignment, "submission": work.submission, "round": work.round}
         for role, name in (names | {"marker": None if apart else next(iter(markers), None)}).items():
             text.fill(numbers, role, name)
-    text.fill(numbers, "score", score)
+    if apart or not unchanged:
+        text.fill(numbers, "score", score)
     text.fill(numbers, "reason", reason)
     if score is None:
         text.remove_bare(numbers)
     text.save()
     now = deciding_totals(work.rows_in(read_tables(folder)["staff"]))
-    _verify(set(now["score"]) == {score} if score is not None else not now.equals(totals) or now.is_empty(), text.path)
+    _verify(
+        now.select(pl.mean("score")).item() == score if score is not None else not now.equals(totals) or now.is_empty(),
+        text.path,
+    )
 
 
 def set_aside(folder: Path, work: Work, grader: str, reason: str | None) -> None:

@@ -39,17 +39,11 @@ def keep_promises(course: Course, estimate: Estimate) -> Grades:
     by_staff, is_released = ~np.isnan(staff), ~np.isnan(released)
     current = np.where(by_staff, staff, blended)
     # Only a new staff mark replaces a released grade. Moderation, which moves with later checks, does not.
-    stands = is_released & (~by_staff | (course.moderate & _marked_as_released(course) & (staff != released)))
+    stands = is_released & (~by_staff | (~course.items.remarked & (np.abs(staff - released) > SAME_MARK)))
     grade = np.where(stands, released, current)
     low, high = (np.where(by_staff & ~np.isnan(end), staff, end) for end in (low, high))
     source = np.select([by_staff & ~stands, stands, mixed & reviewed, reviewed], [0, 1, 2, 3], 4)
     return Grades(grade, low, high, own, current, source)
-
-
-def _marked_as_released(course: Course) -> Bools:
-    marks, items = course.staff_grades, course.items
-    unchanged = np.abs(group_mean(marks.item, marks.points, len(items)) - items.first_mark) < SAME_MARK
-    return unchanged & ~items.regraded
 
 
 def _points(course: Course, fraction: Floats) -> Floats:

@@ -32,6 +32,7 @@ _NO_GRADE = {
 }
 _BY_STAFF = {
     "staff": "Staff graded your work themselves, and their grade is final.",
+    "moderated": "Staff graded your work themselves. Marks are moved to the average marker's level.",
     "override": "Staff set this grade for you individually.",
 }
 _WITHHELD = "Too few people could have reviewed your work for their scores and comments to be shown anonymously."
@@ -99,7 +100,10 @@ def write_letters(
         span=pl.col("assignment").replace_strict(scales.name, pl.Series(scales.staff_max - scales.staff_min)),
     )
     held = pl.col("grade").is_null() & pl.col("hold").is_not_null()
-    rows = students.with_columns(held=held, today=credit.grade, agreed=pl.col("review_grade") >= credit.full_accuracy)
+    source = pl.col("source").replace("staff", "moderated" if course.moderate else "staff")
+    rows = students.with_columns(
+        source, held=held, today=credit.grade, agreed=pl.col("review_grade") >= credit.full_accuracy
+    )
     for table in (figures, _reserve(course, work, hidden, comments)):
         rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
     rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")

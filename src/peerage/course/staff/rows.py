@@ -10,11 +10,10 @@ from ..arrays import Floats
 from ..errors import counted
 from ..identity import loosely
 from ..items import note_strangers, position, with_items
-from ..model import SAME_MARK, Kind
 from ..tables import ROW, Remarks, Table, Tables
 
 _REASON = pl.when(~loosely("reason").is_in(["", "-", "n/a", "none"])).then(loosely("reason"))
-_IS_CHECK = _REASON.str.contains(r"^(spot[ -]?)?check(ed)?$")
+_IS_CHECK = _REASON.str.contains(r"^((spot|quality)[ -]?)?check(ed)?$")
 REASONED = (~_IS_CHECK).fill_null(False)  # whether a staff row gives a reason other than quality
 _SHEET = ["item", "marker", "reasoned"]
 _BY_CRITERION = pl.col("criterion").is_not_null()
@@ -37,9 +36,7 @@ def standing_grades(tables: Tables, items: pl.DataFrame, remarks: Remarks) -> tu
     remarks.note(staff, earlier, "a later round decides this submission, so this grade counts only for its own round")
     if earlier.height:
         remarks.messages.append("Some staff grades are for an earlier round than the one that decides; see the notes.")
-    # A record that does not say what staff had marked is read as if the released grade were their mark.
-    first_mark = pl.when(pl.col("regraded").is_null()).then("grade").otherwise("staff_mark")
-    return staff, released.holding(released.rows.with_columns(staff_mark=first_mark))
+    return staff, released
 
 
 def _filled(table: Table, value: str, remarks: Remarks) -> Table:
@@ -87,26 +84,6 @@ def _one_each(table: Table, value: str, key: list[str], remedy: str, remarks: Re
     first = pl.struct(key).is_first_distinct()
     remarks.note(table, table.rows.filter(~first), "duplicate of an earlier row")
     return table.holding(table.rows.filter(first))
-
-
-def with_declared_kinds(totals: pl.DataFrame, released: pl.DataFrame) -> pl.DataFrame:
-    """Add to each sheet's total the `declared` kind that its reason or the record of releases gives it."""
-    record = released.select("item", first_mark="staff_mark", released=True)
-    rows = totals.join(record, on="item", how="left").sort("sheet")
-
-    def was_there(mark: pl.Expr) -> pl.Expr:
-        return ((mark - pl.col("first_mark")).abs() < SAME_MARK).fill_null(False)
-
-    together = pl.col("score").filter(~pl.col("reasoned")).mean().over("item")
-    return rows.with_columns(
-        declared=pl.when("reasoned")
-        .then(Kind.REASONED)
-        .when("confirmed")
-        .then(Kind.CHECK)
-        .when("released", ~was_there(together), ~was_there(pl.col("score")))
-        .then(Kind.AFTER_RELEASE)
-        .otherwise(Kind.UNSTATED)
-    )
 
 
 def copied_sheets(staff_marks: pl.DataFrame, peer_marks: pl.DataFrame) -> pl.Series:

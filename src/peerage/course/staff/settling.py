@@ -9,14 +9,14 @@ from ..arrays import Bools, Floats, group_mean, group_sum
 from ..errors import counted, listed
 from ..model import Course, Kind, Markers
 from ..tables import Remarks, Table
-from .kinds import Beside, judge
+from .kinds import MarksAndPeers, judge
 from .severity import marker_leniency
 
 _CONFIRM = "If it is an honest mark of quality, put check in its `reason`"
 NOTES = {
-    Kind.AFTER_RELEASE: f"entered after this work was released, so it is final and moves nobody else. {_CONFIRM}",
+    Kind.AFTER_RELEASE: "entered after this work was released, so it is final and moves nobody else",
     Kind.PENALTY: f"a bottom mark that the reviews do not explain is a penalty, and moves nobody else. {_CONFIRM}",
-    Kind.STRAY: f"so far from the reviews that it may be mistyped, so it moves nobody else. {_CONFIRM}",
+    Kind.STRAY: f"so far from the reviews that it may be mistyped or a penalty, so it moves nobody else. {_CONFIRM}",
     Kind.COPIED: f"repeats one review on every criterion and may be a copy, so it moves nobody else. {_CONFIRM}",
     Kind.UNCLEAR: f"this assignment's staff marks are far from the peers', so they move nobody else. {_CONFIRM}",
 }
@@ -26,7 +26,7 @@ _FINAL_ONLY = {
     Kind.PENALTY: "at the bottom of the scale",
 }
 OVERRULING = (Kind.AFTER_RELEASE, Kind.REASONED)  # each makes the grade, in place of the other marks on that work
-_MOST_NAMED = 8
+_MOST_NAMED, _LONGEST_REASON = 8, 40
 
 
 def settle_marks(course: Course) -> Course:
@@ -34,15 +34,15 @@ def settle_marks(course: Course) -> Course:
     marks, size, names = course.staff_grades, len(course.items), course.markers.name
     if not len(marks):
         return replace(course, markers=Markers(names, np.zeros(len(names), np.intp), np.zeros(len(names))))
-    beside = Beside.of(course)
-    kind = judge(course, beside)
+    view = MarksAndPeers.of(course)
+    kind = judge(course, view)
     check = kind == Kind.CHECK
-    compared = check & ~np.isnan(beside.fair)
+    compared = check & ~np.isnan(view.expected)
     marker, item = marks.marker[compared], marks.item[compared]
     leniency = marker_leniency(
-        marker, item, course.items.assignment[item], beside.mark[compared], beside.fair[compared], len(names)
+        marker, item, course.items.assignment[item], view.mark[compared], view.expected[compared], len(names)
     )
-    moderated = _within_scale(course, marks.points - leniency[marks.marker] * beside.span)
+    moderated = _within_scale(course, marks.points - leniency[marks.marker] * view.span)
 
     def mean(points: Floats, among: Bools) -> Floats:
         return group_mean(marks.item, points, size, among.astype(float))
@@ -74,8 +74,10 @@ def remark_on_marks(course: Course, sheets: Table, remarks: Remarks) -> None:
     counts = {words: int(np.sum(kind == each)) for each, words in _FINAL_ONLY.items()}
     if total := sum(counts.values()):
         which = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+        reasons = sheets.rows.filter("reasoned")["reason"].drop_nulls().unique().sort().str.head(_LONGEST_REASON)
         remarks.messages.append(
-            f"Final for their own work, and no evidence about the rest: {counted(total, 'staff mark')} ({which})."
+            f"Final for their own work, and moving nobody else: {counted(total, 'staff mark')} ({which})."
+            + f" The reasons: {listed(reasons, len(reasons), _MOST_NAMED)}." * bool(len(reasons))
         )
     markers = describe_markers(course)
     if markers.height:
@@ -84,7 +86,7 @@ def remark_on_marks(course: Course, sheets: Table, remarks: Remarks) -> None:
         )
         own = "are moderated to it" if course.moderate else "stand, unless you ask for --moderate"
         remarks.messages.append(
-            f"Beside the average marker, in percent of the scale: {listed(each_one, markers.height, _MOST_NAMED)}. "
+            f"MarksAndPeers the average marker, in percent of the scale: {listed(each_one, markers.height, _MOST_NAMED)}. "
             f"The class is graded at that average, and the markers' own marks {own}."
         )
 

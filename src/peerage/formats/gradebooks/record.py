@@ -75,9 +75,7 @@ def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame, earlier: di
 
 def _writers(folder: Path, work: pl.DataFrame, given: pl.DataFrame) -> dict[str, Writer | None]:
     unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
-    plainly = (
-        pl.col("grade", "staff_mark").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")
-    )  # 9.125 could pass for thousands
+    plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
     writers: dict[str, Writer | None] = {}
     # A table that the instructor laid out may hold more than grades, so it is set aside whole.
     own = tables_in(folder).get("released")

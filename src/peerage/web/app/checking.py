@@ -50,7 +50,7 @@ def mark(visit: Visit, fields: Fields, assignment: str, submission: str, within:
             if found.stamp != fields.get("stamp"):
                 now = "" if found.mark is None else f" Its mark is now {found.mark:g}."
                 raise Conflict(f"Not saved: {submission} was changed elsewhere after this page was shown.{now}")
-            editing.set_staff_grade(draft, found.work, score, None if score is None else fields.get("reason") or None)
+            editing.set_staff_grade(draft, found.work, score, _reason(fields.get("reason"), score, found))
     except PeerageError as error:
         refused: dict[str, Any] = {"problem": error, "typed": typed, "typed_reason": fields.get("reason")}
         if within is not None and found.mark is None:
@@ -97,6 +97,14 @@ def _score(typed: str, work: Submission, sure: bool) -> float:
         if not sure:
             raise PeerageError(f"The marks so far run from {low:g} to {high:g}. If you mean {typed}, save it again.")
     return score
+
+
+def _reason(typed: str | None, score: float | None, work: Submission) -> str | None:
+    """Changing the mark of released work is a regrade, which leaves the earlier check to count for the class."""
+    if score is None:
+        return None
+    regrade = work.work.released and work.mark not in (None, score) and (typed or "check").casefold() == "check"
+    return "regrade" if regrade else typed or None
 
 
 def _queue(graded: Graded, skipped: list[tuple[str, str]], within: str) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """A graded course, as the pages look things up in it."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -60,17 +61,21 @@ class Submission:
         return {name: self.row[name] for name in SUBMISSION}
 
     @cached_property
+    def _item(self) -> int:
+        course = self.graded.result.course
+        return course.names_of().with_row_index().filter(course.items.final, **self.key)["index"].item()
+
+    @cached_property
     def authors(self) -> pl.Series:
-        course, items = self.graded.result.course, self.graded.result.course.items
-        of_assignment = course.assignments.name.gather(items.assignment) == self.row["assignment"]
-        is_this = (of_assignment & (items.name == self.row["submission"])).to_numpy() & items.final
-        return course.people.gather(course.authors.student[is_this[course.authors.item]])
+        course = self.graded.result.course
+        return course.people.gather(course.authors.student[course.authors.item == self._item])
 
     @cached_property
     def work(self) -> Work:
         taken = self.graded.grades.filter(assignment=self.row["assignment"])["submission"]
         aliases = tuple(self.authors.filter(~self.authors.is_in(taken.implode())))
-        return Work(self.row["assignment"], self.row["submission"], self.row["round"], aliases)
+        released = not math.isnan(self.graded.result.course.items.released[self._item])
+        return Work(self.row["assignment"], self.row["submission"], self.row["round"], aliases, released)
 
     @cached_property
     def scale(self) -> Row:
@@ -80,6 +85,11 @@ class Submission:
     def mark(self) -> float | None:
         """The total in the staff's table, or the mean of several markers'."""
         return self._totals.select(pl.mean("score")).item()
+
+    @property
+    def marks(self) -> list[Row]:
+        """Every total that staff gave, with its marker and reason."""
+        return self._staff_rows.filter(pl.col("criterion").is_null()).to_dicts()
 
     @property
     def reason(self) -> str | None:

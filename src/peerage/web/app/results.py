@@ -8,7 +8,7 @@ import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from ...advice.holds import awaiting_reasons
+from ...advice.holds import awaiting_reasons, describe_holds
 from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
@@ -40,7 +40,9 @@ def overview(visit: Visit) -> Response:
         margin=((pl.col("high") - pl.col("low")) / 2).filter(_SOURCE == "peers").median(),
     )
     flagged = result.graders.filter(pl.col("flags") != "").unique("grader", maintain_order=True)
-    return visit.page("overview", graded, assignments=assignments.to_dicts(), flagged=flagged)
+    return visit.page(
+        "overview", graded, assignments=assignments.to_dicts(), flagged=flagged, holds=describe_holds(result.grades)
+    )
 
 
 @router.get("/assignment")

@@ -31,7 +31,7 @@ def test_the_level_does_not_depend_on_whose_turn_it_was(term):
     assert means.max() - means.min() < 0.2  # of the 3 points between the markers
     assert result.markers["marker", "checks"].rows() == [("Ann", 16), ("Bob", 16)]
     assert result.markers["leniency"].to_list() == pytest.approx([-7.5, 7.5], abs=0.5)
-    assert any("Ann -7." in message for message in result.messages)
+    assert any("Beside the average marker, in percent of the scale: Ann -7." in message for message in result.messages)
 
 
 def test_their_own_marks_stand_unless_the_course_asks_for_moderation(term):

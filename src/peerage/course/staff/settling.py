@@ -86,7 +86,7 @@ def remark_on_marks(course: Course, sheets: Table, remarks: Remarks) -> None:
         )
         own = "are moderated to it" if course.moderate else "stand, unless you ask for --moderate"
         remarks.messages.append(
-            f"MarksAndPeers the average marker, in percent of the scale: {listed(each_one, markers.height, _MOST_NAMED)}. "
+            f"Beside the average marker, in percent of the scale: {listed(each_one, markers.height, _MOST_NAMED)}. "
             f"The class is graded at that average, and the markers' own marks {own}."
         )
 

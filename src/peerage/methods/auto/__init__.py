@@ -1,4 +1,4 @@
-"""The default method: a model of the graders, calibrated against the staff's grades."""
+"""The default method: a model of the graders, calibrated against the staff's checks. Equations are docs/auto.md's."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -7,11 +7,11 @@ from ...course.model import Course
 from ..base import Context, Estimate, Method
 from ..verification import how_verified
 from .adjustments import adjust, review_weights
-from .calibration import calibrate
+from .calibration import Calibration
 from .intervals import interval
 from .raters import Raters
 
-_SETTLED = 0.01  # of the scale, between the last two sweeps
+_TRUSTED_REVIEWS, _TRUSTED_SHARE = 0.5, 0.25  # work with fewer careful reviews than both has none that is believed
 
 
 class Auto(Method, frozen=True):
@@ -21,22 +21,22 @@ class Auto(Method, frozen=True):
         if not len(course.reviews):
             return Estimate(course.peer_mean)
         with threadpool_limits(1, "blas"):  # the matrices are small, and its threads stall on a busy machine
-            reading = Raters(course, context).read()
-            adjustments = adjust(course, reading)
-            calibrated = calibrate(course, reading, adjustments)
-        grade = (course.peer_mean + sum(calibrated.adjustments.values())).clip(0, 1)
-        low, high = interval(course, grade, calibrated.variance, reading.steps)
+            raters = Raters(course, context).fit()
+            adjustments = adjust(course, raters)
+            calibrated = Calibration(course, raters, adjustments).fit()
+        low, high = interval(course, calibrated, raters.steps)
         return Estimate(
-            grade,
+            np.where(course.review_count > 0, calibrated.grade, np.nan),
             low,
             high,
             weight=review_weights(course, adjustments, calibrated.trust),
-            reputation=reading.reputation,
-            bias=reading.bias,
-            adjustments=calibrated.adjustments,
+            reputation=raters.reputation,
+            bias=raters.bias,
+            adjustments=calibrated.steps,
+            curve=calibrated.curve,
             uncertainty=calibrated.uncertainty,
-            distrusted=adjustments.careful_reviews < np.minimum(course.review_count / 4, 0.5),
-            converged=reading.change < _SETTLED,
-            iterations=reading.sweeps,
+            distrusted=adjustments.careful_reviews < np.minimum(_TRUSTED_SHARE * course.review_count, _TRUSTED_REVIEWS),
+            converged=raters.converged,
+            iterations=raters.sweeps,
             messages=how_verified(course),
         )

@@ -1,148 +1,134 @@
 """From the peers' view to the staff's.
 
-A staff grade is the plain mean, plus each adjustment times how far it deserves trust, plus the staff's own level
-and slope. Those coefficients are learned from the staff's grades, under several accounts of the course at once.
+A staff mark is its task's curve at the peers' score, plus noise. That score is the plain mean, plus each step times
+how far it deserves trust, kept within the work's own reviews. The checks teach the trust and the curves together.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
-from ...course.arrays import Floats, Ints, group_mean, group_sum
+from ...course.arrays import Floats, Ints, group_mean
 from ...course.model import Course
 from ..base import Uncertainty
-from .accounts import LEVEL, PULL, TRUST, Account, accounts
-from .adjustments import NAMES, Adjustments
+from .adjustments import Adjustments
+from .criteria import criterion_columns
+from .curves import KNOTS, evaluate, increasing, slope
 from .fitting import spread_out
-from .raters import Reading
-from .regression import Posterior, regress
+from .hypotheses import TRUST, hypotheses
+from .noise import first_robust_weights, robust_weights, staff_noise
+from .raters import RaterFit
+from .regression import Design, Posterior, regress
 
-# Usual deviations of the staff's terms, for the course and then for each task: level, slope, size of deductions.
-_COURSE, _TASK = (0.025, 0.12, 0.2), np.array([0.018, 0.12, 0.1])
-_FOLLOWING = 0.15  # of how far staff follow the peers from one task's level to another's
-_CRITERION = 0.5  # of how much more or less a criterion counts for staff
-_OWN_SCALE = 2.5  # how much less is known of staff who have a scale of their own
-_ODD = 3  # standard deviations beyond which a staff grade, such as a zero for late work, says little of the rest
-_MOST_GROUPS = 16  # criteria, and categories, that get a coefficient of their own
-_MOST_STAFF_GRADES = 10_000
+_MOST_CHECKS = 10_000  # more would not move the coefficients
+_ITERATIONS = 3  # Gauss-Newton steps; the model is so nearly linear that more change nothing
+_OWN_SCALE = 1.0
 
 
 @dataclass(frozen=True)
 class Calibrated:
-    adjustments: dict[str, Floats]  # per item; with the plain mean they add up to the grade
-    trust: Floats  # in each of `NAMES`
-    variance: Floats  # per item, of the staff's grade about that grade
+    """Per item, unless it says otherwise."""
+
+    grade: Floats
+    steps: dict[str, Floats]  # with the plain mean they add up to the grade
+    curve: Floats  # per task
+    trust: dict[str, float]  # in each step
+    latent_variance: Floats  # of the staff's opinion, before the checks show how far staff scatter
+    doubt: Floats  # the variance of the grade itself
     uncertainty: Uncertainty
 
 
-def calibrate(course: Course, reading: Reading, adjustments: Adjustments) -> Calibrated:
-    usual = np.where(course.review_count > 0, course.peer_mean, reading.consensus) + adjustments.steps @ TRUST
-    design, criteria = _design(course, adjustments, usual)
-    noises = _scatter(course, reading, adjustments, usual), reading.quality_variance + 0.01**2
-    told = accounts(design.shape[1] - len(_TASK), _TASK * (len(course.tasks) > 1))
-    posterior, noise = _learn(course, design, told, noises)
+class Calibration:
+    """The model at its current coefficients: `trust` in each step, and each task's `curve`."""
 
-    # Each column belongs to one named adjustment.
-    names = [*NAMES, "criteria", "staff_level"]
-    owner = np.full(design.shape[1], names.index("staff_level"))
-    owner[:PULL], owner[PULL], owner[criteria] = range(PULL), names.index("context"), names.index("criteria")
-    parts, doubt, level = np.empty((len(design), len(names))), np.empty(len(design)), np.zeros(len(course.tasks))
-    starts = np.searchsorted(course.items.task, np.arange(len(course.tasks) + 1))
-    for task, (start, stop) in enumerate(pairwise(starts)):
-        block, covariance = design[start:stop], posterior.covariance[task]
-        parts[start:stop] = block @ (posterior.mean[task][:, None] * np.eye(len(names))[owner])
-        doubt[start:stop] = np.einsum("ij,ij->i", block @ covariance, block)
-        typical = block.sum(axis=0) / max(len(block), 1)
-        level[task] = typical @ covariance @ typical
-    named = dict(zip(names, parts.T, strict=True))
-    return Calibrated(named, posterior.mean[0, :PULL], noise + doubt, Uncertainty(noise, level))
+    def __init__(self, course: Course, raters: RaterFit, adjustments: Adjustments) -> None:
+        self.course, self.adjustments, self.task = course, adjustments, course.items.task
+        self.criteria = criterion_columns(course)
+        self.steps = adjustments.steps | self.criteria
+        self.trust = {name: TRUST[name].mean if name in TRUST else 0.0 for name in self.steps}
+        self.identity = self.curve = np.tile(KNOTS, (len(course.tasks), 1))
+        reviewed, score = course.review_count > 0, self.score()
+        self.checks = spread_out(np.flatnonzero(reviewed & ~np.isnan(course.staff)), _MOST_CHECKS)
+        self.centre = group_mean(self.task, score, len(course.tasks), reviewed.astype(float), score.mean())
+        slack=np.where(course.assignments.same_scale, 1, _OWN_SCALE)[course.tasks.assignment][:,None]
+        self.basis = {
+            "trend": adjustments.trend,
+            "level": slack*np.ones_like(self.identity),
+            "slope": self.identity - self.centre[:, None],
+            "deductions": slack*(1 - self.identity),
+        }
+        self.noise = staff_noise(course, raters, adjustments, score, self.checks)
+        self.hypotheses = hypotheses(self.criteria, len(course.tasks))
 
+    def free_score(self) -> Floats:
+        return self.adjustments.start + sum(self.trust[name] * step for name, step in self.steps.items())
 
-def _design(course: Course, adjustments: Adjustments, usual: Floats) -> tuple[Floats, slice]:
-    """The regression's columns, and which of them are the criteria's."""
-    task, reviewed = course.items.task, course.review_count > 0
-    level = group_mean(task, usual, len(course.tasks), np.where(reviewed, 1, 1e-9))[task]
-    one, standing, deducted = np.ones(len(task)), usual - level, 1 - usual
-    slack = np.where(course.assignments.same_scale, 1, _OWN_SCALE)[course.items.assignment]
-    criteria = _CRITERION * _criteria(course)
-    columns = [
-        *(*adjustments.steps.T, standing, one, *criteria),
-        *(_COURSE[0] * slack, _COURSE[1] * standing, _COURSE[2] * slack * deducted),
-        *(_FOLLOWING * (level - usual[reviewed].mean()), *(_COURSE[0] * _categories(course))),
-        *(one, standing, deducted),
-    ]
-    return np.array(columns).T, slice(LEVEL + 1, LEVEL + 1 + len(criteria))
+    def score(self) -> Floats:
+        """Equation 13: the peers' score."""
+        return self.confined(self.free_score())
 
+    def confined(self, score: Floats) -> Floats:
+        return score.clip(self.adjustments.lowest, self.adjustments.highest)
 
-def _scatter(course: Course, reading: Reading, adjustments: Adjustments, usual: Floats) -> Floats:
-    """The usual variance of a staff grade about its estimate, where staff see things that peers do not."""
-    graded, count = (course.review_count > 0) & ~np.isnan(course.staff), adjustments.careful_reviews.clip(0.5)
-    inside = (usual + (course.staff - usual)[graded].sum() / (graded.sum() + 5)).clip(0, 1)
-    # Peers who give everyone the same say nothing of how alike the work is.
-    spread = np.clip(max(course.reviews.score.std(), course.staff[graded].std() if graded.any() else 0), 0.1, 0.21)
-    room = ((0.1 + (1 - inside) * (inside + 0.05)) / 0.27) ** 1.5  # grades scatter least at the ends of the scale
-    unseen = (0.4 * spread) ** 2 * room
-    unseen *= np.sqrt(count[course.review_count > 0].mean() / count)
-    reweighing = adjustments.steps[:, :4].sum(axis=1) ** 2 + 8 * adjustments.steps[:, NAMES.index("reliability")] ** 2
-    return unseen + 1.5 * reading.consensus_variance + 0.1 * (adjustments.disagreement + reweighing)
+    def curve_for(self, coefficients: Mapping[str, Floats]) -> Floats:
+        """Equation 14: each task's curve."""
+        return self.identity + sum(coefficients[name][:, None] * shape for name, shape in self.basis.items())
 
+    def linearised(self, rows: Ints | slice) -> tuple[Design, Floats]:
+        """Equation 16: near the current coefficients, a grade is the offset plus the design times the coefficients."""
+        task, score = self.task[rows], self.score()[rows]
+        gain = slope(self.curve, task, score).clip(0) * (score == self.free_score()[rows])
+        design = {name: gain * step[rows] for name, step in self.steps.items()}
+        offset = score - sum(self.trust[name] * column for name, column in design.items())
+        return design | {name: evaluate(shape, task, score) for name, shape in self.basis.items()}, offset
 
-def _learn(
-    course: Course, design: Floats, told: list[Account], noises: tuple[Floats, Floats]
-) -> tuple[Posterior, Floats]:
-    """The coefficients given the staff's grades, and each item's noise variance."""
-    rows = spread_out(np.flatnonzero((course.review_count > 0) & ~np.isnan(course.staff)), _MOST_STAFF_GRADES)
-    design, task, observed = design[rows], course.items.task[rows], (course.staff - course.peer_mean)[rows]
-    exact, scatter = np.array([account.exact for account in told]), np.array([account.scatter for account in told])
-    miss = (observed - design[:, :PULL] @ TRUST) / np.sqrt(noises[0][rows])
-    if len(rows):  # judged by quantiles at first, or an odd grade would pass as a sign of noisy staff
-        miss -= np.median(miss)
-        miss /= max(1, np.quantile(np.abs(miss), 0.85, method="lower") / 1.44)
-    oddness = _oddness(miss)
-    for _ in range(3):
-        hypotheses = ((each.prior, each.scatter**2 * noises[each.exact][rows] * oddness) for each in told)
-        posterior = regress(design, observed, task, len(course.tasks), hypotheses)
-        # Averaging deviations and not variances keeps a remote chance of wild staff from widening every interval.
-        share = posterior.chance[exact].sum()
-        noise = share * noises[1] + (posterior.chance @ (scatter * ~exact)) ** 2 / max(1 - share, 1e-12) * noises[0]
-        miss = observed - np.einsum("ij,ij->i", design, posterior.mean[task])
-        before, oddness = oddness, _oddness(miss / np.sqrt(noise[rows]))
-        if np.array_equal(before, oddness):
-            break
-    return posterior, noise
+    def fit(self) -> Calibrated:
+        checks, task, staff = self.checks, self.task[self.checks], self.course.staff[self.checks]
+        usual, exact = self.noise.usual[checks], self.noise.exact[checks]
+        weight = first_robust_weights((staff - self.score()[checks]) / np.sqrt(usual))
+        for _ in range(_ITERATIONS if len(checks) else 1):
+            design, offset = self.linearised(checks)
+            each = ((h.prior, h.scatter**2 * (exact if h.exact else usual) / weight) for h in self.hypotheses)
+            posterior = regress(design, staff - offset, task, len(self.curve), each)
+            self.trust = {name: posterior.mean[name].mean() for name in self.steps}
+            self.curve = self.curve_for(posterior.mean)
+            miss = staff - evaluate(self.curve, task, self.score()[checks])
+            weight = robust_weights(miss / np.sqrt(self._noise(posterior)[checks]))
+        return self._summarise(posterior)
 
+    def _chance_exact(self, posterior: Posterior) -> float:
+        return float(posterior.chance @ [each.exact for each in self.hypotheses])
 
-def _oddness(miss: Floats) -> Floats:
-    """By how much to inflate the variance of grades that miss by so many standard deviations."""
-    return np.maximum(np.abs(miss) / _ODD, 1) ** 4
+    def _noise(self, posterior: Posterior) -> Floats:
+        """Averaging deviations and not variances keeps a remote chance of wild staff from swelling it."""
+        exact = self._chance_exact(posterior)
+        scatter = posterior.chance @ [0 if each.exact else each.scatter for each in self.hypotheses]
+        return exact * self.noise.exact + scatter**2 / max(1 - exact, 1e-12) * self.noise.usual
 
+    def _summarise(self, posterior: Posterior) -> Calibrated:
+        task, tasks, free = self.task, len(self.curve), self.free_score()
+        steps = {name: self.trust[name] * step for name, step in self.adjustments.steps.items()}
+        steps["criteria"] = sum((self.trust[name] * step for name, step in self.criteria.items()), np.zeros(len(task)))
+        if len(self.checks):
+            curve = increasing(self.curve, self.centre)
+        else:  # the prior's curve is only a pull towards the class, so it is a step among the peers' scores
+            pull = evaluate(self.curve - self.identity, task, free)
+            curve, free, steps["context"] = self.identity, free + pull, steps["context"] + pull
+        score = self.confined(free)
+        grade = evaluate(curve, task, score)
+        steps |= {"own_reviews": score - free, "staff_level": grade - score}
 
-def _commonest(names: pl.Series, uses: Floats) -> tuple[Ints, int]:
-    """Number the most used names from 0, and the rest and the nulls -1. Also return how many are numbered."""
-    code = names.rank("dense").fill_null(0).to_numpy().astype(np.intp)
-    total = np.bincount(code, uses * (code > 0), 1)
-    chosen = np.argsort(-total, kind="stable")[: min(np.count_nonzero(total), _MOST_GROUPS)]
-    number = np.full(len(total), -1)
-    number[chosen] = np.arange(len(chosen))
-    return number[code], len(chosen)
-
-
-def _categories(course: Course) -> Floats:
-    """For each category of assignment, which items are in it."""
-    category, count = _commonest(course.assignments.category, np.ones(len(course.assignments)))
-    return (category[course.items.assignment] == np.arange(count if count > 1 else 0)[:, None]).astype(float)
-
-
-def _criteria(course: Course) -> Floats:
-    """For each criterion, how much of each item's total comes from doing better on it than is usual for that total."""
-    marks, size = course.marks, len(course.items)
-    number, count = _commonest(course.criteria.name, group_sum(marks.criterion, None, len(course.criteria)))
-    item = course.reviews.item[marks.of]
-    above = (marks.score - course.peer_mean[item]) * course.criteria.share[marks.criterion]
-    above -= group_mean(marks.criterion, above, len(course.criteria))[marks.criterion]
-    used = number[marks.criterion] >= 0
-    return group_mean((number[marks.criterion] * size + item)[used], above[used], count * size, empty=0).reshape(
-        count, size
-    )
+        design, _ = self.linearised(slice(None))
+        typical = {name: group_mean(task, column, tasks, empty=0) for name, column in design.items()}
+        held_back = (grade - evaluate(curve, task, free)) ** 2  # the promise's cost is an error like any other
+        exact = self._chance_exact(posterior)
+        return Calibrated(
+            grade=grade,
+            steps=steps,
+            curve=curve,
+            trust=self.trust,
+            latent_variance=exact * self.noise.exact + (1 - exact) * self.noise.latent,
+            doubt=posterior.variance(design, task) + held_back,
+            uncertainty=Uncertainty(self._noise(posterior) + held_back, posterior.variance(typical, np.arange(tasks))),
+        )

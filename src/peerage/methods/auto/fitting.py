@@ -1,13 +1,17 @@
-"""Numerical tools for the model's class-level parameters."""
+"""Numerical tools for the rater model's class-level parameters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from ...course.arrays import Floats, Ints
 
-_NUDGE = 1e-4
+_LEAST_LOG = -40  # a smaller probability would become subnormal in single precision, and arithmetic on it slow
+_NUDGE = 1e-4  # of a prior deviation, for finite differences
+_STEP_LENGTHS = (1, 1 / 3, 1 / 9)  # tried in turn until the posterior rises
+
+_Named = TypeVar("_Named", bound=NamedTuple)
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:
@@ -16,9 +20,9 @@ def normalised(weights: np.ndarray) -> np.ndarray:
 
 
 def from_logs(logs: np.ndarray) -> np.ndarray:
-    """Probabilities from rows of log weights. None is so small that arithmetic on it becomes slow."""
+    """Probabilities from rows of log weights."""
     shifted = logs - logs.max(axis=-1, keepdims=True)
-    return normalised(np.exp(np.maximum(shifted, -40, out=shifted), out=shifted))
+    return normalised(np.exp(np.maximum(shifted, _LEAST_LOG, out=shifted), out=shifted))
 
 
 def spread_out(among: Ints, most: int) -> Ints:
@@ -26,37 +30,33 @@ def spread_out(among: Ints, most: int) -> Ints:
     return among if len(among) <= most else among[np.linspace(0, len(among) - 1, most).astype(np.intp)]
 
 
-@dataclass
-class Parameters:
-    """Numbers with independent normal priors, at their current most probable `value`."""
+class Parameters(Generic[_Named]):
+    """Named numbers with independent normal priors, at their current most probable `value`."""
 
-    mean: Floats
-    deviation: Floats
-    value: Floats
+    def __init__(self, mean: _Named, deviation: _Named) -> None:
+        self.value, self._named = mean, mean._make
+        self._mean, self._deviation = np.array(mean), np.array(deviation)
 
-    @classmethod
-    def with_priors(cls, *priors: tuple[float, float]) -> "Parameters":
-        mean, deviation = np.array(priors).T
-        return cls(mean, deviation, mean)
-
-    def improve(self, log_likelihoods: Callable[[Floats], Floats], steps: int) -> None:
+    def improve(self, log_likelihoods: Callable[[_Named], Floats], steps: int) -> None:
         """Climb the posterior by Gauss-Newton steps (Berndt, Hall, Hall and Hausman, 1974).
 
         `log_likelihoods` gives one term for each independent case.
         """
 
-        def height(terms: Floats, value: Floats) -> float:
-            return terms.sum() - (((value - self.mean) / self.deviation) ** 2).sum() / 2
+        def log_posterior(terms: Floats, point: Floats) -> float:
+            return terms.sum() - (((point - self._mean) / self._deviation) ** 2).sum() / 2
 
-        terms = log_likelihoods(self.value)
+        point, terms = np.array(self.value), log_likelihoods(self.value)
         for _ in range(steps):
-            nudged = self.value + _NUDGE * np.diag(self.deviation)
-            scores = np.array([log_likelihoods(value) - terms for value in nudged]) / _NUDGE
-            gradient = scores.sum(axis=1) - (self.value - self.mean) / self.deviation
+            nudged = point + _NUDGE * np.diag(self._deviation)
+            scores = np.array([log_likelihoods(self._named(each)) - terms for each in nudged]) / _NUDGE
+            gradient = scores.sum(axis=1) - (point - self._mean) / self._deviation
             step = np.linalg.solve(scores @ scores.T + np.eye(len(scores)), gradient)
-            step *= self.deviation / max(1, np.abs(step).max())
-            for length in (1, 1 / 3, 1 / 9):
-                value = self.value + length * step
-                if height(trial := log_likelihoods(value), value) >= height(terms, self.value):
-                    self.value, terms = value, trial
+            step *= self._deviation / max(1, np.abs(step).max())
+            for length in _STEP_LENGTHS:
+                trial = point + length * step
+                trial_terms = log_likelihoods(self._named(trial))
+                if log_posterior(trial_terms, trial) >= log_posterior(terms, point):
+                    point, terms = trial, trial_terms
                     break
+        self.value = self._named(point)

@@ -4,127 +4,168 @@ A careful grader has a lean and a noise, each from a short ladder. A careless on
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ...course.arrays import Floats, group_mean, group_sum
+from ...course.arrays import Floats, Ints, group_mean, group_sum
 from ...course.model import Course
 from ..base import History
 from .fitting import Parameters, from_logs, normalised, spread_out
 from .levels import Levels
 from .messages import multiply_in
 
-LEANS = np.array([-1.7, -0.95, -0.4, 0, 0.4, 0.95, 1.7])  # in units of `Levels.unit`
+# In `Levels.unit`. Leans are closest where most graders are, and noises span a factor of six.
+LEANS = np.array([-1.7, -0.95, -0.4, 0, 0.4, 0.95, 1.7])
 NOISES = 0.3 * 1.35 ** np.arange(7)
 CAREFUL = len(LEANS) * len(NOISES)
 RANDOM, ALL_TOP, ALL_BOTTOM, ALL_SAME = range(CAREFUL, CAREFUL + 4)
-KINDS = CAREFUL + 4
+KINDS = ALL_SAME + 1
 LEAN, NOISE = np.repeat(LEANS, len(NOISES)), np.tile(NOISES, len(LEANS))
 
-_PRIORS = (  # mean and deviation
-    (np.log(0.4), 0.7),  # log of the spread of leans
-    (np.log(0.8), 0.5),  # log of the typical noise
-    (np.log(0.15), 0.55),  # log of the spread of log noise between graders
-    (0.05, 0.15),  # fall in log noise for own work that is one standard deviation better
-    *((odds, 1.5) for odds in (-5.0, -4.0, -4.5, -5.5)),  # log odds of each habit
+
+class Mix(NamedTuple):
+    """How common each kind of grader is (equation 5)."""
+
+    log_lean_spread: float
+    log_noise: float  # the typical one
+    log_noise_spread: float  # of log noise between graders
+    skill: float  # the fall in log noise for own work that is one standard deviation better
+    random: float  # this and the rest are log odds of a habit
+    all_top: float
+    all_bottom: float
+    all_same: float
+
+
+# Until a class shows otherwise, its graders are much alike and about one in thirty has a habit.
+_USUAL_MIX = Mix(
+    log_lean_spread=np.log(0.4),
+    log_noise=np.log(0.8),
+    log_noise_spread=np.log(0.15),
+    skill=0.05,
+    random=-5,
+    all_top=-4,
+    all_bottom=-4.5,
+    all_same=-5.5,
 )
-_STAYING, _ITS_WEIGHT = 0.85, 20  # the chance that a grader is the same kind in their next task
+_MIX_DEVIATION = Mix(
+    log_lean_spread=0.7,
+    log_noise=0.5,
+    log_noise_spread=0.55,
+    skill=0.15,
+    random=1.5,
+    all_top=1.5,
+    all_bottom=1.5,
+    all_same=1.5,
+)
+_LEAST_NOISE_SPREAD = 0.1  # a third of a rung of `NOISES`; any less would snap to one rung
+_MOST_OWN_WORK = 3  # standard deviations; own work is rounded to tenths, so that people share priors
+_MOST_GRADERS = 4000  # enough to learn eight parameters
+_STAYING, _ITS_WEIGHT = 0.85, 20  # the prior chance of being the same kind in the next task, and its weight in graders
+_NEXT_ROUND, _NEXT_ASSIGNMENT, _OTHER_CATEGORY = 0.5, 1, 2  # chances to change kind: more for less similar work
 _USUAL_HISTORY, _LONGEST_HISTORY = 5, 50  # reviews behind a row of `--initial`
+_LEAST_REPUTATION = 0.02  # keeps a remembered variance finite
+_IMPOSSIBLE = -1e30  # a log chance that single precision can still add to
+
+
+def kind_prior(own_work: Floats, mix: Mix) -> Floats:
+    """Equation 5: the share of each kind among people whose own work is so good."""
+    lean = normalised(np.exp(-((LEANS / np.exp(mix.log_lean_spread)) ** 2) / 2) * np.gradient(LEANS))
+    distance = np.log(NOISES) - (mix.log_noise - mix.skill * own_work)[:, None]
+    noises = from_logs(-(distance**2) / (np.exp(2 * mix.log_noise_spread) + _LEAST_NOISE_SPREAD**2) / 2)
+    careful = (lean[:, None] * noises[:, None, :]).reshape(-1, CAREFUL)
+    habits = np.exp([mix.random, mix.all_top, mix.all_bottom, mix.all_same])
+    return np.hstack([careful, np.tile(habits, (len(own_work), 1))]) / (1 + habits.sum())
+
+
+def carried_over(earlier: np.ndarray, fresh: np.ndarray | float, stay: np.ndarray | float) -> np.ndarray:
+    """Equation 6: between tasks a grader stays the same kind, or is drawn afresh."""
+    return stay * earlier + (1 - stay) * fresh
 
 
 class Graders:
-    """Beliefs about every reviewer's kind, given what their reviews say."""
+    """The posterior of every reviewer's kind, given the evidence of their reviews."""
 
     def __init__(self, course: Course, levels: Levels, history: History | None) -> None:
-        self.parameters = Parameters.with_priors(*_PRIORS)
-        self.staying = _STAYING
-        self.own_work = np.zeros(len(course.people))  # standardised quality of each person's own submissions
-        self._grader = course.reviewers.grader
+        self.parameters, self.staying = Parameters(_USUAL_MIX, _MIX_DEVIATION), _STAYING
+        self.same_mark = _same_mark_likelihood(course, levels)
+        self._grader, self._previous = course.reviewers.grader, course.reviewers.previous
+        self._first, self._changes = np.flatnonzero(self._previous < 0), _chances_to_change(course)
         starts = np.searchsorted(course.reviewers.task, np.arange(len(course.tasks) + 1))
-        self._tasks = [slice(*ends) for ends in pairwise(starts)]
-        self._previous, self._changes = course.reviewers.previous, _chances_to_change(course)
-        self.habits = _habit_likelihood(course, levels)
+        self._returning = [start + np.flatnonzero(self._previous[start:stop] >= 0) for start, stop in pairwise(starts)]
         self._history, self._unit = history, levels.unit
-
-    def prior(self, own_work: Floats, value: Floats) -> Floats:
-        """The share of each kind among people whose own work is so good."""
-        lean_spread, noise, variety, skill, *odds = value
-        lean = normalised(np.exp(-((LEANS / np.exp(lean_spread)) ** 2) / 2) * np.gradient(LEANS))
-        distance = np.log(NOISES) - (noise - skill * own_work)[:, None]
-        noises = from_logs(-(distance**2) / (np.exp(2 * variety) + 0.01) / 2)
-        careful = (lean[:, None] * noises[:, None, :]).reshape(-1, CAREFUL)
-        return np.hstack([careful, np.tile(np.exp(odds), (len(own_work), 1))]) / (1 + np.exp(odds).sum())
 
     @property
     def unknown(self) -> Floats:
         """The chance of each kind for someone whose reviews have not been looked at. Habits show only in a set."""
-        return self.prior(np.zeros(1), self.parameters.value)[0] * (np.arange(KINDS) < ALL_TOP)
+        return kind_prior(np.zeros(1), self.parameters.value)[0] * (np.arange(KINDS) <= RANDOM)
 
-    def believe(self, later: np.ndarray, steps: int) -> np.ndarray:
-        """Each reviewer's chance of each kind, after `steps` of learning what the class's graders are like.
+    def posterior(self, evidence: np.ndarray, own_work: Floats, steps: int) -> np.ndarray:
+        """Each reviewer's chance of each kind, by a forward-backward pass over the tasks. Overwrites `evidence`."""
+        bands, band = np.unique(own_work.clip(-_MOST_OWN_WORK, _MOST_OWN_WORK).round(1), return_inverse=True)
+        band, once_each = band[self._grader], len(self._first) == len(evidence)
+        stay = (self.staying**self._changes).astype(np.float32)[:, None]
+        onward = evidence if once_each else self._backward(evidence, self._priors(bands), band, stay)
 
-        Between tasks a grader stays the same kind or is drawn afresh, so this is a forward-backward pass.
-        `later` comes in as the evidence of each reviewer's own task, and becomes that of their later tasks too.
-        """
-        bands, band = np.unique(self.own_work.clip(-3, 3).round(1), return_inverse=True)
-        band = band[self._grader]
-        first, stay = self._previous < 0, (self.staying**self._changes).astype(np.float32)[:, None]
-        prior = self.prior(bands, self.parameters.value).astype(np.float32)
+        sample = spread_out(self._first, _MOST_GRADERS)
+        likelihood = onward[sample].astype(float)
+        self.parameters.improve(lambda mix: np.log((kind_prior(bands, mix)[band[sample]] * likelihood).sum(1)), steps)
+        if once_each and not self._history:
+            return multiply_in(onward, self._priors(bands), band)
+        prior = self._forward(self._priors(bands)[band], evidence, onward, stay)
+        return multiply_in(onward, prior, np.arange(len(onward)))
 
-        evidence = later if first.all() else later.copy()
-        for task in reversed(self._tasks):
-            rows = task.start + np.flatnonzero(~first[task])
-            ratio = later[rows] / np.einsum("ij,ij->i", later[rows], prior[band[rows]])[:, None]
-            later[self._previous[rows]] *= stay[rows] * ratio + (1 - stay[rows])
+    def _priors(self, own_work: Floats) -> np.ndarray:
+        return kind_prior(own_work, self.parameters.value).astype(np.float32)
 
-        sample = spread_out(np.flatnonzero(first), 4000)
-        told = later[sample].astype(float)
-        self.parameters.improve(lambda value: np.log((self.prior(bands, value)[band[sample]] * told).sum(1)), steps)
-        fresh = self.prior(bands, self.parameters.value).astype(np.float32)
+    def _backward(self, evidence: np.ndarray, priors: np.ndarray, band: Ints, stay: np.ndarray) -> np.ndarray:
+        """The evidence of each reviewer's own task and their later ones."""
+        onward = evidence.copy()
+        for rows in reversed(self._returning):
+            ratio = onward[rows] / np.einsum("ij,ij->i", onward[rows], priors[band[rows]])[:, None]
+            onward[self._previous[rows]] *= carried_over(ratio, 1, stay[rows])
+        return onward
 
-        if first.all() and not self._history:
-            return multiply_in(later, fresh, band)
-        before = fresh[band]  # becomes the belief from earlier tasks alone
+    def _forward(self, prior: np.ndarray, evidence: np.ndarray, onward: np.ndarray, stay: np.ndarray) -> np.ndarray:
+        """Update each reviewer's prior with their history and earlier tasks, in place, and learn `staying`."""
         if self._history:
-            rows = np.flatnonzero(first)
-            remembered = normalised(before[rows] * self._recalled(self._history, self._grader[rows]))
-            before[rows] += self.staying * (remembered - before[rows])
-        changed = 0.0
-        for task in self._tasks:
-            rows = task.start + np.flatnonzero(~first[task])
-            earlier = self._previous[rows]
-            redrawn = (1 - stay[rows]) * before[rows]
-            before[rows] = redrawn + stay[rows] * normalised(before[earlier] * evidence[earlier])
-            changed += ((redrawn * later[rows]).sum(1) / (before[rows] * later[rows]).sum(1)).sum()
-        self.staying = 1 - (changed + _ITS_WEIGHT * (1 - _STAYING)) / (self._changes[~first].sum() + _ITS_WEIGHT)
-        return multiply_in(later, before, np.arange(len(later)))
+            fresh = prior[self._first]
+            remembered = normalised(fresh * self._history_likelihood(self._history, self._grader[self._first]))
+            prior[self._first] = carried_over(remembered, fresh, self.staying)
+        changed, chances = _ITS_WEIGHT * (1 - _STAYING), float(_ITS_WEIGHT)
+        for rows in self._returning:
+            earlier, fresh = self._previous[rows], prior[rows]
+            prior[rows] = carried_over(normalised(prior[earlier] * evidence[earlier]), fresh, stay[rows])
+            changed += (((1 - stay[rows]) * fresh * onward[rows]).sum(1) / (prior[rows] * onward[rows]).sum(1)).sum()
+            chances += self._changes[rows].sum()
+        self.staying = 1 - changed / chances
+        return prior
 
-    def _recalled(self, history: History, people: np.ndarray) -> np.ndarray:
+    def _history_likelihood(self, history: History, people: Ints) -> np.ndarray:
         """The likelihood of each kind, had each person done their history's reviews with its bias and reputation."""
         known = ~np.isnan(history.reputation[people])
         reviews = known * np.nan_to_num(history.reviews[people], nan=_USUAL_HISTORY).clip(max=_LONGEST_HISTORY)
-        variance = np.exp(2 * self.parameters.value[1]) / np.nan_to_num(history.reputation[people], nan=1).clip(0.02)
+        reputation = np.nan_to_num(history.reputation[people], nan=1).clip(_LEAST_REPUTATION)
+        variance = np.exp(2 * self.parameters.value.log_noise) / reputation
         lean = np.pad(LEAN, (0, KINDS - CAREFUL))
-        noise = np.pad(NOISE, (0, KINDS - CAREFUL), constant_values=2 * NOISES[-1])
+        noise = np.pad(NOISE, (0, KINDS - CAREFUL), constant_values=2 * NOISES.max())  # a habit looks very noisy
         squares = variance[:, None] + np.nan_to_num(history.bias[people, None] / self._unit - lean) ** 2
         return from_logs(-reviews[:, None] * (np.log(noise) + squares / noise**2 / 2))
 
 
 def _chances_to_change(course: Course) -> Floats:
-    """For each reviewer, how many lay between their previous task and this one.
-
-    Another round of the same assignment is half a chance, and another category is two.
-    """
+    """For each reviewer, how many lay between their previous task and this one."""
     reviewers, previous = course.reviewers, course.reviewers.previous
     assignment = course.tasks.assignment[reviewers.task]
     category = course.assignments.category.rank("dense").fill_null(0).to_numpy()[assignment]
-    return np.select([assignment == assignment[previous], category == category[previous]], [0.5, 1], 2)
+    alike = [assignment == assignment[previous], category == category[previous]]
+    return np.select(alike, [_NEXT_ROUND, _NEXT_ASSIGNMENT], _OTHER_CATEGORY)
 
 
-def _habit_likelihood(course: Course, levels: Levels) -> Floats:
-    """The log chance of each reviewer's scores, taken together, if they gave one mark to everything."""
-    reviewer, size = course.reviews.reviewer, len(course.reviewers)
-    chance = np.ones((size, 3))
-    chance[reviewer] = levels.blind[levels.of_review]
-    varied = np.abs(course.reviews.score - group_mean(reviewer, course.reviews.score, size)[reviewer]) > 1e-9
-    return np.where((group_sum(reviewer, varied, size) > 0)[:, None] | (chance == 0), -1e30, np.log(chance + 1e-30))
+def _same_mark_likelihood(course: Course, levels: Levels) -> Floats:
+    """The log chance of each reviewer's scores, taken together, if they gave one arbitrary mark to everything."""
+    reviewer, score, size = course.reviews.reviewer, course.reviews.score, len(course.reviewers)
+    chance = np.ones(size)
+    chance[reviewer] = levels.width[levels.of_review]
+    varied = group_sum(reviewer, np.abs(score - group_mean(reviewer, score, size)[reviewer]) > 1e-9, size) > 0
+    return np.where(varied, _IMPOSSIBLE, np.log(chance))

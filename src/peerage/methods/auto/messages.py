@@ -11,7 +11,9 @@ from scipy.sparse import csr_array
 from ...course.arrays import Floats, Ints
 from .fitting import from_logs, normalised
 
-BLOCK = 4096
+BLOCK = 4096  # rows of beliefs, about a megabyte
+_MOST_THREADS = 8  # memory bandwidth gives out beyond this
+_LEAST_SHARED = 8 * BLOCK  # rows; fewer do not repay starting threads
 _Part = TypeVar("_Part")
 
 
@@ -21,11 +23,11 @@ def blocks(start: int, stop: int) -> list[slice]:
 
 def for_each(work: Callable[[_Part], None], parts: Sequence[_Part], rows: int) -> None:
     """Do the work for every part, on several cores if there are enough `rows` in all to gain by it."""
-    if rows < 8 * BLOCK:
+    if rows < _LEAST_SHARED:
         for part in parts:
             work(part)
     else:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             list(pool.map(work, parts))
 
 
@@ -51,20 +53,27 @@ class Inbox:
         self._sums = [(rows, sums[rows]) for rows in blocks(0, nodes)]
         self._evidence = np.empty((nodes, states), np.float32)
 
-    def evidence(self, last_states: Floats | None = None) -> np.ndarray:
-        """Each node's likelihood from all its reviews, with log factors for its last states. The array is reused."""
+    def receive(self, rows: slice, likelihood: np.ndarray, damping: float = 0) -> None:
+        """Replace these reviews' messages, keeping a share `damping` of the old logs."""
+        if damping:
+            self.logs[rows] = damping * self.logs[rows] + (1 - damping) * np.log(likelihood)
+        else:
+            np.log(likelihood, out=self.logs[rows])
+
+    def evidence(self, last_state: Floats | None = None) -> np.ndarray:
+        """Each node's likelihood from all its reviews, with a log factor for its last state. The array is reused."""
 
         def gather(part: tuple[slice, csr_array]) -> None:
             rows, logs = part[0], part[1] @ self.logs
-            if last_states is not None:
-                logs[:, -last_states.shape[1] :] += last_states[rows]
+            if last_state is not None:
+                logs[:, -1] += last_state[rows]
             self._evidence[rows] = from_logs(logs)
 
         for_each(gather, self._sums, len(self.node))
         return self._evidence
 
-    def without(self, beliefs: np.ndarray, rows: slice) -> np.ndarray:
-        """For each of these reviews, its node's belief with that review's own message taken out."""
+    def cavity(self, beliefs: np.ndarray, rows: slice) -> np.ndarray:
+        """Equation 7: for each of these reviews, its node's posterior with that review's own message taken out."""
         rest = self.logs[rows] * (-1 if self._power is None else -self._power[rows, None])
         np.exp(rest, out=rest)
         rest *= beliefs.take(self.node[rows], axis=0)

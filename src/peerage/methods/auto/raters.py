@@ -1,6 +1,6 @@
 """The rater model: belief propagation between the quality of the work and the kinds of its graders.
 
-What a review tells its item never includes what the item told that review's grader, and the other way round,
+A review's message to its item leaves out the item's message to that review's grader, and the other way round,
 so nobody's score is used to confirm itself.
 """
 
@@ -19,13 +19,32 @@ from .messages import Inbox, for_each
 from .quality import POINTS, Quality
 from .scoring import Scoring
 
-# A large course needs fewer sweeps, given more steps of learning in each, since its class-level figures settle at once.
-_MOST_SWEEPS, _FEWEST_SWEEPS, _WORK = 14, 3, 500_000
+_WORK = 500_000  # reviews times sweeps: a large course needs few sweeps, since its class-level figures settle at once
+_FEWEST_SWEEPS, _MOST_SWEEPS = 3, 100
+_LEARNING_STEPS = 14  # the class-level figures get at least these, however few the sweeps
+_STILL = 0.0003  # of the scale: a change this small ends the sweeps
+_SETTLED = 0.01  # a last change above this is reported as a failure to converge
+_UNDAMPED_SWEEPS, _DAMPING = 6, 0.5  # a small class's short loops make messages swing, and averaging stills them
+_LEAST_RESOLVED = 4  # reviews of one item that always count in full
+_LEAST_WEIGHT = 1e-9  # so that every item's weights can be normalised
+FINAL = 0
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What the rater model makes of a course. An item's own staff grade is no part of its figures."""
+class ReviewFit:
+    """What the rater model makes of each review."""
+
+    score: Floats  # as rounded for the model
+    relation: Ints
+    weight: Floats  # the chance that it reflects the work, and not a habit or a motive
+    favour: Floats  # how far it was moved for or against the author
+    lean: Floats  # how far its grader marks such work above the class
+    precision: Floats  # of its grader, if careful
+
+
+@dataclass(frozen=True)
+class RaterFit:
+    """What the rater model makes of a course. An item's own check is no part of its figures."""
 
     quality: Floats  # per item, on a scale without ends
     quality_variance: Floats
@@ -33,113 +52,133 @@ class Reading:
     consensus_variance: Floats
     resolution: Floats  # per item, the share of its reviews' evidence that the grid could take
     steps: Ints  # per task, into how many its scale is cut
-    score: Floats  # per review, as rounded for the model
-    relation: Ints
-    careful: Floats  # per review, the chance that it reflects the work and not a habit
-    slip: Floats  # per review, the chance that a careful one is arbitrary
-    favour: Floats  # per review, how far it was moved for or against the author
-    lean: Floats  # per review, how far its grader marks such work above the class
-    precision: Floats  # per review, of its grader if careful
+    reviews: ReviewFit
     reputation: Floats  # per reviewer
     bias: Floats
-    change: float  # of the consensus in the last sweep, as a root mean square
+    converged: bool
     sweeps: int
 
 
 class Raters:
-    """`work` and `kinds` are the current beliefs: per item over the grid, and per reviewer over the kinds."""
+    """`work` and `kinds` are the current posteriors: per item over the grid, and per reviewer over the kinds."""
 
     def __init__(self, course: Course, context: Context) -> None:
         self.course, self.progress, self.levels = course, context.progress, find_levels(course)
         self.quality, self.graders = Quality(course, self.levels), Graders(course, self.levels, context.history)
         self.relation = relate(course)
-        self.scoring = Scoring(self.levels, self.relation, self.quality.grid)
+        self.scoring = Scoring(self.levels, self.relation, self.quality.grid, self.quality.spacing)
         # Evidence sharper than the grid would snap to its points, so a very well reviewed item takes only a share.
-        most = max(4, 2 * (self.levels.unit / self.quality.spacing) ** 2)
+        most = max(_LEAST_RESOLVED, 2 * (self.levels.unit / self.quality.spacing) ** 2)
         self.resolution = np.minimum(1, most / np.maximum(course.review_count, 1))
         reviews, order = course.reviews, self.scoring.order
         self.to_item = Inbox(reviews.item[order], len(course.items), POINTS, self.resolution)
         self.to_reviewer = Inbox(reviews.reviewer[order], len(course.reviewers), KINDS)
         self.work, self.kinds = np.empty(0), np.empty(0)
 
-    def read(self) -> Reading:
-        size, grid = len(self.course.reviews), self.quality.grid.astype(np.float32)
-        sweeps = int(np.clip(_WORK // size, _FEWEST_SWEEPS, _MOST_SWEEPS))
-        steps, estimate = -(-_MOST_SWEEPS // sweeps), np.zeros(1)
+    def fit(self) -> RaterFit:
+        """Sweep until the qualities stop moving, as a root mean square, or the work allowed is done."""
+        most = int(np.clip(_WORK // len(self.course.reviews), _FEWEST_SWEEPS, _MOST_SWEEPS))
+        steps, grid = -(-_LEARNING_STEPS // most), self.quality.grid.astype(np.float32)
         for cell, rows in self.scoring.parts:
             self.to_item.logs[rows] = np.log(self.scoring.tables[cell] @ self.graders.unknown)
-        for sweep in range(sweeps):
-            self.progress("Comparing graders", sweep, sweeps)
-            if sweep:
-                self._tell_reviewers(steps)
-                for_each(self._tell_items, self.scoring.parts, size)
-            self.work = self.quality.believe(self.to_item.evidence(), steps)
+        self.progress("Comparing graders", 0, most)
+        self.work = self.quality.posterior(self.to_item.evidence(), steps)
+        sweeps, change, estimate = 1, np.inf, self.work @ grid
+        while sweeps < most and change > _STILL:
+            self.progress("Comparing graders", sweeps, most)
+            self._update_graders(steps)
+            self._learn_ways()
+            self._update_work(steps, _DAMPING * (sweeps >= _UNDAMPED_SWEEPS))
             previous, estimate = estimate, self.work @ grid
-        return self._describe(float(np.sqrt(np.mean((estimate - previous) ** 2))), sweeps)
+            sweeps, change = sweeps + 1, np.sqrt(np.mean((estimate - previous) ** 2))
+        return self._summarise(bool(change < _SETTLED), sweeps)
 
-    def _tell_items(self, part: tuple[int, slice]) -> None:
-        cell, rows = part
-        np.log(self.to_reviewer.without(self.kinds, rows) @ self.scoring.tables[cell].T, out=self.to_item.logs[rows])
+    def _update_work(self, steps: int, damping: float) -> None:
+        """Equation 8: pass each review's likelihood to its item, averaged over what its grader may be."""
 
-    def _tell_reviewers(self, steps: int) -> None:
-        """Pass each review's evidence, staff grades included, to its grader. Then learn how the class reviews."""
-        scoring, work = self.scoring, self.quality.add_staff(self.work)
-
-        def tell(part: tuple[int, slice]) -> None:
+        def send(part: tuple[int, slice]) -> None:
             cell, rows = part
-            np.log(self.to_item.without(work, rows) @ scoring.tables[cell], out=self.to_reviewer.logs[rows])
+            self.to_item.receive(rows, self.to_reviewer.cavity(self.kinds, rows) @ self.scoring.tables[cell].T, damping)
 
-        for_each(tell, scoring.parts, len(scoring.order))
-        self.graders.own_work = self.quality.of_authors(work)
-        self.kinds = self.graders.believe(self.to_reviewer.evidence(self.graders.habits), steps)
-        weights = np.empty_like(scoring.tables)
-        for cell, (rows, *_) in enumerate(scoring.spans):  # a cell's first block stands for the rest
-            item, grader = self.to_item.without(work, rows), self.to_reviewer.without(self.kinds, rows)
-            chance = np.einsum("ij,ij->i", item @ scoring.tables[cell], grader)
-            weights[cell] = (item / chance[:, None]).T @ grader * (scoring.sizes[cell] / len(item))
-        scoring.learn(weights)
+        for_each(send, self.scoring.parts, len(self.scoring.order))
+        self.work = self.quality.posterior(self.to_item.evidence(), steps)
 
-    def _describe(self, change: float, sweeps: int) -> Reading:
+    def _update_graders(self, steps: int) -> None:
+        """Equation 9: pass each review's likelihood to its grader, averaged over its item's quality, with checks."""
+        work = self.quality.add_checks(self.work)
+
+        def send(part: tuple[int, slice]) -> None:
+            cell, rows = part
+            self.to_reviewer.receive(rows, self.to_item.cavity(work, rows) @ self.scoring.tables[cell])
+
+        for_each(send, self.scoring.parts, len(self.scoring.order))
+        evidence = self.to_reviewer.evidence(self.graders.same_mark)
+        self.kinds = self.graders.posterior(evidence, self.quality.of_authors(work), steps)
+
+    def _cavities(self, cell: int, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For these reviews, the item's and the grader's cavities, and the likelihood of the score under both."""
+        item, grader = self.to_item.cavity(self.work, rows), self.to_reviewer.cavity(self.kinds, rows)
+        return item, grader, np.einsum("ij,ij->i", item @ self.scoring.tables[cell], grader)
+
+    def _learn_ways(self) -> None:
+        weights = np.empty_like(self.scoring.tables)
+        for cell, (rows, *_) in enumerate(self.scoring.spans):  # a cell's first block stands for the rest
+            item, grader, likelihood = self._cavities(cell, rows)
+            weights[cell] = (item / likelihood[:, None]).T @ grader * (self.scoring.sizes[cell] / len(item))
+        self.scoring.learn(weights)
+
+    def _weigh_reviews(self, lean_table: np.ndarray, variance: np.ndarray) -> ReviewFit:
+        """Equation 10: describe each review, and send its item a last message that counts only by its weight.
+
+        A habit is judged by the grader's other reviews. Were this one counted, raising a 9 to match their other 10s
+        would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itself.
+        """
+        scoring, is_bottom = self.scoring, self.course.reviews.score == 0
+        weight, favour, lean, precision = np.empty((4, len(scoring.order)))
+
+        def weigh(part: tuple[int, slice]) -> None:
+            cell, rows = part
+            review, (item, grader, likelihood) = scoring.order[rows], self._cavities(cell, rows)
+            careful, kind = grader[:, :CAREFUL].sum(axis=1), normalised(grader[:, :CAREFUL])
+            message = kind @ scoring.tables[cell, :, :CAREFUL].T
+            if_careful = np.einsum("ij,ij->i", item, message)
+            careful = np.where(is_bottom[review], careful * if_careful / likelihood, careful)
+            meant, favoured = np.einsum("wij,ij->wi", item @ scoring.breakdown(cell), kind)
+            weight[review], favour[review] = careful * meant / if_careful + _LEAST_WEIGHT, favoured / meant
+            lean[review] = np.einsum("ij,ij->i", self.work.take(self.to_item.node[rows], axis=0) @ lean_table, kind)
+            precision[review] = 1 / (kind @ variance)
+            if FINAL: self.to_item.logs[rows] = careful[:, None] * np.log(message)
+
+        for_each(weigh, scoring.parts, len(scoring.order))
+        return ReviewFit(self.levels.score[self.levels.of_review], self.relation, weight, favour, lean, precision)
+
+    def _summarise(self, converged: bool, sweeps: int) -> RaterFit:
         scoring, careful_kinds, grid = self.scoring, self.kinds[:, :CAREFUL], self.quality.grid
         usual, variance = normalised(careful_kinds.sum(axis=0, dtype=float)), (scoring.noise**2).astype(np.float32)
-        consensus = scoring.mean_score @ usual
-        lean = (scoring.mean_score - consensus[:, None]).astype(np.float32)
-        figures = np.empty((len(scoring.order), 5), np.float32)
-
-        def describe(part: tuple[int, slice]) -> None:
-            cell, rows = part
-            item, grader = self.to_item.without(self.work, rows), self.to_reviewer.without(self.kinds, rows)
-            chance = np.einsum("ij,ij->i", item @ scoring.tables[cell], grader)
-            parts = np.einsum("wij,ij->wi", item @ scoring.breakdown(cell), grader[:, :CAREFUL]) / chance
-            grader = normalised(grader[:, :CAREFUL])
-            leaning = np.einsum("ij,ij->i", self.work.take(self.to_item.node[rows], axis=0) @ lean, grader)
-            figures[scoring.order[rows]] = np.column_stack([*parts, leaning, grader @ variance])
-
-        for_each(describe, scoring.parts, len(scoring.order))
-        careful, slip, favour, leaning, noise = figures.T.astype(float, order="C")
-        careful += 1e-9
-        mean, square, score, squared = (
-            np.array([grid, grid**2, consensus, consensus**2], np.float32) @ self.work.T
-        ).astype(float)
+        consensus = scoring.mean_score @ usual  # by quality
+        lean = (scoring.mean_score - consensus[:, None]).astype(np.float32)  # by quality and careful kind
+        reviews = self._weigh_reviews(lean, variance)
+        self.work = self.quality.posterior(self.to_item.evidence(), steps=0)
         sums = np.stack([np.ones(CAREFUL), variance, self.work.mean(axis=0) @ lean]).astype(np.float32)
         share, spread, bias = (sums @ careful_kinds.T).astype(float)
         reputation = share**2 / spread  # the chance of being careful, times the precision if so
-        return Reading(
-            quality=mean,
-            quality_variance=np.maximum(square - mean**2, 0),
-            consensus=score,
-            consensus_variance=np.maximum(squared - score**2, 0),
+        quality, quality_variance = self._moments(grid)
+        consensus, consensus_variance = self._moments(consensus)
+        return RaterFit(
+            quality=quality,
+            quality_variance=quality_variance,
+            consensus=consensus,
+            consensus_variance=consensus_variance,
             resolution=self.resolution,
             steps=self.levels.steps,
-            score=self.levels.score[self.levels.of_review],
-            relation=self.relation,
-            careful=careful,
-            slip=np.minimum(slip / careful, 1),
-            favour=favour / careful,
-            lean=leaning,
-            precision=1 / noise,
+            reviews=reviews,
             reputation=reputation / np.median(reputation[self.course.reviews.reviewer]),
             bias=bias / share,
-            change=change,
+            converged=converged,
             sweeps=sweeps,
         )
+
+    def _moments(self, values: Floats) -> tuple[Floats, Floats]:
+        """Each item's posterior mean and variance of a figure that has these values on the grid."""
+        mean, square = (np.array([values, values**2], np.float32) @ self.work.T).astype(float)
+        return mean, np.maximum(square - mean**2, 0)

@@ -1,6 +1,7 @@
-"""The chance of each score, given the quality of the work and the kind of grader."""
+"""The likelihood of each score, given the quality of the work and the kind of grader."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -8,29 +9,46 @@ from scipy.special import ndtr
 from ...course.arrays import Floats, Ints
 from ..relations import Relation
 from .fitting import normalised
-from .graders import CAREFUL, KINDS, LEAN, NOISE, RANDOM
+from .graders import ALL_BOTTOM, ALL_TOP, CAREFUL, KINDS, LEAN, NOISE, RANDOM
 from .levels import Levels
 from .messages import blocks
 
-# Even a careful grader's review is made in one of six ways: honestly, raised, lowered, or blindly at the top, at the
-# bottom or anywhere. Each row is the prior for one `Relation`, counted in reviews.
-_WAYS = np.array(
-    [
-        [200, 0, 0, 0.2, 0.2, 0.2],
-        [60, 1.0, 0, 0.5, 0.15, 0.15],
-        [3, 0, 1.0, 0.02, 0.3, 0.1],
-        [3, 1.0, 0, 0.5, 0.02, 0.02],
-        [2, 2.0, 0, 1.0, 0.02, 0.02],
-    ]
-)
-_SEEING = 3  # the first ways depend on the work
-_FAVOUR = 1.2  # how far a raised or lowered review is moved, in units of `Levels.unit`
+
+class Ways(NamedTuple):
+    """How a careful grader's review may be made. The first three ways depend on the work, and the rest are blind."""
+
+    honest: float
+    raised: float = 0
+    lowered: float = 0
+    top: float = 0
+    bottom: float = 0
+    anywhere: float = 0
+
+
+# Dirichlet priors, counted in reviews. Strangers are firmly honest; of declared ties the course soon teaches more.
+_WAYS = {
+    Relation.STRANGER: Ways(honest=200, top=0.2, bottom=0.2, anywhere=0.2),
+    Relation.MUTUAL: Ways(honest=60, raised=1, top=0.5, bottom=0.15, anywhere=0.15),
+    Relation.RIVAL: Ways(honest=3, lowered=1, top=0.02, bottom=0.3, anywhere=0.1),
+    Relation.FRIEND: Ways(honest=3, raised=1, top=0.5, bottom=0.02, anywhere=0.02),
+    Relation.SELF: Ways(honest=2, raised=2, top=1, bottom=0.02, anywhere=0.02),
+}
+_PRIOR_COUNTS = np.array([_WAYS[relation] for relation in Relation])
+_SEEING = Ways._fields.index("top")  # how many ways depend on the work
+_FAVOUR = 1.2  # how far a raised or lowered review is moved, in `Levels.unit`: just clear of ordinary noise
+_NEVER = 1e-7  # the least likelihood of a score, so that a message can be divided out again
+
+
+def score_likelihood(levels: Levels, opinion: Floats, noise: Floats) -> Floats:
+    """Equation 3: the chance of each level (the first axis) from a grader with this mean opinion and noise."""
+    upper, lower = (end.reshape(-1, *[1] * opinion.ndim) for end in (levels.upper, levels.lower))
+    return ndtr((upper - opinion) / noise) - ndtr((lower - opinion) / noise)
 
 
 class Scoring:
     """Reviews with the same score and relation share a cell, and with it one table of likelihoods."""
 
-    def __init__(self, levels: Levels, relation: Ints, grid: Floats) -> None:
+    def __init__(self, levels: Levels, relation: Ints, grid: Floats, spacing: float) -> None:
         cell = levels.of_review * len(Relation) + relation
         self.order = np.argsort(cell.astype(np.min_scalar_type(cell.max())), kind="stable")  # of the reviews, by cell
         cells, self.sizes = np.unique(cell, return_counts=True)
@@ -38,38 +56,39 @@ class Scoring:
         self.parts = [(cell, rows) for cell, span in enumerate(self.spans) for rows in span]
         level, self._relation = np.divmod(cells, len(Relation))
 
-        self.noise = np.hypot(levels.unit * NOISE, (grid[1] - grid[0]) / 2)  # by careful kind
+        self.noise = np.hypot(levels.unit * NOISE, spacing / 2)  # by careful kind
         self._opinion = grid[:, None] + levels.unit * LEAN  # the mean one, by quality and careful kind
         self._favour = levels.unit * _FAVOUR
-        shifted = self._opinion + self._favour * np.array([0, 1, -1])[:, None, None]
-        upper, lower = (end[:, None, None, None] for end in (levels.upper, levels.lower))
-        self._seeing = (ndtr((upper - shifted) / self.noise) - ndtr((lower - shifted) / self.noise))[level]
-        self._blind = levels.blind[level]
-        self._set_ways(_WAYS)
+        opinions = np.array([self._opinion, self._opinion + self._favour, self._opinion - self._favour])
+        self._seeing = score_likelihood(levels, opinions, self.noise)[level]
+        self._top, self._bottom, self._anywhere = levels.is_top[level], levels.is_bottom[level], levels.width[level]
+        self._blind = np.column_stack([self._top, self._bottom, self._anywhere])
+        self._mix_ways(_PRIOR_COUNTS)
 
-    def _set_ways(self, counts: Floats) -> None:
-        """Make `tables`, by cell, quality and kind. One-mark habits are scored per reviewer instead, so have 1."""
+    def _mix_ways(self, counts: Floats) -> None:
+        """Equation 4: make `tables`, by cell, quality and kind. `ALL_SAME` is scored per reviewer, so it has 1."""
         self._ways = ways = normalised(counts)[self._relation]
         self.tables = np.ones((len(ways), len(self._opinion), KINDS), np.float32)
-        blind = (ways[:, _SEEING:] * self._blind).sum(axis=1)[:, None, None] + 1e-7
+        blind = (ways[:, _SEEING:] * self._blind).sum(axis=1)[:, None, None] + _NEVER
         self.tables[:, :, :CAREFUL] = np.einsum("cw,cwqk->cqk", ways[:, :_SEEING], self._seeing) + blind
-        self.tables[:, :, RANDOM] = self._blind[:, -1:]
+        for habit, chance in ((RANDOM, self._anywhere), (ALL_TOP, self._top), (ALL_BOTTOM, self._bottom)):
+            self.tables[:, :, habit] = chance[:, None] + _NEVER
 
     def learn(self, weights: np.ndarray) -> None:
         """Learn how often each relation reviews in each way. `weights * tables` is the expected count of reviews."""
         careful = weights[:, :, :CAREFUL]
-        seeing, blind = (
-            np.einsum("cqk,cwqk->cw", careful, self._seeing),
-            careful.sum(axis=(1, 2))[:, None] * self._blind,
-        )
-        self._set_ways(_WAYS + np.eye(len(Relation))[self._relation].T @ (np.hstack([seeing, blind]) * self._ways))
+        seeing = np.einsum("cqk,cwqk->cw", careful, self._seeing)
+        blind = careful.sum(axis=(1, 2))[:, None] * self._blind
+        counts = np.eye(len(Relation))[self._relation].T @ (np.hstack([seeing, blind]) * self._ways)
+        self._mix_ways(_PRIOR_COUNTS + counts)
 
     def breakdown(self, cell: int) -> np.ndarray:
-        """The parts of a cell's table, over careful kinds, that are no habit and are a slip, and its mean favour."""
+        """The part of a cell's table, over careful kinds, that is meant as a judgement; and that times its favour."""
+        ways = Ways(*self._ways[cell])
         honest, raised, lowered = self._ways[cell, :_SEEING, None, None] * self._seeing[cell]
-        top, _, anywhere = self._ways[cell, _SEEING:] * self._blind[cell]
-        slip = np.full_like(honest, anywhere + top * (self._relation[cell] == Relation.STRANGER))  # with no motive
-        return np.array([honest + raised + lowered + slip, slip, self._favour * (raised - lowered)], np.float32)
+        motiveless = self._relation[cell] == Relation.STRANGER
+        slip = ways.anywhere * self._anywhere[cell] + ways.top * self._top[cell] * motiveless
+        return np.array([honest + raised + lowered + slip + _NEVER, self._favour * (raised - lowered)], np.float32)
 
     @property
     def mean_score(self) -> Floats:

@@ -10,7 +10,12 @@ from ...course.arrays import Floats, group_mean, group_sum
 from ...course.model import Course
 from ..relations import Relation
 from .curves import evaluate, smooth
-from .raters import RaterFit
+from .raters import RaterFit, ReviewFit
+
+# Raising a review also shifts what is believed of the work's other graders. With this weight it outweighs that.
+# A bottom mark, or a review across a declared tie, can lose all its weight.
+_LEAST_WEIGHT = 0.3
+_INVERSIONS = 3  # fixed-point steps to find the score that the trend takes to the model's own estimate
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,7 @@ class Adjustments:
 def adjust(course: Course, raters: RaterFit) -> Adjustments:
     item, task, size, reviews = course.reviews.item, course.items.task, len(course.items), raters.reviews
     count, reviewed = group_sum(item, reviews.weight, size), course.review_count > 0
-    reliable = reviews.weight * reviews.precision
-    weights = {
-        "ties": np.where(reviews.relation == Relation.STRANGER, 1, reviews.weight),
-        "careless": reviews.weight,
-        "lean": reviews.weight,
-        "reliability": reliable * count[item] / group_sum(item, reliable, size)[item],
-    }
+    weights = _weights(course, reviews)
     fair = course.reviews.score - reviews.favour
     scores = {"ties": fair, "careless": fair, "lean": fair - reviews.lean, "reliability": fair - reviews.lean}
     means = {name: weighted_mean(course, raters, scores[name], weights[name]) for name in weights}
@@ -47,10 +46,26 @@ def adjust(course: Course, raters: RaterFit) -> Adjustments:
     as_modelled = weighted_mean(course, raters, reviews.score - reviews.favour - reviews.lean, weights["reliability"])
     rest = raters.resolution * (raters.consensus - as_modelled) + raters.quality - raters.consensus
     trend = smooth(task[reviewed], end[reviewed], rest[reviewed], len(course.tasks))
-    steps["context"] = rest - evaluate(trend, task, end)
+    steps["context"] = np.zeros(size)
+    for _ in range(_INVERSIONS):
+        steps["context"] = rest - evaluate(trend, task, end + steps["context"])
 
     disagreement = group_mean(item, (course.reviews.score - means["careless"][item]) ** 2, size, reviews.weight, 0)
     return Adjustments(start, steps, trend, weights, *_own_range(course, raters), count, disagreement)
+
+
+def _weights(course: Course, reviews: ReviewFit) -> dict[str, Floats]:
+    """Each review's weight after each step."""
+    item, size, declared = course.reviews.item, len(course.items), reviews.relation > Relation.MUTUAL
+    least = np.where(declared | (course.reviews.score == 0), 0, _LEAST_WEIGHT)
+    careful = least + (1 - least) * reviews.weight
+    reliable = careful * reviews.precision
+    return {
+        "ties": np.where(reviews.relation == Relation.STRANGER, 1, careful),
+        "careless": careful,
+        "lean": careful,
+        "reliability": reliable * (group_sum(item, careful, size)[item] / group_sum(item, reliable, size)[item]),
+    }
 
 
 def weighted_mean(course: Course, raters: RaterFit, scores: Floats, weights: Floats) -> Floats:

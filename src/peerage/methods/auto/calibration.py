@@ -23,7 +23,6 @@ from .regression import Design, Posterior, regress
 
 _MOST_CHECKS = 10_000  # more would not move the coefficients
 _ITERATIONS = 3  # Gauss-Newton steps; the model is so nearly linear that more change nothing
-_OWN_SCALE = 1.0
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,11 @@ class Calibration:
         reviewed, score = course.review_count > 0, self.score()
         self.checks = spread_out(np.flatnonzero(reviewed & ~np.isnan(course.staff)), _MOST_CHECKS)
         self.centre = group_mean(self.task, score, len(course.tasks), reviewed.astype(float), score.mean())
-        slack=np.where(course.assignments.same_scale, 1, _OWN_SCALE)[course.tasks.assignment][:,None]
         self.basis = {
             "trend": adjustments.trend,
-            "level": slack*np.ones_like(self.identity),
+            "level": np.ones_like(self.identity),
             "slope": self.identity - self.centre[:, None],
-            "deductions": slack*(1 - self.identity),
+            "deductions": 1 - self.identity,
         }
         self.noise = staff_noise(course, raters, adjustments, score, self.checks)
         self.hypotheses = hypotheses(self.criteria, len(course.tasks))

@@ -6,7 +6,7 @@ from ...course.arrays import Floats, Ints, group_sum
 
 KNOTS = np.linspace(0, 1, 21)  # finer than any bend that the data can show
 _SPACING = 1 / (len(KNOTS) - 1)
-_STIFFNESS = 10  # the penalty on bending: a curve follows a few dozen submissions, and not one
+_STIFFNESS = 50  # the penalty on bending: a curve follows a few dozen submissions, and not one
 _FLATNESS = 0.01  # a slight one on sloping, which settles a task whose scores are all alike
 _LEAST_SLOPE = 0.02  # better reviews earn a better grade, even where the checks say otherwise
 

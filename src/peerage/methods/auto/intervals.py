@@ -17,21 +17,19 @@ _FINE = 1000  # steps in a scale on which staff may give any mark
 _COARSE = 20  # up to so many steps, rounding to marks moves the mean enough to matter
 _BISECTIONS = 8  # of one step
 _MARGIN = 0.2  # of a deviation: the mean stays this far inside the scale, since no mark is certain
-_SCATTER_RUNGS = np.linspace(-6, 6, 25)  # the log of the staff's scatter, in units of `_SCATTER_SCALE`
-_SCATTER_SCALE, _DEGREES = 0.25, 4  # its prior is Student's t: few checks move it little, and many move it far
+_SCATTER_RUNGS = np.linspace(-10, 10, 41)  # the log of the staff's scatter, in units of `_SCATTER_SCALE`
+_SCATTER_SCALE, _DEGREES = 0.2, 4  # its prior is Student's t: few checks move it little, and many move it far
 _OUTLIERS = 0.01  # the share of checks that may lie anywhere
 _MOST_CHECKS = 1000  # enough to learn one number
-_KD = 1.0
-_LOO = 0.5
-_UP=1
+_MOST_LEVERAGE = 0.5  # a check's miss is at most doubled for its pull on its own grade
 
 
 def interval(course: Course, calibrated: Calibrated, peer_steps: Ints) -> tuple[Floats, Floats]:
     """Equation 21: the predictive distribution's quantiles, widened where needed to hold the grade."""
     grade, steps = calibrated.grade, _staff_steps(course, peer_steps)
     scatter = _scatter(course, calibrated, steps)
-    location, scale = predictive(grade, scatter**2 * calibrated.latent_variance + _KD*calibrated.doubt, steps)
-    low, high = (np.rint((location + scale * logit(level)) * steps) / steps for level in (_TAIL, 1 - _TAIL*_UP))
+    location, scale = predictive(grade, scatter**2 * calibrated.latent_variance + calibrated.doubt, steps)
+    low, high = (np.rint((location + scale * logit(level)) * steps) / steps for level in (_TAIL, 1 - _TAIL))
     return low.clip(0, grade), high.clip(grade, 1)
 
 
@@ -68,9 +66,9 @@ def _scatter(course: Course, calibrated: Calibrated, steps: Ints) -> float:
     scatters = np.exp(_SCATTER_SCALE * _SCATTER_RUNGS)
     rows, scatter = np.tile(checks, len(scatters)), np.repeat(scatters, len(checks))
     staff, steps, doubt = course.staff[rows], steps[rows], calibrated.doubt[rows]
-    leverage = (doubt / calibrated.uncertainty.item[rows]).clip(max=0.5)*_LOO
+    leverage = (doubt / calibrated.uncertainty.item[rows]).clip(max=_MOST_LEVERAGE)
     left_out = staff + (calibrated.grade[rows] - staff) / (1 - leverage)
-    variance = scatter**2 * calibrated.latent_variance[rows] + _KD*doubt
+    variance = scatter**2 * calibrated.latent_variance[rows] + doubt
     chance = mark_chance(staff, *predictive(left_out, variance, steps), steps) + _OUTLIERS / steps
     log_prior = -(_DEGREES + 1) / 2 * np.log1p(_SCATTER_RUNGS**2 / _DEGREES)
     return softmax(log_prior + np.log(chance).reshape(len(scatters), -1).sum(axis=1)) @ scatters

@@ -10,21 +10,18 @@ from ...course.model import Course
 from .adjustments import Adjustments
 from .raters import RaterFit
 
-_UNSEEN = 0.4  # what staff see and peers do not, as a share of the marks' standard deviation
+# What staff see and peers do not, as a share of the marks' standard deviation; and before the scale's ends cut it off.
+_UNSEEN, _UNSEEN_LATENT = 0.4, 0.5
 _LEAST_SPREAD, _MOST_SPREAD = 0.1, 0.2  # of that deviation: alike marks need not mean alike work, and zeros inflate it
 _LEAST_REVIEWS = 0.5  # work with no careful review is still known to be of this class
 _RATER_DOUBT = 1.5  # the rater model takes reviewers' errors as independent, so it is too sure
 _DISAGREEMENT = 0.2  # of the reviews' variance: where they differ, one may have seen what staff will
-_LEAST_NOISE = 0.01  # no marker repeats a mark more exactly
+_LEAST_NOISE = 0.02  # no marker repeats a mark more exactly
 _END_ROOM, _ROOM_POWER = 0.1, 1.5  # marks scatter about 2.5 times as far mid-scale as at an end
 _USUAL_GRADE = 0.75  # where the room is 1
 _LEVEL_WEIGHT = 5  # in checks, of the guess that staff mark at the peers' level
 _OUTLIER = 3  # standard deviations, beyond which a check says less and less about the rest
 _BULK = 0.85  # the quantile of misses that shows their scale before any outlier is known
-_A = 0.6
-_CN = 1.0
-_CV = 1.0
-_GAP = 1.0
 
 
 @dataclass(frozen=True)
@@ -42,13 +39,14 @@ def staff_noise(course: Course, raters: RaterFit, adjustments: Adjustments, scor
     spread = np.clip(max(course.reviews.score.std(), staff.std() if len(staff) else 0), _LEAST_SPREAD, _MOST_SPREAD)
     few = count[course.review_count > 0].mean() / count
     grade = (score + (staff - score[checks]).sum() / (len(checks) + _LEVEL_WEIGHT)).clip(0, 1)
-    doubt = _RATER_DOUBT * raters.consensus_variance
+    careless = course.review_count.clip(1) / count
+    doubt, disagreement = raters.consensus_variance, _DISAGREEMENT * adjustments.disagreement
     return Noise(
-        usual=(_UNSEEN * spread) ** 2 * few * _room(grade) / _room(np.array(_USUAL_GRADE)) + doubt+_D2*adjustments.disagreement,
-        latent=(_A * spread) ** 2 * few**_CN + _CV*raters.consensus_variance + _DISAGREEMENT * adjustments.disagreement,
+        usual=(_UNSEEN * spread) ** 2 * few * _room(grade) / _room(np.array(_USUAL_GRADE)) + _RATER_DOUBT * doubt,
+        latent=(_UNSEEN_LATENT * spread) ** 2 * few * careless + doubt + disagreement,
         exact=raters.quality_variance + _LEAST_NOISE**2,
     )
-_D2=0
+
 
 def _room(grade: Floats) -> Floats:
     return (_END_ROOM + grade * (1 - grade)) ** _ROOM_POWER

@@ -27,7 +27,6 @@ _SETTLED = 0.01  # a last change above this is reported as a failure to converge
 _UNDAMPED_SWEEPS, _DAMPING = 6, 0.5  # a small class's short loops make messages swing, and averaging stills them
 _LEAST_RESOLVED = 4  # reviews of one item that always count in full
 _LEAST_WEIGHT = 1e-9  # so that every item's weights can be normalised
-FINAL = 0
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ class Raters:
         self.scoring.learn(weights)
 
     def _weigh_reviews(self, lean_table: np.ndarray, variance: np.ndarray) -> ReviewFit:
-        """Equation 10: describe each review, and send its item a last message that counts only by its weight.
+        """Equation 10: each review's weight, and what else is known of it.
 
         A habit is judged by the grader's other reviews. Were this one counted, raising a 9 to match their other 10s
         would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itself.
@@ -140,14 +139,12 @@ class Raters:
             cell, rows = part
             review, (item, grader, likelihood) = scoring.order[rows], self._cavities(cell, rows)
             careful, kind = grader[:, :CAREFUL].sum(axis=1), normalised(grader[:, :CAREFUL])
-            message = kind @ scoring.tables[cell, :, :CAREFUL].T
-            if_careful = np.einsum("ij,ij->i", item, message)
+            if_careful = np.einsum("ij,ij->i", item @ scoring.tables[cell, :, :CAREFUL], kind)
             careful = np.where(is_bottom[review], careful * if_careful / likelihood, careful)
             meant, favoured = np.einsum("wij,ij->wi", item @ scoring.breakdown(cell), kind)
             weight[review], favour[review] = careful * meant / if_careful + _LEAST_WEIGHT, favoured / meant
             lean[review] = np.einsum("ij,ij->i", self.work.take(self.to_item.node[rows], axis=0) @ lean_table, kind)
             precision[review] = 1 / (kind @ variance)
-            if FINAL: self.to_item.logs[rows] = careful[:, None] * np.log(message)
 
         for_each(weigh, scoring.parts, len(scoring.order))
         return ReviewFit(self.levels.score[self.levels.of_review], self.relation, weight, favour, lean, precision)
@@ -158,7 +155,6 @@ class Raters:
         consensus = scoring.mean_score @ usual  # by quality
         lean = (scoring.mean_score - consensus[:, None]).astype(np.float32)  # by quality and careful kind
         reviews = self._weigh_reviews(lean, variance)
-        self.work = self.quality.posterior(self.to_item.evidence(), steps=0)
         sums = np.stack([np.ones(CAREFUL), variance, self.work.mean(axis=0) @ lean]).astype(np.float32)
         share, spread, bias = (sums @ careful_kinds.T).astype(float)
         reputation = share**2 / spread  # the chance of being careful, times the precision if so

@@ -21,7 +21,7 @@ from .noise import first_robust_weights, robust_weights, staff_noise
 from .raters import RaterFit
 from .regression import Design, Posterior, regress
 
-_MOST_CHECKS = 10_000  # more would not move the coefficients
+_MOST_CHECKS = 5000  # more would hardly move the coefficients
 _ITERATIONS = 3  # Gauss-Newton steps; the model is so nearly linear that more change nothing
 
 
@@ -35,6 +35,7 @@ class Calibrated:
     trust: dict[str, float]  # in each step
     latent_variance: Floats  # of the staff's opinion, before the checks show how far staff scatter
     doubt: Floats  # the variance of the grade itself
+    leverage: Floats  # how far a check of this work draws its own grade towards itself
     uncertainty: Uncertainty
 
 
@@ -92,17 +93,17 @@ class Calibration:
             self.trust = {name: posterior.mean[name].mean() for name in self.steps}
             self.curve = self.curve_for(posterior.mean)
             miss = staff - evaluate(self.curve, task, self.score()[checks])
-            weight = robust_weights(miss / np.sqrt(self._noise(posterior)[checks]))
+            weight = robust_weights(miss / np.sqrt(self._noise(posterior, self.noise.usual)[checks]))
         return self._summarise(posterior)
 
     def _chance_exact(self, posterior: Posterior) -> float:
         return float(posterior.chance @ [each.exact for each in self.hypotheses])
 
-    def _noise(self, posterior: Posterior) -> Floats:
-        """Averaging deviations and not variances keeps a remote chance of wild staff from swelling it."""
+    def _noise(self, posterior: Posterior, usual: Floats) -> Floats:
+        """The noise variance over all hypotheses. Averaging deviations keeps a remote chance of wild staff small."""
         exact = self._chance_exact(posterior)
         scatter = posterior.chance @ [0 if each.exact else each.scatter for each in self.hypotheses]
-        return exact * self.noise.exact + scatter**2 / max(1 - exact, 1e-12) * self.noise.usual
+        return exact * self.noise.exact + scatter**2 / max(1 - exact, 1e-12) * usual
 
     def _summarise(self, posterior: Posterior) -> Calibrated:
         task, tasks, free = self.task, len(self.curve), self.free_score()
@@ -119,14 +120,16 @@ class Calibration:
 
         design, _ = self.linearised(slice(None))
         typical = {name: group_mean(task, column, tasks, empty=0) for name, column in design.items()}
+        doubt = posterior.variance(design, task)
         held_back = (grade - evaluate(curve, task, free)) ** 2  # the promise's cost is an error like any other
-        exact = self._chance_exact(posterior)
+        exact, noise = self._chance_exact(posterior), self._noise(posterior, self.noise.usual + self.noise.disputed)
         return Calibrated(
             grade=grade,
             steps=steps,
             curve=curve,
             trust=self.trust,
             latent_variance=exact * self.noise.exact + (1 - exact) * self.noise.latent,
-            doubt=posterior.variance(design, task) + held_back,
-            uncertainty=Uncertainty(self._noise(posterior) + held_back, posterior.variance(typical, np.arange(tasks))),
+            doubt=doubt + held_back,
+            leverage=doubt / self._noise(posterior, self.noise.usual),
+            uncertainty=Uncertainty(noise + held_back, posterior.variance(typical, np.arange(tasks))),
         )

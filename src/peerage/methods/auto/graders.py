@@ -49,10 +49,10 @@ _USUAL_MIX = Mix(
     all_same=-5.5,
 )
 _MIX_DEVIATION = Mix(
-    log_lean_spread=0.7,
+    log_lean_spread=1,
     log_noise=0.5,
     log_noise_spread=0.55,
-    skill=0.15,
+    skill=0.3,
     random=1.5,
     all_top=1.5,
     all_bottom=1.5,

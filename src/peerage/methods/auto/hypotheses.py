@@ -37,13 +37,13 @@ class _Course(NamedTuple):
 # Staff see things that peers do not.
 _INEXACT = (
     _Course(chance=0.25, trust=0.25, doubt=0.3),  # the plain mean is nearly right
-    _Course(chance=0.45, trust=1, doubt=1),  # a usual course
+    _Course(chance=0.43, trust=1, doubt=1),  # a usual course
     _Course(chance=0.06, trust=1, doubt=2),  # an unusual one
     _Course(chance=0.01, trust=1, doubt=2, level=0.25),  # peers mark at quite another level, as when all give the top
     _Course(chance=0.05, trust=None),  # staff agree with the rater model on average
 )
 # Staff see just what careful peers do, at their level or at another.
-_EXACT = (_Course(chance=0.12, trust=None), _Course(chance=0.06, trust=None, level=0.15))
+_EXACT = (_Course(chance=0.14, trust=None), _Course(chance=0.06, trust=None, level=0.15))
 _SCATTER_RUNGS = np.arange(-3, 4) * 0.8  # standard deviations of the log of the staff's scatter
 _SCATTER_DEVIATION = 0.6  # so staff may well scatter half or twice as much as usual
 

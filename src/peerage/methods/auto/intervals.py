@@ -15,8 +15,8 @@ _TAIL = 0.05  # on each side
 _UNIT_SCALE = np.sqrt(3) / np.pi  # of a logistic variable with variance 1
 _FINE = 1000  # steps in a scale on which staff may give any mark
 _COARSE = 20  # up to so many steps, rounding to marks moves the mean enough to matter
-_BISECTIONS = 8  # of one step
-_MARGIN = 0.2  # of a deviation: the mean stays this far inside the scale, since no mark is certain
+_BISECTIONS = 5  # finds a location to a sixty-fourth of a step
+_MARGIN = 0.25  # of a deviation: the mean stays this far inside the scale, since no mark is certain
 _SCATTER_RUNGS = np.linspace(-10, 10, 41)  # the log of the staff's scatter, in units of `_SCATTER_SCALE`
 _SCATTER_SCALE, _DEGREES = 0.2, 4  # its prior is Student's t: few checks move it little, and many move it far
 _OUTLIERS = 0.01  # the share of checks that may lie anywhere
@@ -66,7 +66,7 @@ def _scatter(course: Course, calibrated: Calibrated, steps: Ints) -> float:
     scatters = np.exp(_SCATTER_SCALE * _SCATTER_RUNGS)
     rows, scatter = np.tile(checks, len(scatters)), np.repeat(scatters, len(checks))
     staff, steps, doubt = course.staff[rows], steps[rows], calibrated.doubt[rows]
-    leverage = (doubt / calibrated.uncertainty.item[rows]).clip(max=_MOST_LEVERAGE)
+    leverage = calibrated.leverage[rows].clip(max=_MOST_LEVERAGE)
     left_out = staff + (calibrated.grade[rows] - staff) / (1 - leverage)
     variance = scatter**2 * calibrated.latent_variance[rows] + doubt
     chance = mark_chance(staff, *predictive(left_out, variance, steps), steps) + _OUTLIERS / steps

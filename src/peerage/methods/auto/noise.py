@@ -29,6 +29,7 @@ class Noise:
     """Variances per item."""
 
     usual: Floats  # of a staff mark, where staff see things that peers do not
+    disputed: Floats  # more for work whose reviews disagree; too noisy to weigh checks by
     latent: Floats  # of their opinion before the scale's ends confine it
     exact: Floats  # of either, where staff and peers see the same
 
@@ -43,6 +44,7 @@ def staff_noise(course: Course, raters: RaterFit, adjustments: Adjustments, scor
     doubt, disagreement = raters.consensus_variance, _DISAGREEMENT * adjustments.disagreement
     return Noise(
         usual=(_UNSEEN * spread) ** 2 * few * _room(grade) / _room(np.array(_USUAL_GRADE)) + _RATER_DOUBT * doubt,
+        disputed=disagreement,
         latent=(_UNSEEN_LATENT * spread) ** 2 * few * careless + doubt + disagreement,
         exact=raters.quality_variance + _LEAST_NOISE**2,
     )

@@ -114,15 +114,15 @@ class Raters:
         evidence = self.to_reviewer.evidence(self.graders.same_mark)
         self.kinds = self.graders.posterior(evidence, self.quality.of_authors(work), steps)
 
-    def _cavities(self, cell: int, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For these reviews, the item's and the grader's cavities, and the likelihood of the score under both."""
-        item, grader = self.to_item.cavity(self.work, rows), self.to_reviewer.cavity(self.kinds, rows)
-        return item, grader, np.einsum("ij,ij->i", item @ self.scoring.tables[cell], grader)
+    def _cavities(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """For these reviews, the item's and the grader's cavities."""
+        return self.to_item.cavity(self.work, rows), self.to_reviewer.cavity(self.kinds, rows)
 
     def _learn_ways(self) -> None:
         weights = np.empty_like(self.scoring.tables)
         for cell, (rows, *_) in enumerate(self.scoring.spans):  # a cell's first block stands for the rest
-            item, grader, likelihood = self._cavities(cell, rows)
+            item, grader = self._cavities(rows)
+            likelihood = _row_dot(item @ self.scoring.tables[cell], grader)
             weights[cell] = (item / likelihood[:, None]).T @ grader * (self.scoring.sizes[cell] / len(item))
         self.scoring.learn(weights)
 
@@ -137,13 +137,13 @@ class Raters:
 
         def weigh(part: tuple[int, slice]) -> None:
             cell, rows = part
-            review, (item, grader, likelihood) = scoring.order[rows], self._cavities(cell, rows)
-            careful, kind = grader[:, :CAREFUL].sum(axis=1), normalised(grader[:, :CAREFUL])
-            if_careful = np.einsum("ij,ij->i", item @ scoring.tables[cell, :, :CAREFUL], kind)
-            careful = np.where(is_bottom[review], careful * if_careful / likelihood, careful)
-            meant, favoured = np.einsum("wij,ij->wi", item @ scoring.breakdown(cell), kind)
+            review, (item, grader) = scoring.order[rows], self._cavities(rows)
+            by_kind, kind = item @ scoring.tables[cell], normalised(grader[:, :CAREFUL])
+            careful, if_careful = grader[:, :CAREFUL].sum(axis=1), _row_dot(by_kind[:, :CAREFUL], kind)
+            careful = np.where(is_bottom[review], careful * if_careful / _row_dot(by_kind, grader), careful)
+            meant, favoured = (_row_dot(item @ table, kind) for table in scoring.breakdown(cell))
             weight[review], favour[review] = careful * meant / if_careful + _LEAST_WEIGHT, favoured / meant
-            lean[review] = np.einsum("ij,ij->i", self.work.take(self.to_item.node[rows], axis=0) @ lean_table, kind)
+            lean[review] = _row_dot(self.work.take(self.to_item.node[rows], axis=0) @ lean_table, kind)
             precision[review] = 1 / (kind @ variance)
 
         for_each(weigh, scoring.parts, len(scoring.order))
@@ -178,3 +178,7 @@ class Raters:
         """Each item's posterior mean and variance of a figure that has these values on the grid."""
         mean, square = (np.array([values, values**2], np.float32) @ self.work.T).astype(float)
         return mean, np.maximum(square - mean**2, 0)
+
+
+def _row_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", left, right)

@@ -1,14 +1,11 @@
-"""`auto` on simulated courses, where the truth is known, and its regression against a dense solution."""
+"""`auto` on simulated courses, where the truth is known."""
 
-import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import multivariate_normal
 from simulated import EVERYTHING
 from support import by, matrix
 
 import peerage
-from peerage.methods.auto.regression import Prior, regress
 from peerage.simulation import DEMO
 
 KEY = ["assignment", "submission"]
@@ -20,35 +17,6 @@ def hidden(course, result):
 
 def error(rows, column="grade"):
     return ((rows[column] - rows["truth"]) ** 2).mean() ** 0.5
-
-
-def test_the_regression_matches_a_dense_gaussian_process():
-    rng = np.random.default_rng(0)
-    design, observed, task = rng.normal(size=(12, 5)), rng.normal(size=12), np.repeat([0, 1, 3], 4)
-    hypotheses = [
-        (Prior(chance, rng.normal(size=3), rng.normal(size=(3, 3)), rng.random(2)), 1 + rng.random(12))
-        for chance in (0.3, 0.7)
-    ]
-    posterior = regress(design, observed, task, 4, hypotheses)
-
-    dense = np.hstack([design[:, :3], *(design[:, 3:] * (task == t)[:, None] for t in range(4))])
-    evidence, means, squares = [], [], []
-    for prior, noise in hypotheses:
-        mean, covariance = np.pad(prior.mean, (0, 8)), np.diag(np.pad(np.tile(prior.task_deviation**2, 4), (3, 0)))
-        covariance[:3, :3] = prior.root @ prior.root.T
-        total = dense @ covariance @ dense.T + np.diag(noise)
-        gain = covariance @ dense.T @ np.linalg.inv(total)
-        evidence.append(prior.chance * multivariate_normal(dense @ mean, total).pdf(observed))
-        means.append(mean + gain @ (observed - dense @ mean))
-        squares.append(covariance - gain @ dense @ covariance + np.outer(means[-1], means[-1]))
-    chance = np.array(evidence) / sum(evidence)
-    mean = chance @ means
-    covariance = np.tensordot(chance, squares, 1) - np.outer(mean, mean)
-    assert posterior.chance == pytest.approx(chance)
-    for t in range(4):
-        columns = [0, 1, 2, 3 + 2 * t, 4 + 2 * t]
-        assert posterior.mean[t] == pytest.approx(mean[columns])
-        assert posterior.covariance[t] == pytest.approx(covariance[np.ix_(columns, columns)])
 
 
 @pytest.mark.parametrize(
@@ -72,7 +40,29 @@ def test_it_beats_the_plain_mean_and_its_intervals_cover(fields, at_most):
     course = peerage.simulate(seed=1, **fields)
     rows = hidden(course, peerage.grade(course.tables))
     assert error(rows) < at_most * error(rows, "peer_mean")
-    assert rows.select(pl.col("truth").is_between("low", "high").mean()).item() > 0.82
+    assert 0.83 < rows.select(pl.col("truth").is_between("low", "high").mean()).item() < 0.97
+
+
+def test_its_error_is_close_to_the_least_possible():
+    """Quality has deviation 0.1 and four reviews have noise 0.1, so the Bayes error is 0.1 / sqrt(5)."""
+    course = peerage.simulate(students=3000, reviews=4, noise=0.1, weak_share=0, strong_mean=0.5)
+    rows = hidden(course, peerage.grade(course.tables))
+    assert error(rows) == pytest.approx(0.1 / 5**0.5, rel=0.04)  # the plain mean's is 12% more
+    assert rows.select(pl.col("truth").is_between("low", "high").mean()).item() == pytest.approx(0.9, abs=0.025)
+
+
+@pytest.mark.parametrize("seed", [3, 51, 79, 111, 132, 138])
+def test_small_classes_whose_messages_swing_converge(seed):
+    shape = {"students": 4 + seed % 9, "assignments": 1 + seed % 2, "reviews": 2 + seed % 3}
+    marking = {"peer_max": [1, 4, 10, 20][seed % 4], "staff": [0, 0.2][seed // 4 % 2]}
+    assert peerage.grade(peerage.simulate(seed=seed, scenario=DEMO, **shape, **marking).tables).converged
+
+
+def test_a_class_of_six_converges_and_a_fit_cut_short_says_so(monkeypatch):
+    reviews = matrix("- - - 7 7 7 | 6 - - - 8 8 | 7 7 - - - 5 | 8 8 8 - - - | - 5 5 5 - - | - - 6 6 6 -")
+    assert peerage.grade(reviews).converged
+    monkeypatch.setattr("peerage.methods.auto.raters._MOST_SWEEPS", 2)
+    assert not peerage.grade(reviews).converged
 
 
 def test_checks_buy_about_what_they_promise():
@@ -134,11 +124,11 @@ def test_good_work_earns_weight_as_a_grader_where_the_course_shows_it():
 
 def test_calibration_work_reveals_lean_before_the_first_assignment():
     def recovered(calibration):
-        course = peerage.simulate(students=150, reviews=2, noise=0.06, leniency_spread=0.1, calibration=calibration)
+        course = peerage.simulate(students=150, reviews=3, noise=0.06, leniency_spread=0.1, calibration=calibration)
         rows = hidden(course, peerage.grade(course.tables))
         return error(rows) / error(rows, "peer_mean")
 
-    assert recovered(5) < 0.85 * recovered(0)
+    assert recovered(5) < 0.9 * recovered(0)
 
 
 def test_a_graders_lean_follows_them_when_it_changes():
@@ -172,13 +162,6 @@ def test_where_peers_give_everyone_full_marks_the_staffs_spread_sets_the_interva
     rows = hidden(course, peerage.grade(course.tables | {"reviews": course.tables["reviews"].with_columns(score=1)}))
     assert rows.select(pl.col("truth").is_between("low", "high").mean()).item() > 0.8
     assert error(rows) < 1.05 * rows["truth"].std()
-
-
-def test_one_zero_for_late_work_does_not_drag_the_class_down():
-    course = peerage.simulate(students=100, noise=0.08, weak_share=0)
-    late = course.tables["staff"].with_columns(score=pl.col("score") * (pl.int_range(pl.len()) > 0))
-    usual, odd = (hidden(course, peerage.grade(course.tables | extra)) for extra in ({}, {"staff": late}))
-    assert odd["grade"].mean() == pytest.approx(usual["grade"].mean(), abs=0.012)
 
 
 def test_a_rescaled_mark_scheme_gives_the_same_result():

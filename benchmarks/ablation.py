@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from peerage.methods.auto import adjustments, calibration, hypotheses, intervals, noise
+from peerage.methods.auto import adjustments, calibration, hypotheses, intervals, noise, raters
 from peerage.methods.auto.regression import Normal
 
 ADJUST = adjustments.adjust
@@ -42,7 +42,7 @@ SWITCHES = {
     "nothing": contextlib.nullcontext,
     **{name: lambda name=name: without_step(name) for name in hypotheses.TRUST},
     "criteria": lambda: patch.object(calibration, "criterion_columns", lambda course: {}),
-    "least weight": lambda: patch.object(adjustments, "_LEAST_WEIGHT", 0),
+    "least weight": lambda: patch.object(raters, "_LEAST_WEIGHT", 0),
     "slope": lambda: patch.dict(hypotheses._STAFF, slope=Normal(0, 0)),
     "deductions": lambda: patch.dict(hypotheses._STAFF, deductions=Normal(0, 0)),
     "terms by task": lambda: patch.dict(hypotheses._BY_TASK, level=0, deductions=0),

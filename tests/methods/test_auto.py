@@ -59,7 +59,8 @@ def test_small_classes_whose_messages_swing_converge(seed):
 
 
 def test_a_class_of_six_converges_and_a_fit_cut_short_says_so(monkeypatch):
-    reviews = matrix("- - - 7 7 7 | 6 - - - 8 8 | 7 7 - - - 5 | 8 8 8 - - - | - 5 5 5 - - | - - 6 6 6 -")
+    rows = [(f"s{(i + k + 1) % 6}", f"s{i}", 5 + (i + k + 1) % 4) for i in range(6) for k in range(3)]
+    reviews = pl.DataFrame(rows, ["grader", "submission", "score"], orient="row")
     assert peerage.grade(reviews).converged
     monkeypatch.setattr("peerage.methods.auto.raters._MOST_SWEEPS", 2)
     assert not peerage.grade(reviews).converged
@@ -124,7 +125,7 @@ def test_good_work_earns_weight_as_a_grader_where_the_course_shows_it():
 
 def test_calibration_work_reveals_lean_before_the_first_assignment():
     def recovered(calibration):
-        course = peerage.simulate(students=150, reviews=3, noise=0.06, leniency_spread=0.1, calibration=calibration)
+        course = peerage.simulate(students=300, reviews=3, noise=0.04, leniency_spread=0.1, calibration=calibration)
         rows = hidden(course, peerage.grade(course.tables))
         return error(rows) / error(rows, "peer_mean")
 

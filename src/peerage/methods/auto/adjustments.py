@@ -10,11 +10,8 @@ from ...course.arrays import Floats, group_mean, group_sum
 from ...course.model import Course
 from ..relations import Relation
 from .curves import evaluate, smooth
-from .raters import RaterFit, ReviewFit
+from .raters import RaterFit, ReviewFit, WorkFit
 
-# Raising a review also shifts what is believed of the work's other graders. With this weight it outweighs that.
-# A bottom mark, or a review across a declared tie, can lose all its weight.
-_LEAST_WEIGHT = 0.3
 _INVERSIONS = 3  # fixed-point steps to find the score that the trend takes to the model's own estimate
 
 
@@ -33,32 +30,27 @@ class Adjustments:
 
 
 def adjust(course: Course, raters: RaterFit) -> Adjustments:
-    item, task, size, reviews = course.reviews.item, course.items.task, len(course.items), raters.reviews
-    count, reviewed = group_sum(item, reviews.weight, size), course.review_count > 0
+    item, size, reviews = course.reviews.item, len(course.items), raters.reviews
+    count, reviewed = group_sum(item, reviews.careful, size), course.review_count > 0
     weights = _weights(course, reviews)
     fair = course.reviews.score - reviews.favour
     scores = {"ties": fair, "careless": fair, "lean": fair - reviews.lean, "reliability": fair - reviews.lean}
     means = {name: weighted_mean(course, raters, scores[name], weights[name]) for name in weights}
-    start, end = np.where(reviewed, course.peer_mean, raters.consensus), means["reliability"]
+    start, end = np.where(reviewed, course.peer_mean, raters.work.consensus), means["reliability"]
     steps = {name: to - since for name, (since, to) in zip(means, pairwise([start, *means.values()]), strict=True)}
 
-    # Equation 12. Taking the model's rounded scores here gives the finer ones their detail back.
-    as_modelled = weighted_mean(course, raters, reviews.score - reviews.favour - reviews.lean, weights["reliability"])
-    rest = raters.resolution * (raters.consensus - as_modelled) + raters.quality - raters.consensus
-    trend = smooth(task[reviewed], end[reviewed], rest[reviewed], len(course.tasks))
-    steps["context"] = np.zeros(size)
-    for _ in range(_INVERSIONS):
-        steps["context"] = rest - evaluate(trend, task, end + steps["context"])
+    # Taking the model's rounded scores here gives the finer ones their detail back.
+    rounded = weighted_mean(course, raters, reviews.score - reviews.favour - reviews.lean, weights["reliability"])
+    trend = _trend(course, end, _gap(raters.work, rounded, raters.resolution))
+    steps["context"] = _context(course, end, _gap(raters.weighted_work, rounded, raters.resolution))
 
-    disagreement = group_mean(item, (course.reviews.score - means["careless"][item]) ** 2, size, reviews.weight, 0)
+    disagreement = group_mean(item, (course.reviews.score - means["careless"][item]) ** 2, size, reviews.careful, 0)
     return Adjustments(start, steps, trend, weights, *_own_range(course, raters), count, disagreement)
 
 
 def _weights(course: Course, reviews: ReviewFit) -> dict[str, Floats]:
     """Each review's weight after each step."""
-    item, size, declared = course.reviews.item, len(course.items), reviews.relation > Relation.MUTUAL
-    least = np.where(declared | (course.reviews.score == 0), 0, _LEAST_WEIGHT)
-    careful = least + (1 - least) * reviews.weight
+    item, size, careful = course.reviews.item, len(course.items), reviews.weight
     reliable = careful * reviews.precision
     return {
         "ties": np.where(reviews.relation == Relation.STRANGER, 1, careful),
@@ -73,7 +65,26 @@ def weighted_mean(course: Course, raters: RaterFit, scores: Floats, weights: Flo
     item, size = course.reviews.item, len(course.items)
     total = group_sum(item, weights, size)
     missing = np.maximum(1 - total, 0)
-    return (group_sum(item, weights * scores, size) + missing * raters.consensus) / (total + missing)
+    return (group_sum(item, weights * scores, size) + missing * raters.work.consensus) / (total + missing)
+
+
+def _gap(work: WorkFit, score: Floats, resolution: Floats) -> Floats:
+    """From each item's score to its posterior mean: towards the class, and past the ends of the scale."""
+    return resolution * (work.consensus - score) + work.quality - work.consensus
+
+
+def _trend(course: Course, score: Floats, gap: Floats) -> Floats:
+    """Each task's usual gap at each score."""
+    reviewed = course.review_count > 0
+    return smooth(course.items.task[reviewed], score[reviewed], gap[reviewed], len(course.tasks))
+
+
+def _context(course: Course, score: Floats, gap: Floats) -> Floats:
+    """Equation 12: the part of each item's gap that is its own, such as from having fewer reviews than others."""
+    trend, context = _trend(course, score, gap), np.zeros(len(gap))
+    for _ in range(_INVERSIONS):
+        context = gap - evaluate(trend, course.items.task, score + context)
+    return context
 
 
 def _own_range(course: Course, raters: RaterFit) -> tuple[Floats, Floats]:

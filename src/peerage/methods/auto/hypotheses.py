@@ -12,10 +12,10 @@ from .regression import Normal, Prior
 # How far each of the rater model's corrections is followed in a usual course; 1 is in full.
 TRUST = {
     "ties": Normal(1, 0.3),
-    "careless": Normal(1, 0.15),
+    "careless": Normal(1, 0.25),
     "lean": Normal(0.9, 0.3),
     "reliability": Normal(0.5, 0.25),  # on real courses the lone dissenter has often found a real fault
-    "context": Normal(0.1, 0.1),  # the full posterior can fall when a review rises, so checks must vouch for it
+    "context": Normal(0.1, 0.1),  # the least sure to rise with a review, so checks must vouch for it
     "trend": Normal(0.4, 0.2),
 }
 _STAFF = {
@@ -37,13 +37,12 @@ class _Course(NamedTuple):
 # Staff see things that peers do not.
 _INEXACT = (
     _Course(chance=0.25, trust=0.25, doubt=0.3),  # the plain mean is nearly right
-    _Course(chance=0.43, trust=1, doubt=1),  # a usual course
+    _Course(chance=0.5, trust=1, doubt=1),  # a usual course
     _Course(chance=0.06, trust=1, doubt=2),  # an unusual one
     _Course(chance=0.01, trust=1, doubt=2, level=0.25),  # peers mark at quite another level, as when all give the top
-    _Course(chance=0.05, trust=None),  # staff agree with the rater model on average
 )
 # Staff see just what careful peers do, at their level or at another.
-_EXACT = (_Course(chance=0.14, trust=None), _Course(chance=0.06, trust=None, level=0.15))
+_EXACT = (_Course(chance=0.11, trust=None), _Course(chance=0.07, trust=None, level=0.15))
 _SCATTER_RUNGS = np.arange(-3, 4) * 0.8  # standard deviations of the log of the staff's scatter
 _SCATTER_DEVIATION = 0.6  # so staff may well scatter half or twice as much as usual
 

@@ -16,7 +16,7 @@ _LEAST_SPREAD, _MOST_SPREAD = 0.1, 0.2  # of that deviation: alike marks need no
 _LEAST_REVIEWS = 0.5  # work with no careful review is still known to be of this class
 _RATER_DOUBT = 1.5  # the rater model takes reviewers' errors as independent, so it is too sure
 _DISAGREEMENT = 0.2  # of the reviews' variance: where they differ, one may have seen what staff will
-_LEAST_NOISE = 0.02  # no marker repeats a mark more exactly
+_LEAST_NOISE = 0.01  # no marker repeats a mark more exactly
 _END_ROOM, _ROOM_POWER = 0.1, 1.5  # marks scatter about 2.5 times as far mid-scale as at an end
 _USUAL_GRADE = 0.75  # where the room is 1
 _LEVEL_WEIGHT = 5  # in checks, of the guess that staff mark at the peers' level
@@ -41,12 +41,12 @@ def staff_noise(course: Course, raters: RaterFit, adjustments: Adjustments, scor
     few = count[course.review_count > 0].mean() / count
     grade = (score + (staff - score[checks]).sum() / (len(checks) + _LEVEL_WEIGHT)).clip(0, 1)
     careless = course.review_count.clip(1) / count
-    doubt, disagreement = raters.consensus_variance, _DISAGREEMENT * adjustments.disagreement
+    doubt, disagreement = raters.work.consensus_variance, _DISAGREEMENT * adjustments.disagreement
     return Noise(
         usual=(_UNSEEN * spread) ** 2 * few * _room(grade) / _room(np.array(_USUAL_GRADE)) + _RATER_DOUBT * doubt,
         disputed=disagreement,
         latent=(_UNSEEN_LATENT * spread) ** 2 * few * careless + doubt + disagreement,
-        exact=raters.quality_variance + _LEAST_NOISE**2,
+        exact=raters.work.quality_variance + _LEAST_NOISE**2,
     )
 
 

@@ -112,6 +112,10 @@ class Quality:
         self.parameters.improve(lambda of: np.log(joint(of).sum(axis=1)), steps)
         if len(self._tilt) > 1:
             self._tilt_tasks(normalised(joint(self.parameters.value)), task)
+        return self.apply_prior(evidence)
+
+    def apply_prior(self, evidence: np.ndarray) -> np.ndarray:
+        """Turn each item's evidence into its posterior, in place."""
         return multiply_in(evidence, self.prior(self.parameters.value) + 1e-12, self._task)
 
     def _tilt_tasks(self, posterior: Floats, task: Ints) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from ...course.arrays import Floats, Ints
 from ...course.model import Course
 from ..base import Context
-from ..relations import relate
+from ..relations import Relation, relate
 from .fitting import normalised
 from .graders import CAREFUL, KINDS, Graders
 from .levels import find_levels
@@ -26,7 +26,19 @@ _STILL = 0.0003  # of the scale: a change this small ends the sweeps
 _SETTLED = 0.01  # a last change above this is reported as a failure to converge
 _UNDAMPED_SWEEPS, _DAMPING = 6, 0.5  # a small class's short loops make messages swing, and averaging stills them
 _LEAST_RESOLVED = 4  # reviews of one item that always count in full
-_LEAST_WEIGHT = 1e-9  # so that every item's weights can be normalised
+_TINY = 1e-9  # so that every item's weights can be normalised
+# Raising a review also shifts what is believed of the work's other graders. With this weight it outweighs that.
+_LEAST_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class WorkFit:
+    """Each item's posterior means and variances."""
+
+    quality: Floats  # on a scale without ends
+    quality_variance: Floats
+    consensus: Floats  # the mean score that it would get from all of the class's careful graders
+    consensus_variance: Floats
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,8 @@ class ReviewFit:
 
     score: Floats  # as rounded for the model
     relation: Ints
-    weight: Floats  # the chance that it reflects the work, and not a habit or a motive
+    careful: Floats  # the chance that it reflects the work, and not a habit or a motive
+    weight: Floats  # only a bottom mark, or a review by a declared friend or rival, can lose all of it
     favour: Floats  # how far it was moved for or against the author
     lean: Floats  # how far its grader marks such work above the class
     precision: Floats  # of its grader, if careful
@@ -45,10 +58,8 @@ class ReviewFit:
 class RaterFit:
     """What the rater model makes of a course. An item's own check is no part of its figures."""
 
-    quality: Floats  # per item, on a scale without ends
-    quality_variance: Floats
-    consensus: Floats  # per item, the mean score that it would get from all of the class's careful graders
-    consensus_variance: Floats
+    work: WorkFit
+    weighted_work: WorkFit  # with each review counted by its weight, so that it rises with each
     resolution: Floats  # per item, the share of its reviews' evidence that the grid could take
     steps: Ints  # per task, into how many its scale is cut
     reviews: ReviewFit
@@ -127,30 +138,38 @@ class Raters:
         self.scoring.learn(weights)
 
     def _weigh_reviews(self, lean_table: np.ndarray, variance: np.ndarray) -> ReviewFit:
-        """Equation 10: each review's weight, and what else is known of it.
+        """Equation 10: weigh each review, and send its item a last message that counts only by that weight.
 
         A habit is judged by the grader's other reviews. Were this one counted, raising a 9 to match their other 10s
         would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itself.
         """
-        scoring, is_bottom = self.scoring, self.course.reviews.score == 0
-        weight, favour, lean, precision = np.empty((4, len(scoring.order)))
+        scoring, is_bottom = self.scoring, self.levels.is_bottom[self.levels.of_review] > 0
+        least = np.where(is_bottom | np.isin(self.relation, [Relation.FRIEND, Relation.RIVAL]), 0, _LEAST_WEIGHT)
+        meant, favour, lean, precision = np.empty((4, len(scoring.order)))
 
         def weigh(part: tuple[int, slice]) -> None:
             cell, rows = part
             review, (item, grader) = scoring.order[rows], self._cavities(rows)
-            by_kind, kind = item @ scoring.tables[cell], normalised(grader[:, :CAREFUL])
-            careful, if_careful = grader[:, :CAREFUL].sum(axis=1), _row_dot(by_kind[:, :CAREFUL], kind)
-            careful = np.where(is_bottom[review], careful * if_careful / _row_dot(by_kind, grader), careful)
-            meant, favoured = (_row_dot(item @ table, kind) for table in scoring.breakdown(cell))
-            weight[review], favour[review] = careful * meant / if_careful + _LEAST_WEIGHT, favoured / meant
+            careful, kind = grader[:, :CAREFUL].sum(axis=1), normalised(grader[:, :CAREFUL])
+            message = kind @ scoring.tables[cell, :, :CAREFUL].T
+            if_careful = _row_dot(item, message)
+            if is_bottom[review].all():  # a cell has one level
+                careful *= if_careful / _row_dot(item @ scoring.tables[cell], grader)
+            else:
+                power = careful + least[review].astype(np.float32) * (1 - careful)
+                self.to_item.logs[rows] = power[:, None] * np.log(message)
+            judged, favoured = (_row_dot(item @ table, kind) for table in scoring.breakdown(cell))
+            meant[review], favour[review] = careful * judged / if_careful + _TINY, favoured / judged
             lean[review] = _row_dot(self.work.take(self.to_item.node[rows], axis=0) @ lean_table, kind)
             precision[review] = 1 / (kind @ variance)
 
         for_each(weigh, scoring.parts, len(scoring.order))
-        return ReviewFit(self.levels.score[self.levels.of_review], self.relation, weight, favour, lean, precision)
+        weight = meant + least * (1 - meant)
+        score = self.levels.score[self.levels.of_review]
+        return ReviewFit(score, self.relation, meant, weight, favour, lean, precision)
 
     def _summarise(self, converged: bool, sweeps: int) -> RaterFit:
-        scoring, careful_kinds, grid = self.scoring, self.kinds[:, :CAREFUL], self.quality.grid
+        scoring, careful_kinds = self.scoring, self.kinds[:, :CAREFUL]
         usual, variance = normalised(careful_kinds.sum(axis=0, dtype=float)), (scoring.noise**2).astype(np.float32)
         consensus = scoring.mean_score @ usual  # by quality
         lean = (scoring.mean_score - consensus[:, None]).astype(np.float32)  # by quality and careful kind
@@ -158,13 +177,11 @@ class Raters:
         sums = np.stack([np.ones(CAREFUL), variance, self.work.mean(axis=0) @ lean]).astype(np.float32)
         share, spread, bias = (sums @ careful_kinds.T).astype(float)
         reputation = share**2 / spread  # the chance of being careful, times the precision if so
-        quality, quality_variance = self._moments(grid)
-        consensus, consensus_variance = self._moments(consensus)
+        work = self._work_fit(consensus)
+        self.work = self.quality.apply_prior(self.to_item.evidence())
         return RaterFit(
-            quality=quality,
-            quality_variance=quality_variance,
-            consensus=consensus,
-            consensus_variance=consensus_variance,
+            work=work,
+            weighted_work=self._work_fit(consensus),
             resolution=self.resolution,
             steps=self.levels.steps,
             reviews=reviews,
@@ -173,6 +190,9 @@ class Raters:
             converged=converged,
             sweeps=sweeps,
         )
+
+    def _work_fit(self, consensus: Floats) -> WorkFit:
+        return WorkFit(*self._moments(self.quality.grid), *self._moments(consensus))
 
     def _moments(self, values: Floats) -> tuple[Floats, Floats]:
         """Each item's posterior mean and variance of a figure that has these values on the grid."""

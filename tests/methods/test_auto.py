@@ -40,7 +40,12 @@ def test_it_beats_the_plain_mean_and_its_intervals_cover(fields, at_most):
     course = peerage.simulate(seed=1, **fields)
     rows = hidden(course, peerage.grade(course.tables))
     assert error(rows) < at_most * error(rows, "peer_mean")
-    assert 0.83 < rows.select(pl.col("truth").is_between("low", "high").mean()).item() < 0.97
+    covered = rows.select(pl.col("truth").is_between("low", "high").mean()).item()
+    assert covered > 0.83
+    if fields.get("reviews", 3) < 100:
+        assert covered < 0.97
+    else:  # the error is finer than the grid of qualities, so the intervals err on the wide side
+        assert (rows["high"] - rows["low"]).mean() < 0.1
 
 
 def test_its_error_is_close_to_the_least_possible():

@@ -15,7 +15,7 @@ _UNSEEN, _UNSEEN_LATENT = 0.4, 0.5
 _LEAST_SPREAD, _MOST_SPREAD = 0.1, 0.2  # of that deviation: alike marks need not mean alike work, and zeros inflate it
 _LEAST_REVIEWS = 0.5  # work with no careful review is still known to be of this class
 _RATER_DOUBT = 1.5  # the rater model takes reviewers' errors as independent, so it is too sure
-_DISAGREEMENT = 0.2  # of the reviews' variance: where they differ, one may have seen what staff will
+_DISAGREEMENT = 0.5  # of the reviews' squared standard error: one of them may have seen what staff will
 _LEAST_NOISE = 0.01  # no marker repeats a mark more exactly
 _END_ROOM, _ROOM_POWER = 0.1, 1.5  # marks scatter about 2.5 times as far mid-scale as at an end
 _USUAL_GRADE = 0.75  # where the room is 1
@@ -41,7 +41,7 @@ def staff_noise(course: Course, raters: RaterFit, adjustments: Adjustments, scor
     few = count[course.review_count > 0].mean() / count
     grade = (score + (staff - score[checks]).sum() / (len(checks) + _LEVEL_WEIGHT)).clip(0, 1)
     careless = course.review_count.clip(1) / count
-    doubt, disagreement = raters.work.consensus_variance, _DISAGREEMENT * adjustments.disagreement
+    doubt, disagreement = raters.work.consensus_variance, _DISAGREEMENT * adjustments.disagreement / count
     return Noise(
         usual=(_UNSEEN * spread) ** 2 * few * _room(grade) / _room(np.array(_USUAL_GRADE)) + _RATER_DOUBT * doubt,
         disputed=disagreement,

@@ -9,7 +9,7 @@ from ..verification import how_verified
 from .adjustments import adjust, review_weights
 from .calibration import Calibration
 from .intervals import interval
-from .raters import Raters
+from .raters import fit_raters
 
 _TRUSTED_REVIEWS, _TRUSTED_SHARE = 0.5, 0.25  # work with fewer careful reviews than both has none that is believed
 
@@ -21,7 +21,7 @@ class Auto(Method, frozen=True):
         if not len(course.reviews):
             return Estimate(course.peer_mean)
         with threadpool_limits(1, "blas"):  # the matrices are small, and its threads stall on a busy machine
-            raters = Raters(course, context).fit()
+            raters = fit_raters(course, context)
             adjustments = adjust(course, raters)
             calibrated = Calibration(course, raters, adjustments).fit()
         low, high = interval(course, calibrated, raters.steps)

@@ -79,3 +79,7 @@ class Inbox:
         rest *= beliefs.take(self.node[rows], axis=0)
         rest += 1e-15
         return normalised(rest)
+
+
+def row_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", left, right)

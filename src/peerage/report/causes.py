@@ -12,14 +12,13 @@ _REASONS = {
     "reliability": (_WEIGHT, _WEIGHT),
     "lean": ("your reviewers mark more strictly than others", "your reviewers mark more generously than others"),
     "context": ("a few reviews can stray by chance, so grades lean towards the class's usual range",) * 2,
-    "ceiling": ("reviewers could not mark beyond the ends of the scale",) * 2,
     "criteria": (
         "your work did well on the criteria that matter most to staff",
         "your work did less well on the criteria that matter most to staff",
     ),
     "staff_level": (
-        "in the work that they checked, staff marked higher than reviewers did",
-        "in the work that they checked, staff marked lower than reviewers did",
+        "the work that staff checked suggests that they would mark work with such reviews higher",
+        "the work that staff checked suggests that they would mark work with such reviews lower",
     ),
 }
 _ANY_METHOD = ("the course's grading method does more than average the reviews",) * 2

@@ -66,9 +66,9 @@ def test_small_classes_whose_messages_swing_converge(seed):
 def test_a_class_of_six_converges_and_a_fit_cut_short_says_so(monkeypatch):
     rows = [(f"s{(i + k + 1) % 6}", f"s{i}", 5 + (i + k + 1) % 4) for i in range(6) for k in range(3)]
     reviews = pl.DataFrame(rows, ["grader", "submission", "score"], orient="row")
-    assert peerage.grade(reviews).converged
+    assert peerage.grade(reviews, scale=(0, 10)).converged
     monkeypatch.setattr("peerage.methods.auto.propagation._MOST_SWEEPS", 2)
-    assert not peerage.grade(reviews).converged
+    assert not peerage.grade(reviews, scale=(0, 10)).converged
 
 
 def test_checks_buy_about_what_they_promise():

@@ -12,6 +12,8 @@ from ..relations import Relation
 from .curves import evaluate, smooth
 from .raters import RaterFit, ReviewFit, WorkFit
 
+# A larger context means that a dissenting review is being written off, and raising it would then lower the grade.
+_MOST_CONTEXT = 0.1
 _INVERSIONS = 3  # fixed-point steps to find the score that the trend takes to the model's own estimate
 
 
@@ -84,7 +86,7 @@ def _context(course: Course, score: Floats, gap: Floats) -> Floats:
     trend, context = _trend(course, score, gap), np.zeros(len(gap))
     for _ in range(_INVERSIONS):
         context = gap - evaluate(trend, course.items.task, score + context)
-    return context
+    return context.clip(-_MOST_CONTEXT, _MOST_CONTEXT)
 
 
 def _own_range(course: Course, raters: RaterFit) -> tuple[Floats, Floats]:

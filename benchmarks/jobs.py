@@ -15,9 +15,9 @@ import sources
 from measuring import command, serving
 
 import peerage
-from peerage.formats import read_course
-from peerage.formats.gradebooks.layouts import LAYOUTS
+from peerage.gradebook.uploads.formats import LAYOUTS
 from peerage.methods import METHODS
+from peerage.store import read_course
 
 POLARS = """
 import sys, polars as pl

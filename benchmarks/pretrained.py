@@ -11,8 +11,8 @@ import numpy as np
 
 import peerage
 from peerage.course.arrays import group_mean
-from peerage.formats import read_course
 from peerage.methods import Context, create
+from peerage.store import read_course
 
 SPLITS = 16
 

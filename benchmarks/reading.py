@@ -9,7 +9,7 @@ import polars as pl
 from measuring import cost
 
 from peerage.course.build import build_course
-from peerage.formats import Sources
+from peerage.store import Sources
 
 REVIEWS_EACH = 4
 REPEATS = 9

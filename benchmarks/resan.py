@@ -10,8 +10,8 @@ import resan_twin
 from measuring import command, cost
 
 import peerage
-from peerage.formats import read_course
 from peerage.methods import Context, create
+from peerage.store import read_course
 
 REPEATS = 3
 

@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch_geometric.nn import GATv2Conv
 from torch_geometric.utils import scatter
 
-from peerage.formats import read_course
+from peerage.store import read_course
 
 SELF, TIE, AUTHOR, OWN_WORK, GRADER, GRADED_WORK = RELATIONS = range(6)
 SHAPE = {"layers": 2, "heads": 1, "hidden": 64, "dropout": 0.5}

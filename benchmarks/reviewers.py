@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reviewing import HONEST, HONEST_SHAPES, OFFENCES, STRATEGIES, assessed, caught
 from simulated import course_of
 
-from peerage.advice.reviewers import assess_reviewers
+from peerage.advice.reviewers.assessment import assess_reviewers
 from peerage.simulation import Scenario, generate
 
 

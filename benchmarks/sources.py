@@ -16,7 +16,7 @@ import polars as pl
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import canvas_server
-from formats.platforms import edx_files, expertiza_files, moodle_files
+from platforms import edx_files, expertiza_files, moodle_files
 
 COMMENT = "The argument is clear, but the second part needs evidence."
 
@@ -56,7 +56,7 @@ def xlsx(reviews, folder):
 
 
 def ods(reviews, folder):
-    from formats.test_spreadsheets import ods, ods_row
+    from sheets.test_spreadsheets import ods, ods_row
 
     ods(folder / "reviews.ods", "".join(map(ods_row, [reviews.columns, *reviews.cast(pl.String).fill_null("").rows()])))
 

@@ -3,7 +3,7 @@
 import polars as pl
 from simulated import course_of
 
-from peerage.advice.reviewers import assess_reviewers
+from peerage.advice.reviewers.assessment import assess_reviewers
 from peerage.simulation import DEMO, Scenario, generate
 
 HONEST = DEMO.with_fields(flat_graders=0, random_graders=0)

@@ -10,15 +10,15 @@ import polars as pl
 import pytest
 import typer
 from fastapi.testclient import TestClient
-from formats.platforms import edx_files, expertiza_files, moodle_files
+from platforms import edx_files, expertiza_files, moodle_files
 from support import run, write_course
 
 import peerage
 from peerage import methods
 from peerage.cli import app
 from peerage.cli.options import parse_settings
-from peerage.formats.config import Config
 from peerage.simulation import DEMO
+from peerage.store.config import Config
 from peerage.web.service.routes import create_app
 
 ROOT = Path(__file__).parents[1]

@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from .api.train import pretrain as pretrain
     from .api.train import train as train
     from .course.model import Course as Course
-    from .course.result import Result as Result
+    from .gradebook.students import ReviewCredit as ReviewCredit
+    from .grading.result import Result as Result
     from .methods.base import Context as Context
     from .methods.base import Estimate as Estimate
     from .methods.base import Method as Method
-    from .report.students import ReviewCredit as ReviewCredit
     from .web.app.server import serve as serve
     from .web.service import serve_api as serve_api
 
@@ -35,8 +35,8 @@ _HOMES = {
     "Course": "course.model",
     "Estimate": "methods.base",
     "Method": "methods.base",
-    "Result": "course.result",
-    "ReviewCredit": "report.students",
+    "Result": "grading.result",
+    "ReviewCredit": "gradebook.students",
     "allocate": "api.allocate",
     "compare": "api.compare",
     "demo": "api.demo",

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 import peerage
 from peerage import PeerageError, methods
-from peerage.advice.allocation_plan import Plan
+from peerage.advice.allocation.plan import Plan
 
 
 def roster(size):

@@ -7,7 +7,7 @@ from simulated import EVERYTHING, course_of
 from support import by, matrix, write_course
 
 import peerage
-from peerage.advice.reference import Judged
+from peerage.advice.reviewers.reference import Judged
 from peerage.simulation import Scenario, generate
 
 PERCENT = "assignment,min,max|a,0,100"

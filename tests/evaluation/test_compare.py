@@ -13,7 +13,7 @@ from peerage.evaluation import fits
 from peerage.evaluation.metrics import difference, score
 from peerage.evaluation.offset import MeanPlusOffset
 from peerage.evaluation.splits import AnswerKey
-from peerage.formats import Sources
+from peerage.store import Sources
 
 # Peers give 2, 4, 6, 8 and staff give 3, 7, 5, 8, out of 10.
 SMALL = {

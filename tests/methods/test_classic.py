@@ -6,9 +6,9 @@ import pytest
 from support import by, matrix
 
 import peerage
-from peerage.formats import read_course
 from peerage.methods import Context, create
 from peerage.simulation import Scenario, generate
+from peerage.store import read_course
 
 TEN = pl.DataFrame({"assignment": ["hw"], "min": 0, "max": 10})
 TABLE_II = {"reviews": matrix("10 9 10 8 | 7 6 8 7 | 7 - 2 4 | 6 7 3 3"), "assignments": TEN}

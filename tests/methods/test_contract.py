@@ -9,8 +9,8 @@ from polars.testing import assert_frame_equal
 from support import COURSES, by, needs_real_courses, write_course
 
 import peerage
-from peerage.formats import read_course
 from peerage.methods import METHODS, Context, create
+from peerage.store import read_course
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 

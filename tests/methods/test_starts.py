@@ -6,9 +6,10 @@ import pytest
 from support import matrix
 
 import peerage
-from peerage.formats import read_course
-from peerage.methods import Context, create, iterative
+from peerage.methods import Context, create
+from peerage.methods.classic import iterative
 from peerage.simulation import Scenario, generate
+from peerage.store import read_course
 
 TABLE_II = matrix("10 9 10 8 | 7 6 8 7 | 7 - 2 4 | 6 7 3 3")
 DOUBTS_C = matrix("9 8 2 7 | 7 8 1 5 | 3 4 10 6 | 5 4 10 2")

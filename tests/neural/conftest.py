@@ -4,8 +4,8 @@ import pytest
 from support import write_course
 
 from peerage.course.build import build_course
-from peerage.formats import Sources
 from peerage.methods.neural.network import new_network
+from peerage.store import Sources
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ from scipy.optimize import curve_fit
 from scipy.special import expit, logit
 
 import peerage
-from peerage.formats import read_course
 from peerage.methods import Context
 from peerage.methods.neural.gcn_soan import Convolution, GcnSoan, field_of, grades
 from peerage.methods.neural.graph import Relation, build_graph
+from peerage.store import read_course
 
 
 def test_three_layers_with_social_edges_against_dense_matrices(course):

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import peerage
-from peerage.formats import read_course
 from peerage.methods import Context, create
 from peerage.methods.neural.resan import Resan
+from peerage.store import read_course
 
 
 def simulated(folder, **scenario):

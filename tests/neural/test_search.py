@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import peerage
-from peerage.formats import read_course
 from peerage.methods import Context
 from peerage.methods.neural import resan, search
 from peerage.methods.neural.resan import Resan
+from peerage.store import read_course
 
 STAFF = np.linspace(0, 1, 10)
 

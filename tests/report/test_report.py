@@ -9,10 +9,10 @@ from support import run, write_course
 import peerage
 from peerage.course.tables import Remarks
 from peerage.evaluation.splits import AnswerKey
-from peerage.formats import Sources
+from peerage.evaluation.trust import measure_trust
 from peerage.methods import create
 from peerage.report import charts, details, overview
-from peerage.report.trust import measure_trust
+from peerage.store import Sources
 
 REVIEWS = "grader,submission,score|r1,A,8|r2,A,10|r3,A,|r1,B,"
 

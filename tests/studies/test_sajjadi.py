@@ -6,7 +6,7 @@ from support import run, write_course
 import peerage
 from peerage.course.build import build_course
 from peerage.course.tables import Remarks
-from peerage.formats.sajjadi import read_sajjadi
+from peerage.studies.sajjadi import read_sajjadi
 
 HEADER = "taskid,groupid,reviewerid,grade"
 FILES = {

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import polars as pl
 
-from ..advice.allocation import allocate_reviews
-from ..advice.allocation_pool import gather_pool, name_tables, next_assignment
+from ..advice.allocation.dealing import allocate_reviews
+from ..advice.allocation.pool import gather_pool, name_tables, next_assignment
 from ..course.errors import PeerageError
+from ..course.remedies import Message, Option
 from ..course.tables import COLUMNS, Table, Tables
-from ..formats import Source, Sources, write_tables
-from ..formats.columns import typed_table
-from ..formats.config import Config, read_config
-from ..formats.files import read_cells
-from ..formats.folder import tables_in
-from ..formats.formulas import unguarded
-from ..formats.journal import locked
+from ..sheets.columns import typed_table
+from ..sheets.files import read_cells
+from ..sheets.formulas import unguarded
+from ..store import Source, Sources, write_tables
+from ..store.config import Config, read_config
+from ..store.journal import locked
+from ..store.sources import tables_in
 from .arguments import checked_seed
 from .grade import grade
 
@@ -45,7 +46,7 @@ def allocate(
     sources = _find(source, authors=authors, relations=relations, initial=initial)
     seed = checked_seed(sources.config.seed if seed is None else seed)
     if reviews < 1:
-        raise PeerageError(f"--reviews must be at least 1, not {reviews}.")
+        raise PeerageError(f"{Option('reviews')} must be at least 1, not {reviews}.")
     given = sources.read()
     written = _earlier_rows(out)[1]
     given.setdefault("allocation", written)
@@ -69,7 +70,7 @@ def allocate(
             write_tables(out, {FILE: pl.concat([earlier, rows], how="diagonal")})
     if tell:
         for message in messages:
-            tell(message)
+            tell(Message(message))
     return rows
 
 
@@ -101,7 +102,10 @@ def _history(tables: Tables, sources: Sources, messages: list[str]) -> pl.DataFr
             graded = grade({kind: table for kind, table in sources.tables.items() if kind != "allocation"})
             graders = graded.graders.filter(pl.col("reviews") > 0)
         except PeerageError as error:
-            messages.append(f"Reliability is not used without --initial, since the course cannot be graded: {error}")
+            messages.append(
+                f"Reliability is not used without {Option('initial')}, since the course cannot be graded: "
+                f"{error.message.marked}"
+            )
     return graders.select("grader", "reputation")
 
 
@@ -114,11 +118,11 @@ def _refuse_renaming(reviews: Table, out: Path, sources: Sources) -> None:
 
 def _refuse_second_allocation(written: Table, assignment: str) -> None:
     unnamed = written.rows.filter(pl.col("assignment").is_null())
-    written.refuse(unnamed, "these rows name no assignment. Fill in `assignment`, or choose another --out.")
+    written.refuse(unnamed, f"these rows name no assignment. Fill in `assignment`, or choose another {Option('out')}.")
     if (written.rows["assignment"] == assignment).any():
         raise PeerageError(
             f"{written.file} already allocates {assignment}. Remove those rows to start again, or choose another "
-            "--assignment or --out."
+            f"{Option('assignment')} or {Option('out')}."
         )
 
 
@@ -128,7 +132,9 @@ def _earlier_rows(out: str | PathLike[str] | None) -> tuple[pl.DataFrame, Table]
     if path is None:
         return pl.DataFrame(), Table.of("allocation")
     if path.name != FILE:
-        raise PeerageError(f"Rows cannot be added to {path}. Save it as {FILE} instead, or choose another --out.")
+        raise PeerageError(
+            f"Rows cannot be added to {path}. Save it as {FILE} instead, or choose another {Option('out')}."
+        )
     cells = read_cells(path)
     written = typed_table("allocation", cells, FILE)
     ours = {name: key for name in cells.columns if (key := name.strip().casefold()) in HEADER}

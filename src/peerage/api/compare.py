@@ -10,10 +10,10 @@ from ..course.scales import Scale
 from ..course.tables import Remarks
 from ..evaluation.comparison import BASELINES, Comparison, compare_methods
 from ..evaluation.splits import AnswerKey
-from ..formats import Source, Sources, write_tables
-from ..formats.config import Config
 from ..methods import DEFAULT, METHODS, Method, create, installed, name_of
 from ..methods.base import Progress, silent
+from ..store import Source, Sources, write_tables
+from ..store.config import Config
 from .arguments import checked_scale, checked_seed
 
 

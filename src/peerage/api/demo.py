@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from ..course.result import Result
+from ..grading.result import Result
 from ..simulation import DEMO
 from .grade import grade
 from .simulate import TRUTH, simulate

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..course.result import Result
-from ..formats import Source
-from ..report.explanation import Explanation, explain_grade
+from ..grading.explanation import Explanation, explain_grade
+from ..grading.result import Result
+from ..store import Source
 from .grade import grade
 
 

@@ -11,21 +11,22 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from ..course.errors import PeerageError, counted
+from ..course.remedies import Option
 from ..course.tables import COLUMNS
-from ..formats import Source, Sources, write_files
-from ..formats.gradebooks.download import Download, read_download
-from ..formats.gradebooks.layouts import LAYOUTS, Layout
-from ..formats.gradebooks.marks import Column, Marking, headed, place
-from ..formats.gradebooks.record import DETAILS, STUDENT
-from ..formats.gradebooks.saving import save_csv, save_xlsx
-from ..formats.gradebooks.sheets import Sheets, filled_in, from_scratch, plain
-from ..formats.writing import Writer
+from ..gradebook.book import PARTS, Release, Standing, course_folder, require_folder
+from ..gradebook.record import DETAILS, STUDENT
+from ..gradebook.students import ReviewCredit
+from ..gradebook.uploads.columns import Column, Marking, headed, place
+from ..gradebook.uploads.download import Download, read_download
+from ..gradebook.uploads.filling import Sheets, filled_in, from_scratch, plain
+from ..gradebook.uploads.formats import LAYOUTS, Layout
 from ..methods.base import Progress, silent
-from ..report.students import ReviewCredit
-from .standing import PARTS, Release, Standing, course_folder, require_folder
+from ..sheets.writing import save_csv, save_xlsx
+from ..store import Source, Sources, write_files
+from ..store.writing import Writer
 
 if TYPE_CHECKING:
-    from ..formats.platforms.canvas_post import Plan
+    from ..platforms.canvas.posting import Plan
 
 
 @dataclass(frozen=True)
@@ -73,16 +74,19 @@ def export(
     """
     marking = Marking(points, review_points, review_weight, round_to)
     if only not in (None, "work", "reviewing") or (only and review_weight is not None):
-        raise PeerageError("--only takes work or reviewing, and does not go with --review-weight.")
+        raise PeerageError(f"{Option('only')} takes work or reviewing, and does not go with {Option('review_weight')}.")
     if post and (out or template or draft or to not in (None, "canvas")):
-        raise PeerageError("--post writes straight to Canvas, so it takes no --out, --template, --draft or other --to.")
+        raise PeerageError(
+            f"{Option('post')} writes straight to Canvas, so it takes no {Option('out')}, {Option('template')}, "
+            f"{Option('draft')} or other {Option('to')}."
+        )
     if (out or post) and not draft:
-        require_folder(source, "" if post else ", or add --draft to write the file without a record")
+        require_folder(source, "" if post else f", or add {Option('draft')} to write the file without a record")
     layout, download = _destination(to, template)
     if out:
         _check_out(Path(out), layout, course_folder(source))
     standing = Standing.of(source, assignments, credit, False, include_held, {**options, "progress": progress})
-    headers = _titles(titles, "--title", standing), _titles(review_titles, "--review-title", standing)
+    headers = _titles(titles, Option("titles"), standing), _titles(review_titles, Option("review_titles"), standing)
     people, parts = _people(standing), {"work": ["grade"], "reviewing": ["reviewing"]}.get(only or "", PARTS)
     if post:
         return _post(post, standing, people, marking, only, confirm, progress)
@@ -109,7 +113,9 @@ def export(
 def _destination(to: str | None, template: str | PathLike[str] | None) -> tuple[Layout | None, Download | None]:
     name = (to or "").lower()
     if name not in ("", "plain", *LAYOUTS) or (template and name == "plain"):
-        raise PeerageError(f"--to takes {', '.join(LAYOUTS)} or, without --template, plain; not {to}.")
+        raise PeerageError(
+            f"{Option('to')} takes {', '.join(LAYOUTS)} or, without {Option('template')}, plain; not {to}."
+        )
     download = read_download(Path(template), LAYOUTS.get(name)) if template else None
     return download.layout if download else LAYOUTS.get(name), download
 
@@ -117,18 +123,20 @@ def _destination(to: str | None, template: str | PathLike[str] | None) -> tuple[
 def _check_out(out: Path, layout: Layout | None, folder: Path | None) -> None:
     suffixes = (".csv",) if layout else (".csv", ".xlsx")
     if out.suffix.lower() not in suffixes:
-        raise PeerageError(f"--out takes the name of a {' or '.join(suffixes)} file here, not {out}.")
+        raise PeerageError(f"{Option('out')} takes the name of a {' or '.join(suffixes)} file here, not {out}.")
     place = out.resolve().parent
     if folder and place in (folder.resolve(), folder.resolve() / DETAILS) and out.stem.casefold() in COLUMNS:
         raise PeerageError(f"{out} would be one of the course's own tables. Choose another name or folder.")
 
 
-def _titles(titles: Sequence[str] | str | None, option: str, standing: Standing) -> dict[str, str]:
+def _titles(titles: Sequence[str] | str | None, option: Option, standing: Standing) -> dict[str, str]:
     """The titles that were given, by assignment."""
     titles = [title.strip() for title in ([titles] if isinstance(titles, str) else titles or [])]
     if titles and (len(titles) != len(standing.assignments) or not all(titles)):
         count = counted(len(standing.assignments), "assignment")
-        raise PeerageError(f"Give {option} a title for each --assignment, in the same order. This export has {count}.")
+        raise PeerageError(
+            f"Give {option} a title for each {Option('assignments')}, in the same order. This export has {count}."
+        )
     return dict(zip(standing.assignments, titles, strict=False))
 
 
@@ -155,7 +163,7 @@ def _columns(
         work = (title, f"{title} (submission)")
         all_held = students["hold"].count() and not students["grade"].count()
         if only != "reviewing" and not all_held:
-            item = place(work, marking.points, "--points", download, must_exist=name not in titles)
+            item = place(work, marking.points, Option("points"), download, must_exist=name not in titles)
             made.append(marking.work(name, students, item))
         if only != "work" and marking.review_weight is None and students["reviewing"].count():
             found = download.find(*work) if download else None
@@ -163,7 +171,9 @@ def _columns(
             usual = (f"{stem} reviewing", f"{stem} (assessment)")
             wanted = (review_titles[name],) if name in review_titles else usual
             made.append(
-                marking.reviewing(name, students, place(wanted, marking.review_points, "--review-points", download))
+                marking.reviewing(
+                    name, students, place(wanted, marking.review_points, Option("review_points"), download)
+                )
             )
     return made
 
@@ -249,11 +259,11 @@ def _post(
     confirm: Callable[[Export], bool] | None,
     progress: Progress,
 ) -> Export:
-    from ..formats.gradebooks.posting import planned
-    from ..formats.platforms.canvas_post import apply
+    from ..gradebook.uploads.posting import planned
+    from ..platforms.canvas.posting import apply
 
     if len(standing.assignments) > 1:
-        raise PeerageError("A Canvas assignment takes one grade. Say whose with --assignment.")
+        raise PeerageError(f"A Canvas assignment takes one grade. Say whose with {Option('assignments')}.")
     name = standing.assignments[0]
     students = standing.students.filter(~pl.col("left"), assignment=name).drop_nulls("student")
     column, sheets, plan = planned(url, name, students, people, marking, only == "reviewing")

@@ -12,14 +12,15 @@ from typing import IO, Any
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..formats import Source, Sources, write_files
-from ..formats.gradebooks.saving import save_csv
-from ..formats.writing import Writer
+from ..course.remedies import Option
+from ..gradebook.book import Release, Standing
+from ..gradebook.students import ReviewCredit
 from ..methods.base import Progress, silent
 from ..report.feedback import PAGES, Letter, mail_merge, write_letters
 from ..report.saving import remove_pages, write_page
-from ..report.students import ReviewCredit
-from .standing import Release, Standing
+from ..sheets.writing import save_csv
+from ..store import Source, Sources, write_files
+from ..store.writing import Writer
 
 TABLE, NOTES = "mail-merge.csv", "mail-merge-notes.csv"
 
@@ -53,7 +54,7 @@ def feedback(
     Reviews that fewer than `smallest_group` people could have written are withheld. `options` are those of `grade`.
     """
     if smallest_group < 1:
-        raise PeerageError(f"--smallest-group must be 1 or more, not {smallest_group}.")
+        raise PeerageError(f"{Option('smallest_group')} must be 1 or more, not {smallest_group}.")
     standing = Standing.of(source, assignments, credit, False, include_held, {**options, "progress": progress})
     chosen = standing.students.filter(pl.col("assignment").is_in(standing.assignments))
     rows = chosen.filter(~pl.col("left")).drop_nulls("student")

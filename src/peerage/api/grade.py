@@ -13,16 +13,16 @@ import polars as pl
 from .. import methods
 from ..course.build import build_course
 from ..course.model import Course
-from ..course.result import Result
 from ..course.scales import Scale
 from ..course.tables import Remarks, Table
-from ..formats import Source, Sources, write_files
-from ..formats.writing import Writer, refuse_namesakes, write_csv
+from ..grading.result import Result
+from ..grading.tables import tabulate
 from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
 from ..methods.checking import checked_fit
 from ..report.saving import REPORT, remove_pages, write_page
-from ..report.tables import tabulate
+from ..store import Source, Sources, write_files
+from ..store.writing import Writer, refuse_namesakes, write_csv
 from .arguments import checked_scale, checked_seed
 
 
@@ -83,8 +83,8 @@ def grade(
         writers: dict[str, Writer] = {file: partial(write_csv, table) for file, table in result.files.items()}
         if report:
             from ..evaluation.splits import AnswerKey
+            from ..evaluation.trust import measure_trust
             from ..report.document import render_report
-            from ..report.trust import measure_trust
 
             trust = measure_trust(AnswerKey(tables, scale, count_self, staff_scale=staff_scale), grader, seed, progress)
             title = Path(source).resolve().name if isinstance(source, str | PathLike) else ""
@@ -104,7 +104,7 @@ def _history(initial: Table, course: Course, remarks: Remarks) -> History:
     last = pl.col("grader").is_last_distinct()
     remarks.note(initial, initial.rows.filter(known, ~last), "a later row for this grader counts")
     if not initial.rows.select(known.any()).item():
-        remarks.messages.append(f"No grader in {initial.file} is in this course, so everyone starts neutral.")
+        remarks.say(f"No grader in {initial.file} is in this course, so everyone starts neutral.")
     rows = course.people.to_frame("grader").join(
         initial.rows.filter(last), on="grader", how="left", maintain_order="left"
     )

@@ -13,12 +13,11 @@ from ..course.errors import PeerageError, counted
 from ..course.reading import Reading
 from ..course.scales import Scale
 from ..course.tables import Remarks, Table, Tables
-from ..formats import Source, Sources, config
-from ..formats.columns import fold_addresses
-from ..formats.folder import lay_over
-from ..formats.journal import locked
-from ..formats.merging import KINDS, REVIEW, aligned, merge, spelled_out
-from ..formats.merging_files import (
+from ..methods.base import Progress, silent
+from ..sheets.columns import fold_addresses
+from ..store import Source, Sources, config
+from ..store.journal import locked
+from ..store.merging.files import (
     as_csv,
     check_folder,
     laid_out,
@@ -28,12 +27,13 @@ from ..formats.merging_files import (
     stored_tables,
     write_folder,
 )
-from ..formats.merging_names import named, refuse_other_exports
-from ..methods.base import Progress, silent
+from ..store.merging.names import named, refuse_other_exports
+from ..store.merging.tables import KINDS, REVIEW, aligned, merge, spelled_out
+from ..store.sources import lay_over
 from .arguments import checked_scale
 
 NOTES_FILE = "import_notes.csv"
-_FETCHERS = ("canvas_api", "moodle")
+_FETCHERS = ("canvas.api", "moodle")
 
 
 @dataclass(frozen=True)
@@ -112,13 +112,13 @@ def _read(
         if any(other.exists() and other.samefile(path) for other in sources.paths):
             raise PeerageError(f"{path} is already a table of this course. Import into another folder.")
     if isinstance(source, str | PathLike) and Path(source, config.FILE).is_file():
-        remarks.messages.append(f"The method and settings in the source's {config.FILE} are not copied.")
+        remarks.say(f"The method and settings in the source's {config.FILE} are not copied.")
     return sources.read(remarks)
 
 
 def _fetch(url: str, remarks: Remarks) -> dict[str, Table]:
     for name in _FETCHERS:
-        platform = import_module(f"..formats.platforms.{name}", __package__)
+        platform = import_module(f"..platforms.{name}", __package__)
         if platform.recognises_url(url):
             return platform.fetch(url, remarks)
     raise PeerageError(
@@ -130,7 +130,7 @@ def _fetch(url: str, remarks: Remarks) -> dict[str, Table]:
 def _warn_of_strangers(old: Tables, new: Tables, remarks: Remarks) -> None:
     before, now = (tables["reviews"].rows["grader"].unique() for tables in (old, new))
     if len(before) and not now.is_in(before.implode()).any():
-        remarks.messages.append(
+        remarks.say(
             f"No reviewer in the export is already in the course (it has ids like {now.min()!s}, the course like "
             f"{before.min()!s}). If they are the same people, export every assignment in the same way."
         )
@@ -143,7 +143,7 @@ def _files(folder: Path, stored: Tables, merged: Tables, remarks: Remarks) -> di
         files[NOTES_FILE] = as_csv(remarks.notes)
     if plain := plain_config(folder):
         files[config.FILE] = plain
-        remarks.messages.append(f"The tables are now plain CSV, so {config.FILE} no longer says how to read them.")
+        remarks.say(f"The tables are now plain CSV, so {config.FILE} no longer says how to read them.")
     for kind in reversed(KINDS):
         rows, path = laid_out(kind, merged[kind]), present.get(kind)
         same = path and stored[kind].file == path.name and rows.equals(laid_out(kind, stored[kind]))
@@ -151,7 +151,7 @@ def _files(folder: Path, stored: Tables, merged: Tables, remarks: Remarks) -> di
             continue
         files[f"{kind}.csv"] = as_csv(rows)
         if path and path.suffix.lower() != ".csv":
-            remarks.messages.append(f"{path.name} is now {kind}.csv.")
+            remarks.say(f"{path.name} is now {kind}.csv.")
     return files
 
 
@@ -164,7 +164,7 @@ def _validate(folder: Path, files: Mapping[str, bytes], export: Tables) -> None:
         build_course(export)  # where the export alone is at fault, this names its own rows
         raise PeerageError(
             f"With {export['reviews'].file} in it the course could not be graded, so nothing was imported. "
-            f"In the merged tables: {error}"
+            f"In the merged tables: {error.message.marked}"
         ) from None
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from ..formats import Source
-from ..report.students import ReviewCredit
-from .standing import Release, Standing, require_folder
+from ..gradebook.book import Release, Standing, require_folder
+from ..gradebook.students import ReviewCredit
+from ..store import Source
 
 
 def student_grades(

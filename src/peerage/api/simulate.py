@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..course.errors import PeerageError
 from ..course.tables import COLUMNS
-from ..formats import write_tables
 from ..simulation import Scenario, Simulated, generate
+from ..store import write_tables
 
 TRUTH = "truth"
 

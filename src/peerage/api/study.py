@@ -8,11 +8,11 @@ from pathlib import Path
 from ..course.errors import PeerageError, counted
 from ..course.tables import Remarks
 from ..evaluation.splits import AnswerKey
-from ..formats import Source, Sources, write_files
-from ..formats.sajjadi import holds_sajjadi, read_sajjadi
 from ..methods.base import Progress, silent
+from ..store import Source, Sources, write_files
 from ..studies import ON_A_COURSE, STUDIES
 from ..studies.base import Setup, Study
+from ..studies.sajjadi import holds_sajjadi, read_sajjadi
 from .arguments import checked_seed
 
 ALL = "all"

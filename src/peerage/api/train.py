@@ -8,8 +8,8 @@ from .. import methods
 from ..course.build import build_course
 from ..course.errors import PeerageError
 from ..course.tables import Remarks
-from ..formats import Source, Sources
 from ..methods.base import Context, Progress, Trainable, silent
+from ..store import Source, Sources
 from .arguments import checked_seed
 
 SHIPPED_STEPS = 24_000

@@ -73,5 +73,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="peerage")
     except PeerageError as error:
-        typer.echo(f"Error: {printable(str(error))}", err=True)
+        typer.echo(f"Error: {printable(error.message)}", err=True)
         sys.exit(2)

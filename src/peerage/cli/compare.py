@@ -9,7 +9,7 @@ import peerage
 
 from ..course.errors import counted
 from . import options
-from .terminal import progress_bar, say, show_table
+from .terminal import progress_bar, say, say_each, show_table
 
 
 @options.with_reading_options("staff", "authors", "relations", "scale", "staff_scale", "count_self", "seed")
@@ -50,8 +50,7 @@ def compare(
     say("Errors are percentages of the scale. A difference from the mean that is within its +/- (95%) may be chance.")
     for name, reason in comparison.skipped.iter_rows():
         say(f"- {name} could not run. {reason}")
-    for message in comparison.messages:
-        say(f"- {message}")
+    say_each(comparison.messages)
     if noted := comparison.notes.select("file", "row").drop_nulls().n_unique():
         say(f"- Not counted as it stood: {counted(noted, 'input row')}. With --out, notes.csv gives each reason.")
     if out:

@@ -9,7 +9,7 @@ import peerage
 
 from ..course.errors import counted
 from . import options
-from .terminal import progress_bar, say, show_table
+from .terminal import progress_bar, say, say_each, show_table
 
 _MOST_NOTES = 10
 
@@ -42,8 +42,7 @@ def import_course(
     say()
     if done.kept:
         say(f"Kept from the folder: {', '.join(done.kept)}.")
-    for message in done.messages:
-        say(f"- {message}")
+    say_each(done.messages)
     if noted := done.notes.select("file", "row").n_unique():
         say(f"\nChanged, or not imported as it stood: {counted(noted, 'row')}. import_notes.csv lists them all.")
         show_table(done.notes.head(_MOST_NOTES).cast({"row": str}))

@@ -15,10 +15,10 @@ from .options import (
     SourceArgument,
     with_grading_options,
 )
-from .terminal import progress_bar, say, show_rows
+from .terminal import progress_bar, say, say_each, show_rows
 
 if TYPE_CHECKING:
-    from ..api.standing import Release
+    from ..gradebook.book import Release
 
 
 @with_grading_options
@@ -63,9 +63,7 @@ def _print_held(done: "Release") -> None:
 
 
 def print_record(done: "Release") -> None:
-    for message in done.messages:
-        if "released grade" not in message:  # those are counted below
-            say(f"- {message}")
+    say_each(message for message in done.messages if "released grade" not in message)  # those are counted below
     if done.changes.height:
         say(f"Different from what was given before: {counted(done.changes.height, 'grade')}.", "bold")
         show_rows(done.changes)

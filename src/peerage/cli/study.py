@@ -8,7 +8,7 @@ from typer import Argument, Option
 import peerage
 
 from .options import JobsOption
-from .terminal import progress_bar, say
+from .terminal import progress_bar, say, say_each
 
 _NAMES = (
     "ReSAN: graders, bias, distribution, reliability, collusion, heads, ablation, accuracy. "
@@ -29,6 +29,5 @@ def study(
     """Rerun a paper's experiment, with tables and figures."""
     with progress_bar() as progress:
         result = peerage.study(name, out, course=course, quick=quick, seed=seed, jobs=jobs, progress=progress)
-    for message in result.messages:
-        say(f"- {message}")
+    say_each(result.messages)
     say(f"The results are in {out}: {', '.join(result.files)}.")

@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from ..course.errors import counted
-from ..course.result import Result
+from ..grading.result import Result
 from ..report.saving import REPORT
-from .terminal import say, show_table
+from .terminal import say, say_each, show_table
 
 _MOST_ASSIGNMENTS = 12
 _MOST_CHECKS = 5
@@ -42,8 +42,7 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
         cautions.append(f"Flagged in graders.csv: {counted(flagged, 'grader')}.")
     if noted := result.notes.select("file", "row").drop_nulls().n_unique():
         cautions.append(f"Not counted as it stood: {counted(noted, 'input row')}. notes.csv gives each reason.")
-    for caution in cautions:
-        say(f"- {caution}")
+    say_each(cautions)
     if cautions:
         say()
     if result.checks.height:

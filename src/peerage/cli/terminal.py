@@ -2,9 +2,11 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
+
+from ..course.remedies import as_flag, worded
 
 if TYPE_CHECKING:
     import polars as pl
@@ -14,8 +16,8 @@ _PATIENCE = 1.0  # seconds of work before a progress bar appears
 
 
 def printable(text: str) -> str:
-    """Text without control characters, which a terminal would obey."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    """Text with its options as flags, and without control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", worded(text, as_flag))
 
 
 def say(text: str = "", style: str | None = None) -> None:
@@ -23,6 +25,11 @@ def say(text: str = "", style: str | None = None) -> None:
 
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(printable(text), style=style, soft_wrap=not console.is_terminal)
+
+
+def say_each(messages: Iterable[str]) -> None:
+    for message in messages:
+        say(f"- {printable(message)}")
 
 
 def show_table(table: "pl.DataFrame", decimals: int = 2) -> None:

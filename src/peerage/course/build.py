@@ -96,7 +96,7 @@ def build_course(
     course = widened_by_checks(settle_marks(course))
     mention_observed(course, remarks)
     remark_on_marks(course, staff.holding(sheets), remarks)
-    return replace(course, notes=remarks.notes, messages=tuple(dict.fromkeys(remarks.messages)))
+    return replace(course, notes=remarks.notes, messages=tuple(remarks.messages))
 
 
 def _reviews(rows: pl.DataFrame) -> Reviews:

@@ -3,9 +3,20 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from .remedies import Message, Option
+
 
 class PeerageError(ValueError):
-    """Bad input or an impossible request. The message names the cause and the remedy."""
+    """Bad input or an impossible request. The `message` names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        self.message = Message(message)
+        super().__init__(self.message)
+
+    @property
+    def options(self) -> list[Option]:
+        """The keywords that the remedy names."""
+        return self.message.options
 
 
 def listed(things: Iterable[object], total: int, most: int = 20) -> str:

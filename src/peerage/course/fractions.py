@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from .remedies import Option
 from .scales import Scale
 from .tables import OUT_OF, Table, Tables
 
@@ -59,7 +60,7 @@ def _shown_top(tables: Tables, key: _Key) -> float:
     """The one denominator that peers (or else staff) use, or 100. Plain numbers beside it must look alike."""
     sides = [_scores(tables[kind], key) for kind in ("reviews", "staff")]
     tops = next(side.rows[OUT_OF].drop_nulls().unique() for side in sides if side.has(OUT_OF))
-    top, remedy = float(tops[0]), "a rubric table" if key["criterion"] else "--scale MIN:MAX"
+    top, remedy = float(tops[0]), "a rubric table" if key["criterion"] else f"{Option('scale')}"
     if len(tops) > 1:
         top = 100.0
         if key["criterion"]:

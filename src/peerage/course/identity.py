@@ -70,7 +70,7 @@ def _mention_look_alikes(ids: pl.Series, what: str, remarks: Remarks) -> None:
         rows = ids.to_frame("id").with_columns(loose=loosely("id")).filter(pl.col("loose").is_duplicated())
         groups = rows.group_by("loose", maintain_order=True).agg(pl.col("id").str.join(" and "))["id"]
         if len(groups):
-            remarks.messages.append(
+            remarks.say(
                 f"These count as different {what}: {listed(groups, len(groups), 5)}. If they are not, spell them alike."
             )
 

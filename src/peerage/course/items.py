@@ -68,7 +68,7 @@ def note_rounds(reviews: Table, items: pl.DataFrame, tasks: pl.DataFrame, remark
     remarks.note(reviews, behind, reason)
     if behind.height:
         work = counted(behind["item"].n_unique(), "submission")
-        remarks.messages.append(f"For {work} the last round has no score, so the grade falls back to an earlier round.")
+        remarks.say(f"For {work} the last round has no score, so the grade falls back to an earlier round.")
 
 
 def with_items(table: Table, items: pl.DataFrame) -> Table:

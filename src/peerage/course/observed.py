@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .errors import listed
 from .model import Course
+from .remedies import Option
 from .tables import Remarks
 
 
@@ -43,7 +44,7 @@ def mention_observed(course: Course, remarks: Remarks) -> None:
         f"{scales.name[int(at)]} ({scales.min[at]:g} to {scales.max[at]:g})" for at in np.flatnonzero(scales.observed)
     ]
     if ranges:
-        remarks.messages.append(
+        remarks.say(
             f"No scale was given, so the observed range is used for {listed(ranges, len(ranges), 5)}. "
-            "Set it with --scale MIN:MAX or an assignments table."
+            f"Set it with {Option('scale')} or an assignments table."
         )

@@ -8,6 +8,7 @@ import polars as pl
 
 from .errors import PeerageError, listed
 from .model import Assignments
+from .remedies import Option
 from .tables import Remarks, Table
 
 Scale = tuple[float, float]
@@ -70,7 +71,7 @@ def settle_scales(
                 declared.refuse(
                     declared.rows.filter(assignment=name), f"{problem} Fill in `min` and `max`.", "assignment"
                 )
-                raise PeerageError(f"On {name}, {problem} Give --scale MIN:MAX.")
+                raise PeerageError(f"On {name}, {problem} Give {Option('scale')}.")
             if name in peers_seen:
                 observed.add(name)
         scales.append((*own, *(staffs or own)))
@@ -122,7 +123,7 @@ def _rubric_scale(name: str, ranges: list[Scale], staff: Table | None, remarks: 
     if staff:
         totals = staff.rows.filter(pl.col("assignment") == name, pl.col("form").is_null())
         staff.refuse(totals, f"the rubric of {name} has versions with different totals. Give the scale of this grade.")
-    remarks.messages.append(f"The rubric of {name} has versions with different totals, so its grades are percentages.")
+    remarks.say(f"The rubric of {name} has versions with different totals, so its grades are percentages.")
     return PERCENT
 
 
@@ -139,8 +140,9 @@ def _refuse_two_scales(name: str, peers: _Seen, staff: _Seen, staff_file: str) -
     if peers.count >= _FEWEST_REVIEWS and (staff_higher or staff_lower):
         raise PeerageError(
             f"{staff_file}: staff scores on {name} run from {staff.min:g} to {staff.max:g} but peers' from "
-            f"{peers.min:g} to {peers.max:g}, which looks like two scales. Give the peers' with --scale MIN:MAX and "
-            "the staff's with --staff-scale MIN:MAX, or both in an assignments table (min, max, staff_min, staff_max)."
+            f"{peers.min:g} to {peers.max:g}, which looks like two scales. Give the peers' with {Option('scale')} and "
+            f"the staff's with {Option('staff_scale')}, or both in an assignments table (min, max, staff_min, "
+            "staff_max)."
         )
 
 
@@ -160,7 +162,7 @@ def place_forms(criteria: pl.DataFrame, assignments: Assignments, remarks: Remar
     )
     if stretched := placed.filter(~stands)["assignment"].unique(maintain_order=True).to_list():
         names = listed(stretched, len(stretched), 5)
-        remarks.messages.append(f"Rubric totals were rescaled to the assignment's scale for {names}.")
+        remarks.say(f"Rubric totals were rescaled to the assignment's scale for {names}.")
     return placed
 
 

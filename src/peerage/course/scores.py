@@ -5,6 +5,7 @@ import polars as pl
 
 from .arrays import Bools
 from .errors import counted
+from .remedies import Option
 from .tables import ROW, Remarks, Table
 
 SCORED = pl.col("score").is_not_null()
@@ -17,9 +18,9 @@ def settle_reviews(reviews: Table, own: Bools, count_self: bool, remarks: Remark
     rows = _settle_rows(reviews.holding(rows), remarks)
     shown = rows.filter(SCORED, ~pl.col("eligible"))
     if shown.height:
-        remarks.note(reviews, shown, "self-rating: shown, but counted only with --count-self")
+        remarks.note(reviews, shown, "self-rating: shown, but not counted")
         ratings = counted(shown["review"].n_unique(), "self-rating")
-        remarks.messages.append(f"Shown but not counted: {ratings}. Use --count-self to count them.")
+        remarks.say(f"Shown but not counted: {ratings}. Use {Option('count_self')} to count them.")
     return reviews.holding(rows)
 
 

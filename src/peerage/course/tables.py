@@ -8,9 +8,11 @@ import polars as pl
 
 from .errors import PeerageError, listed
 from .reading import Reading
+from .remedies import Message
 
 ROW = "row"
 OUT_OF = "out_of"  # beside a score that was written as a fraction
+ORIGIN = "imported_from"  # the column of `assignments` that holds a platform's address
 NOTES = pl.Schema({"file": pl.String, ROW: pl.Int64, "reason": pl.String})
 
 # Each table's required columns, then its optional ones.
@@ -104,6 +106,10 @@ class Remarks:
         self._notes = [NOTES.to_frame()]
         self.messages: list[str] = []
         self.readings: list[Reading] = []
+
+    def say(self, text: str) -> None:
+        if (message := Message(text)) not in self.messages:
+            self.messages.append(message)
 
     def note(self, table: Table, rows: pl.DataFrame, reason: str | pl.Expr) -> None:
         if rows.height:

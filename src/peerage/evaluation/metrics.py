@@ -7,8 +7,8 @@ import polars as pl
 
 from ..course.arrays import Floats, group_mean, group_sum, ratio
 from ..course.errors import PeerageError
+from ..grading.promises import keep_promises
 from ..methods import Estimate
-from ..methods.promises import keep_promises
 from .splits import Split
 
 METRICS = ("rmse", "abs_bias", "rank_correlation", "coverage")

@@ -8,8 +8,8 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from ..course.identity import SUBMISSION
-from ..course.result import Result
-from .explanation import half_up, rounded_to_add_up
+from ..grading.explanation import half_up, rounded_to_add_up
+from ..grading.result import Result
 from .overview import grader_history
 from .people import authors, names
 

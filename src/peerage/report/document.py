@@ -4,11 +4,11 @@ from datetime import date
 
 import polars as pl
 
-from ..course.result import Result
+from ..evaluation.trust import FEWEST, Trust
+from ..grading.explanation import STEPS
+from ..grading.result import Result
 from . import details, overview
-from .explanation import STEPS
 from .pages import render
-from .trust import FEWEST, Trust
 
 MOST_ASSIGNMENTS = 250
 

@@ -14,14 +14,14 @@ from ..course.arrays import Bools
 from ..course.errors import counted
 from ..course.identity import SUBMISSION
 from ..course.model import Course
-from ..course.result import Result
-from ..formats.gradebooks.record import STUDENT
+from ..gradebook.record import STUDENT
+from ..gradebook.students import ReviewCredit
+from ..grading.causes import what_moved
+from ..grading.explanation import half_up
+from ..grading.result import Result
 from ..methods.base import Progress
 from .anonymity import anonymous_comments, possible_reviewers
-from .causes import what_moved
-from .explanation import half_up
 from .pages import render
-from .students import ReviewCredit
 
 PAGES = "*-" + "[0-9a-f]" * 10 + ".html"
 _NO_GRADE = {

@@ -8,7 +8,7 @@ import polars as pl
 from markupsafe import Markup
 
 from ..course.arrays import group_sum, ratio
-from ..course.result import Result
+from ..grading.result import Result
 from . import charts
 from .people import names
 

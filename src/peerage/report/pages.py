@@ -7,7 +7,7 @@ handler and no request. A page adds directives in `allow`, such as "connect-src 
 
 import math
 from base64 import b64encode
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from typing import Any
 
@@ -15,6 +15,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..course.errors import counted
+from ..course.remedies import as_flag, worded
 
 
 @cache
@@ -36,6 +37,7 @@ def environment(*packages: str) -> Environment:
 
     pages.globals["inline"] = inline
     pages.filters |= {"counted": counted, "fixed": fixed, "plain": plain, "signed": signed, "digest": _digest}
+    pages.filters["with_flags"] = partial(worded, wording=as_flag)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
     return pages
 

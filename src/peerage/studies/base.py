@@ -12,9 +12,9 @@ from ..course.errors import PeerageError
 from ..course.tables import Table
 from ..evaluation.fits import Fits, fit_all
 from ..evaluation.splits import AnswerKey, Split
-from ..formats.writing import Writer, write_csv
 from ..methods import Method, create
 from ..methods.base import Progress, silent
+from ..store.writing import Writer, write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -28,14 +28,14 @@ def standing_grades(tables: Tables, items: pl.DataFrame, remarks: Remarks) -> tu
     released = _one_each(released, "grade", ["item"], "Keep one row.", remarks)
     for table in (staff, released):
         if strangers := note_strangers(table, [tables["authors"].rows, tables["reviews"].rows], remarks):
-            remarks.messages.append(
+            remarks.say(
                 f"{table.file} has {counted(strangers, 'row')} for work that no review or author names. "
                 "The notes give the nearest ids, in case of a typing error."
             )
     earlier = staff.rows.filter(~pl.col("final"))
     remarks.note(staff, earlier, "a later round decides this submission, so this grade counts only for its own round")
     if earlier.height:
-        remarks.messages.append("Some staff grades are for an earlier round than the one that decides; see the notes.")
+        remarks.say("Some staff grades are for an earlier round than the one that decides; see the notes.")
     return staff, released
 
 

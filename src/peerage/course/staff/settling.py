@@ -8,6 +8,7 @@ import polars as pl
 from ..arrays import Bools, Floats, group_mean, group_sum
 from ..errors import counted, listed
 from ..model import Course, Kind, Markers
+from ..remedies import Option
 from ..tables import Remarks, Table
 from .kinds import MarksAndPeers, judge
 from .severity import marker_leniency
@@ -75,7 +76,7 @@ def remark_on_marks(course: Course, sheets: Table, remarks: Remarks) -> None:
     if total := sum(counts.values()):
         which = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
         reasons = sheets.rows.filter("reasoned")["reason"].drop_nulls().unique().sort().str.head(_LONGEST_REASON)
-        remarks.messages.append(
+        remarks.say(
             f"Final for their own work, and moving nobody else: {counted(total, 'staff mark')} ({which})."
             + f" The reasons: {listed(reasons, len(reasons), _MOST_NAMED)}." * bool(len(reasons))
         )
@@ -84,8 +85,8 @@ def remark_on_marks(course: Course, sheets: Table, remarks: Remarks) -> None:
         each_one = (
             f"{name} {leniency:+.1f}% ({counted(checks, 'check')})" for name, checks, leniency in markers.rows()
         )
-        own = "are moderated to it" if course.moderate else "stand, unless you ask for --moderate"
-        remarks.messages.append(
+        own = "are moderated to it" if course.moderate else f"stand, unless you ask for {Option('moderate')}"
+        remarks.say(
             f"Beside the average marker, in percent of the scale: {listed(each_one, markers.height, _MOST_NAMED)}. "
             f"The class is graded at that average, and the markers' own marks {own}."
         )

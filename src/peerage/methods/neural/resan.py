@@ -50,7 +50,7 @@ class Resan(Supervised, frozen=True):
         if len(courses) != 1 or self.per != "course" or self.model:
             raise PeerageError(
                 "A saved resan is trained afresh on the whole of one course. "
-                "To learn from several, or to go on from a saved model, use --method resan-pretrained."
+                "To learn from several, or to go on from a saved model, use resan-pretrained."
             )
         (part,) = self._parts(courses[0])
         with compilation_cached():

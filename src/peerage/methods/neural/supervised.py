@@ -68,7 +68,7 @@ class Supervised(Method, frozen=True):
                 grade[part.included], attention[part.included[reviews.item]] = fit.grade, fit.attention
                 messages += fit.messages
         if not np.isfinite(grade[reviews.item]).all():
-            raise PeerageError(f"The training of {self.name} diverged. Try a lower rate, with --set rate=...")
+            raise PeerageError(f"The training of {self.name} diverged. Try a lower rate, with the setting `rate`.")
 
         weight, reputation = weigh_reviews(course, attention)
         return Estimate(
@@ -82,7 +82,7 @@ class Supervised(Method, frozen=True):
             raise PeerageError(
                 f"The method {self.name} learns from staff grades and needs at least {FEWEST_STAFF_GRADES} on reviewed "
                 f"work, but this course has {counted(labelled.sum(), 'such grade')}. "
-                "Add staff grades, or use a method that needs none, such as --method mean. "
+                "Add staff grades, or use a method that needs none, such as mean. "
                 "Only checks count: a penalty does not, and a surprising mark needs check as its `reason`."
             )
 
@@ -98,6 +98,6 @@ class Supervised(Method, frozen=True):
             raise PeerageError(
                 f"With per=assignment, {self.name} needs at least {FEWEST_STAFF_GRADES} staff grades on reviewed work "
                 f"in each assignment, but {listed(short, len(short))}. Add staff grades, train on the whole course "
-                "with --set per=course, or use a method that needs none, such as --method mean."
+                "with the setting per=course, or use a method that needs none, such as mean."
             )
         return parts

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
-from ...formats import editing
-from ...formats.journal import Conflict
+from ...store import edits as editing
+from ...store.journal import Conflict
 from .forms import Fields, number
 from .graded import Graded, Submission
 from .visit import Visit

@@ -12,8 +12,8 @@ from starlette.datastructures import FormData, UploadFile
 
 from ...course.errors import PeerageError
 from ...course.scales import Scale
-from ...formats import write_files
-from ...formats.limits import COLUMNS
+from ...sheets.limits import COLUMNS
+from ...store import write_files
 
 
 async def _form(request: Request) -> AsyncIterator[FormData]:

@@ -11,11 +11,11 @@ import polars as pl
 from ...api.explain import explain
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
-from ...course.result import Result
 from ...course.tables import ROW, Tables
-from ...formats.editing import Work, deciding_totals, exclusion
+from ...grading.explanation import rounded_to_add_up
+from ...grading.result import Result
 from ...report import people
-from ...report.explanation import rounded_to_add_up
+from ...store.edits import Work, deciding_totals, exclusion
 
 Row = dict[str, Any]
 

@@ -12,11 +12,11 @@ from ...api.import_course import Imported, import_course
 from ...course.errors import PeerageError, counted
 from ...course.reading import Reading, UnclearColumns
 from ...course.tables import COLUMNS, OUT_OF, Remarks
-from ...formats import Sources
-from ...formats.config import IGNORE, Choices
-from ...formats.files import read_grids
-from ...formats.journal import Conflict
-from ...formats.merging_files import sheet_cells
+from ...sheets.choices import IGNORE, Choices
+from ...sheets.files import read_grids
+from ...store import Sources
+from ...store.journal import Conflict
+from ...store.merging.files import sheet_cells
 from . import store
 from .forms import Fields, Uploads, number, scale, shelve, shelved
 from .visit import Visit

@@ -8,14 +8,14 @@ import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from ...advice.holds import awaiting_reasons, describe_holds
 from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
-from ...formats import editing
-from ...formats.journal import Conflict
+from ...grading.holds import awaiting_reasons, describe_holds
 from ...report.overview import checked, curve_chart
 from ...report.saving import REPORT
+from ...store import edits as editing
+from ...store.journal import Conflict
 from . import forms
 from .forms import Fields
 from .visit import Visit

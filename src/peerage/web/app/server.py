@@ -14,6 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from ...course.errors import PeerageError
+from ...course.remedies import Option
 from ..limits import SizeLimit
 from . import checking, gradebook, importing, results
 from .guard import LOOPBACK, Guard
@@ -40,7 +41,9 @@ def serve(
     try:
         listener = socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
-        raise PeerageError(f"Cannot listen on port {port} ({error}). Choose another, or leave out --port.") from None
+        raise PeerageError(
+            f"Cannot listen on port {port} ({error}). Choose another, or leave out {Option('port')}."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     workspace = Workspace(folder)
     with listener, workspace.scratch, suppress(KeyboardInterrupt):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...api.import_course import NOTES_FILE
-from ...formats import Sources, config
-from ...formats.journal import Conflict, disk_errors, locked
-from ...formats.merging_files import scratch, stored_tables
-from ...formats.writing import change_course
+from ...store import Sources, config
+from ...store.journal import Conflict, disk_errors, locked
+from ...store.merging.files import scratch, stored_tables
+from ...store.writing import change_course
 
 Files = Mapping[str, bytes]
 

@@ -11,9 +11,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 
 from ...course.errors import PeerageError
-from ...formats.journal import Conflict
 from ...report import charts
 from ...report.pages import environment
+from ...store.journal import Conflict
 from .graded import Graded
 from .wording import for_the_app
 from .workspace import Workspace

@@ -12,10 +12,10 @@ from threading import RLock
 
 from ...api.grade import grade
 from ...course.errors import PeerageError
-from ...formats import config
-from ...formats.editing import read_tables
-from ...formats.journal import Conflict, locked
-from ...formats.merging_files import stored_tables
+from ...store import config
+from ...store.edits import read_tables
+from ...store.journal import Conflict, locked
+from ...store.merging.files import stored_tables
 from . import store
 from .graded import Graded
 

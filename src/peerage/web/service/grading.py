@@ -13,9 +13,9 @@ from msgspec import inspect
 from ... import methods
 from ...api.grade import grade
 from ...course.errors import PeerageError
-from ...course.result import Result
 from ...course.tables import COLUMNS
-from ...formats import Source
+from ...grading.result import Result
+from ...store import Source
 from .json_tables import as_sheet
 from .schema import Graded, Options, PostedCourse
 from .uploads import save_uploads

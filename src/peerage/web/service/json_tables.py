@@ -4,7 +4,7 @@ import msgspec
 import polars as pl
 
 from ...course.tables import COLUMNS, NUMBERS
-from ...formats.sheets import Sheet
+from ...sheets.sheet import Sheet
 
 
 def as_sheet(kind: str, rows: list[msgspec.Struct]) -> Sheet:

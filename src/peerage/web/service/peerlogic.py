@@ -11,12 +11,12 @@ import numpy as np
 
 from ...course.arrays import Floats, group_mean
 from ...course.errors import PeerageError
-from ...formats.platforms.expertiza_json import Request, parse_request
 from ...methods import History
-from ...methods.hamer import Hamer
-from ...methods.lauw import Lauw
-from ...methods.panels import Panel
-from ...methods.reputation import ReputationSystem
+from ...methods.classic.hamer import Hamer
+from ...methods.classic.lauw import Lauw
+from ...methods.classic.panels import Panel
+from ...methods.classic.reputation import ReputationSystem
+from ...platforms.expertiza.request import Request, parse_request
 from .worker import Posted
 
 _TOP = 100  # scores are percentages

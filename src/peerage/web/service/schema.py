@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from ...course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, SWITCHES
-from ...formats.config import Choices
+from ...sheets.choices import Choices
 
 TableName = Literal["grades", "graders", "checks", "notes", "weights", "adjustments", "curves", "markers"]
 _OPEN = ("students", "initial")  # a roster has platforms' ids, and an earlier `graders` table has more columns

@@ -10,7 +10,7 @@ from enum import IntEnum
 from pkgutil import resolve_name
 
 from ...course.errors import PeerageError
-from ...formats import limits
+from ...sheets import limits
 
 QUESTION = struct.Struct("!IIQ")  # the lengths of the job's name, the content type and the body, which follow
 ANSWER = struct.Struct("!BQ")  # the outcome, and the length of the reply or message that follows

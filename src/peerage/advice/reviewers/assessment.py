@@ -1,0 +1,35 @@
+"""How well each student reviewed. It rests on the course alone, so it is the same under every method."""
+
+import numpy as np
+import polars as pl
+
+from ...course.arrays import ratio
+from ...course.model import Course
+from .accuracy import accuracy
+from .collusion import colluding
+from .flags import deviant, flat
+from .reference import Judged
+
+FLAGS = ("flat", "lenient", "harsh", "erratic", "possible collusion")
+
+
+def assess_reviewers(course: Course) -> pl.DataFrame:
+    """One row for each of `course.reviewers`: review_grade, flags, completion."""
+    reviewers, judged = course.reviewers, Judged.of(course)
+    columns = {
+        "review_grade": 100 * accuracy(course, judged),
+        "flags": _flags(course, judged).gather(reviewers.grader),
+        "completion": 100 * ratio(reviewers.done.astype(np.float64), reviewers.assigned.astype(np.float64)),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _flags(course: Course, judged: Judged) -> pl.Series:
+    """Each person's flags, or null. Reviews of earlier drafts are left out: they would count one opinion twice."""
+    judged = judged.only(course.items.final[judged.item])
+    raised = [flat(course, judged), *deviant(course, judged), colluding(course, judged)]
+    wordings = [
+        "; ".join(flag for bit, flag in enumerate(FLAGS) if combination >> bit & 1) or None
+        for combination in range(2 ** len(FLAGS))
+    ]
+    return pl.Series(wordings).gather(np.packbits(raised, axis=0, bitorder="little")[0])

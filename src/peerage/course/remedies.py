@@ -1,0 +1,64 @@
+"""Messages whose remedy names an option. The option is kept as data, and each front end words it in its own terms."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+# Unicode sets these characters aside for a program's own use, so an option can pass through an f-string.
+_MARKED = re.compile("\ufdd0(\\w+)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
+_FLAGS = {
+    "assignments": "assignment",
+    "columns": "column",
+    "review_titles": "review-title",
+    "settings": "set",
+    "titles": "title",
+    "words": "word",
+    "scale": "scale MIN:MAX",
+    "staff_scale": "staff-scale MIN:MAX",
+}
+
+
+class Option(NamedTuple):
+    """A keyword of the library, with any value that is suggested for it. An entry of a mapping is `key=value`."""
+
+    name: str
+    value: str = ""
+
+    def __str__(self) -> str:
+        return f"\ufdd0{self.name}\ufdd1{self.value}\ufdd2"
+
+
+def as_keyword(option: Option) -> str:
+    key, is_entry, value = option.value.partition("=")
+    given = f'{{"{key}": "{value}"}}' if is_entry else f'"{key}"'
+    return f"`{option.name}={given}`" if option.value else f"`{option.name}`"
+
+
+def as_flag(option: Option) -> str:
+    value = option.value if re.fullmatch(r"[\w.=:-]*", option.value) else f'"{option.value}"'
+    return f"--{_FLAGS.get(option.name, option.name.replace('_', '-'))} {value}".rstrip()
+
+
+class Message(str):
+    """Text with `Option`s in it. As a string it is worded for Python."""
+
+    marked: str
+
+    def __new__(cls, text: str) -> Self:
+        marked = text.marked if isinstance(text, Message) else text
+        message = super().__new__(cls, _filled(marked, as_keyword))
+        message.marked = marked
+        return message
+
+    @property
+    def options(self) -> list[Option]:
+        return [Option(*each) for each in _MARKED.findall(self.marked)]
+
+
+def worded(text: str, wording: Callable[[Option], str]) -> str:
+    """Any text, with the options of a `Message` as a front end calls them."""
+    return _filled(text.marked, wording) if isinstance(text, Message) else text
+
+
+def _filled(marked: str, wording: Callable[[Option], str]) -> str:
+    return _MARKED.sub(lambda found: wording(Option(*found.groups())), marked)

@@ -1,7 +1,0 @@
-"""Tables in, tables out."""
-
-from .config import update_config
-from .folder import Source, Sources, read_course
-from .writing import write_files, write_tables
-
-__all__ = ["Source", "Sources", "read_course", "update_config", "write_files", "write_tables"]

@@ -1,0 +1,1 @@
+"""What each student gets: their grades, the record of releases, and the files to upload."""

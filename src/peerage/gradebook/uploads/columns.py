@@ -1,0 +1,112 @@
+"""Turn students' grades into a gradebook's columns: weighted, rescaled and rounded."""
+
+import math
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from ...course.errors import PeerageError, listed
+from ...course.remedies import Option
+from .download import Download
+from .formats import Item, Layout
+
+
+@dataclass(frozen=True)
+class Column:
+    """One grade of one assignment, and where it goes."""
+
+    assignment: str
+    parts: tuple[str, ...]  # which of `grade` and `reviewing` it holds
+    item: Item
+    marks: pl.DataFrame  # student, mark; only those who have one
+
+
+@dataclass(frozen=True)
+class Marking:
+    """The instructor's choices of scale, weight and rounding."""
+
+    points: float | None = None
+    review_points: float | None = None
+    review_weight: float | None = None  # None keeps the two grades in columns of their own
+    round_to: float = 0.01
+
+    def __post_init__(self) -> None:
+        for name in ("points", "review_points", "round_to"):
+            value = getattr(self, name)
+            if value is not None and not 0.0001 <= value <= 1e6:
+                raise PeerageError(f"{Option(name)} must be from 0.0001 to 1000000, not {value:g}.")
+        if self.review_weight is not None and not 0 <= self.review_weight <= 1:
+            raise PeerageError(
+                f"{Option('review_weight')} must be from 0 to 1, such as 0.2, not {self.review_weight:g}."
+            )
+        if self.review_weight is not None and self.review_points is not None:
+            raise PeerageError(
+                f"{Option('review_weight')} makes one column, so it takes {Option('points')} and no "
+                f"{Option('review_points')}."
+            )
+
+    def work(self, assignment: str, students: pl.DataFrame, item: Item) -> Column:
+        """The work's grade, with the reviewing's weighed in if asked. Whoever had no reviews to do gets the work's."""
+        graded, weight = students.drop_nulls("grade"), self.review_weight or 0
+        if weight:  # a total waits for a reviewing grade that is held
+            graded = graded.filter(pl.col("reviewing").is_not_null() | pl.col("reviewing_hold").is_null())
+        top = graded["out_of"].mode().max()
+        points = item.out_of or (top if isinstance(top, float) else None)
+        if graded["out_of"].has_nulls() and (points or weight):
+            raise PeerageError(
+                f"To rescale or weigh the grades of {assignment}, Peerage must know what they are out of, on a scale "
+                f"that starts at 0 or above. Give {Option('scale')}, or `max` in the assignments table."
+            )
+        mark = pl.col("grade")
+        if points:
+            share = mark / pl.col("out_of")
+            mark = points * ((1 - weight) * share + weight * (pl.col("reviewing") / 100).fill_null(share))
+        parts = ("grade", "reviewing") if weight else ("grade",)
+        return Column(assignment, parts, replace(item, out_of=points), self._rounded(graded, mark, points))
+
+    def reviewing(self, assignment: str, students: pl.DataFrame, item: Item) -> Column:
+        points = item.out_of or 100
+        marks = self._rounded(students.drop_nulls("reviewing"), pl.col("reviewing") * points / 100, points)
+        return Column(assignment, ("reviewing",), replace(item, out_of=points), marks)
+
+    def _rounded(self, students: pl.DataFrame, mark: pl.Expr, top: float | None) -> pl.DataFrame:
+        """Halves go up, as students expect, also where binary fractions fall a hair short of one."""
+        steps = ((mark / self.round_to).round(6) + 0.5).floor()
+        most = pl.max_horizontal(mark, top or math.inf)  # rounding alone never passes the top
+        return students.select("student", mark=pl.min_horizontal(steps * self.round_to, most).round(6) + 0.0)
+
+
+def place(
+    titles: tuple[str, ...], points: float | None, option: Option, download: Download | None, must_exist: bool = False
+) -> Item:
+    """The download's column with one of these titles, or else a new one. `option` is what sets its `points`."""
+    item = download.find(*titles) if download else None
+    if download is None or item is None:
+        if download and must_exist:
+            have = listed((each.header for each in download.items), len(download.items)) or "none"
+            raise PeerageError(
+                f"{download.file} has no column for {titles[0]}. Name one with {Option('titles')}, which makes it if "
+                "need be, "
+                f"or choose what to export with {Option('assignments')}. The columns that take points are: {have}."
+            )
+        return Item(titles[0], titles, points)
+    if not (points or item.out_of):
+        raise PeerageError(f"{download.file} does not say what {item.header} is out of. Give {option}.")
+    return stated_points(item, points, option)
+
+
+def stated_points(item: Item, points: float | None, option: Option) -> Item:
+    """A column of the platform's, out of `points` only if it has none of its own."""
+    if points and item.out_of and points != item.out_of:
+        raise PeerageError(f"{item.header} is out of {item.out_of:g}, not {points:g}. Leave out {option}.")
+    return replace(item, out_of=item.out_of or points)
+
+
+def headed(columns: list[Column], layout: Layout | None) -> list[Column]:
+    """Give new columns the header that the platform expects."""
+    return [
+        replace(each, item=replace(each.item, header=layout.new_header(each.item.header, each.item.out_of)))
+        if layout and each.item.cells is None
+        else each
+        for each in columns
+    ]

@@ -1,0 +1,125 @@
+"""Lay marks out as the files to upload. No cell in them can erase a mark."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ...course.errors import PeerageError, listed
+from ...course.remedies import Option
+from .columns import Column
+from .download import Download
+from .formats import Layout, numbers
+from .matching import match_students
+
+NOTES = pl.Schema({"who": pl.String, "column": pl.String, "reason": pl.String, "detail": pl.String})
+_KEPT = ["ex", "n/a"]  # excused, and not assigned
+
+
+@dataclass
+class Sheets:
+    """The tables to write, whom each column reaches, and what the instructor should know about the rest."""
+
+    tables: list[pl.DataFrame] = field(default_factory=list)
+    reached: list[pl.Series] = field(default_factory=list)  # per column, the students
+    notes: list[pl.DataFrame] = field(default_factory=list)
+
+    def note(self, who: pl.Series, reason: str, column: str | None = None, detail: pl.Series | None = None) -> None:
+        rows = who.to_frame("who").with_columns(column=pl.lit(column), reason=pl.lit(reason), detail=detail)
+        self.notes.append(rows.cast(NOTES))
+
+
+def plain(people: pl.DataFrame, columns: list[Column]) -> Sheets:
+    """A row for every student, with the roster's details."""
+    details = people.select(column for column in people if column.count())
+    return Sheets([_beside(details, [_marks(people, each) for each in columns])], [_students(c) for c in columns])
+
+
+def from_scratch(people: pl.DataFrame, columns: list[Column], layout: Layout) -> Sheets:
+    """The platform's marks are unknown here and a blank would erase one, so columns with other gaps get other files."""
+    sheets, identity = Sheets(), layout.own_identity(people)
+    ids = identity.drop("Student", strict=False)
+    known = ids.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    shared = ids.select(pl.any_horizontal(pl.all().str.to_lowercase().is_duplicated() & pl.all().is_not_null()))
+    sure = known & ~shared.to_series()
+    sheets.note(people["student"].filter(~known), f"left out: the students table gives no id for {layout.name}")
+    sheets.note(people["student"].filter(known & ~sure), "left out: another student has the same id")
+    groups: dict[bytes, list[tuple[Column, pl.Series]]] = {}
+    for column in columns:
+        marks = _marks(people, column)
+        has = marks.is_not_null() & sure
+        sheets.reached.append(people["student"].filter(has))
+        if has.any():
+            groups.setdefault(has.to_numpy().tobytes(), []).append((column, _text(marks)))
+    for group in groups.values():
+        table = _beside(identity, [cells for _, cells in group]).filter(sure, group[0][1].is_not_null())
+        sheets.tables.append(layout.finish(table, [column.item for column, _ in group]))
+    return sheets
+
+
+def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -> Sheets:
+    """The download's rows that get a mark. A cell for which there is none keeps what it held."""
+    sheets, matches, everyone = Sheets(), match_students(people, download), people["student"]
+    if matches.is_empty():
+        theirs = (f"{name} ({cells.drop_nulls()[0]})" for name, cells in download.keys.items() if cells.count())
+        raise PeerageError(
+            f"No student in {download.file} is in this course. Its ids are: {', '.join(theirs) or 'none'}; the "
+            f"course's are like {listed(everyone, len(everyone), 3)}. Add its ids to the students table."
+        )
+    sure = matches.filter("sure")
+    rows = pl.DataFrame({"row": download.rows}).with_row_index("at")
+    rows = rows.join(sure, on="at", how="left", maintain_order="left")
+    sheets.note(everyone.filter(~everyone.is_in(matches["student"].implode())), f"left out: not in {download.file}")
+    sheets.note(matches.filter(~pl.col("sure"))["student"].unique().sort(), "left out: their ids fit no single row")
+    strangers = rows["student"].is_null()
+    labels = download.identity.select(
+        pl.concat_str(pl.nth(range(min(2, download.identity.width))), separator=" ", ignore_nulls=True)
+    )
+    where = download.file + ", row " + download.rows.cast(pl.String)
+    sheets.note(
+        labels.to_series().filter(strangers), "left as they are: matched to no student", None, where.filter(strangers)
+    )
+
+    cells, written = [], pl.repeat(False, rows.height, eager=True)
+    for column in columns:
+        header, marks = column.item.header, _marks(rows, column)
+        held = (
+            pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+            if column.item.cells is None
+            else column.item.cells
+        )
+        excused = held.str.to_lowercase().is_in(_KEPT).fill_null(False) & marks.is_not_null()
+        gets = marks.is_not_null() & ~excused
+        replaced = gets & ((numbers(held) - marks).abs() > 0.005).fill_null(False)
+        sheets.note(rows["student"].filter(excused), "left as it is: excused or not assigned", header)
+        change = held.filter(replaced) + " becomes " + _text(marks.filter(replaced))
+        sheets.note(rows["student"].filter(replaced), "replaces a different mark", header, change)
+        sheets.reached.append(rows["student"].filter(gets))
+        cells.append(_text(marks).zip_with(gets, held))
+        written |= gets
+    table = _beside(download.identity, cells).filter(written)
+    sheets.tables.append(download.layout.finish(table, [column.item for column in columns]))
+    return sheets
+
+
+def _students(column: Column) -> pl.Series:
+    return column.marks["student"]
+
+
+def _marks(rows: pl.DataFrame, column: Column) -> pl.Series:
+    """The column's marks, in the order of the rows' students."""
+    marks = rows.select("student").join(column.marks, on="student", how="left", maintain_order="left")
+    return marks["mark"].alias(column.item.header)
+
+
+def _text(marks: pl.Series) -> pl.Series:
+    return marks.cast(pl.String).str.strip_suffix(".0")
+
+
+def _beside(identity: pl.DataFrame, marks: list[pl.Series]) -> pl.DataFrame:
+    headers = pl.Series([*identity.columns, *(column.name for column in marks)])
+    if (twice := headers.filter(headers.is_duplicated())).len():
+        raise PeerageError(
+            f"Two columns would be called {twice[0]}. Name another with {Option('titles')} or "
+            f"{Option('review_titles')}."
+        )
+    return identity.hstack(marks)

@@ -1,0 +1,1 @@
+"""From a method's estimate to a result: promises, holds, explanations and summaries."""

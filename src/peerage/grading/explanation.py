@@ -1,0 +1,121 @@
+"""How one submission's grade came about, in steps that add up exactly."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from ..course.arrays import Floats
+from ..course.errors import PeerageError, listed
+from ..course.items import nearest
+from ..course.model import Course
+from ..course.remedies import Option
+from ..methods import Estimate
+from .causes import what_moved
+from .promises import DECIMALS, Grades
+from .result import Result
+
+Column = TypeVar("Column", pl.Series, pl.Expr)
+
+STEPS = {
+    "peer_mean": "The plain mean of the reviews",
+    "ties": "Allowing for reviewers with a tie to the author",
+    "careless": "Giving less weight to marks that seem not to depend on the work",
+    "lean": "Allowing for reviewers who mark higher or lower than the class",
+    "reliability": "Giving more weight to the more consistent reviewers",
+    "context": "Allowing for chance: a few reviews can stray, so work is drawn towards the class's usual range",
+    "criteria": "Weighing the criteria as staff did in the work that they graded",
+    "own_reviews": "Keeping between the work's own lowest and highest review",
+    "staff_level": "Following the assignment's curve, from the peers' scores to the level at which staff checked work",
+    "method": "The method's own adjustment",
+    "limit": "Keeping within the scale",
+    "staff": "The staff's own marking, which is final",
+    "released": "Keeping the grade that was already released",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a submission has its grade."""
+
+    assignment: str
+    submission: str
+    grade: float | None
+    low: float | None
+    high: float | None
+    source: str
+    steps: pl.DataFrame  # step, description, points; the points add up to the grade
+    reviews: pl.DataFrame  # grader, score, weight
+    hold: str | None
+    causes: list[str]  # what moved the grade, in words that the student may be given
+    limits: tuple[float, float] | None  # where the curve puts the lowest and the highest review
+
+
+def tabulate_steps(course: Course, estimate: Estimate, grades: Grades) -> dict[str, Floats]:
+    """Each item's steps after the plain mean, in points. Running totals are rounded, so that nothing is lost."""
+    fractions = estimate.adjustments or {"method": estimate.grade - course.peer_mean}
+    totals, running = {}, course.peer_mean
+    for name, step in fractions.items():
+        running = running + step
+        totals[name] = course.to_points(running).round(DECIMALS)
+    # Where no limit is reached, the last of the method's steps ends exactly at its estimate.
+    totals[name] = np.where(np.abs(totals[name] - grades.estimate) < 2 * 10.0**-DECIMALS, grades.estimate, totals[name])
+    totals |= {"limit": grades.estimate, "staff": grades.current, "released": grades.grade}
+    path = np.nan_to_num([course.to_points(course.peer_mean).round(DECIMALS), *totals.values()])
+    return dict(zip(totals, np.diff(path, axis=0).round(12), strict=True))
+
+
+def explain_grade(result: Result, submission: str, assignment: str | None = None) -> Explanation:
+    grades = result.grades.with_row_index("position")
+    if assignment is not None:
+        names = grades["assignment"].unique(maintain_order=True)
+        if assignment not in names:
+            raise PeerageError(f"There is no assignment {assignment}. The assignments are {listed(names, len(names))}.")
+        grades = grades.filter(assignment=assignment)
+    found = grades.filter(submission=submission)
+    if found.is_empty():
+        hint = ", ".join(nearest(submission, grades["submission"].unique().sort()))
+        raise PeerageError(
+            f"There is no submission {submission}. " + (f"The nearest ids are {hint}." if hint else "See grades.csv.")
+        )
+    if found.height > 1:
+        where = listed(found["assignment"], found.height)
+        raise PeerageError(f"The submission {submission} is in {where}. Say which with {Option('assignment')}.")
+    row = found.row(0, named=True)
+    moves = result.adjustments.drop("assignment", "submission").row(row["position"], named=True)
+    points = {"peer_mean": row["peer_mean"], **moves}
+    steps = [
+        (name, STEPS.get(name, name), value)
+        for name, value in points.items()
+        if value or (name == "peer_mean" and value is not None)
+    ]
+    reviews = result.weights.filter(assignment=row["assignment"], submission=submission)
+    scales, by_peers = result.course.assignments, row["source"] == "peers"
+    span = (scales.staff_max - scales.staff_min)[(scales.name == row["assignment"]).to_numpy()].item()
+    return Explanation(
+        **{name: row[name] for name in ("assignment", "submission", "grade", "low", "high", "source", "hold")},
+        steps=pl.DataFrame(steps, {"step": pl.String, "description": pl.String, "points": pl.Float64}, orient="row"),
+        reviews=reviews.select("grader", "score", "weight"),
+        causes=what_moved(moves, span) if by_peers else [],
+        limits=_limits(result, row, reviews["score"].to_numpy()) if by_peers else None,
+    )
+
+
+def _limits(result: Result, row: dict[str, Any], scores: Floats) -> tuple[float, float] | None:
+    curve = result.curves.filter(pl.col("round").eq_missing(row["round"]), assignment=row["assignment"])
+    if curve.is_empty():
+        return None
+    lowest, highest = np.interp([scores.min(), scores.max()], curve["peer_score"], curve["grade"])
+    return float(lowest), float(highest)
+
+
+def rounded_to_add_up(points: Column) -> Column:
+    """Round each step so that the rounded steps still add up to the rounded total."""
+    totals = half_up(points.cum_sum())
+    return (totals - totals.shift(fill_value=0)).round(2) + 0.0
+
+
+def half_up(points: Column) -> Column:
+    """Two decimals, with halves going up as they do in a gradebook."""
+    return (((points * 100).round(6) + 0.5).floor() / 100).round(2)

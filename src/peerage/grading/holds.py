@@ -1,0 +1,138 @@
+"""Grades that do not go out until someone has looked. Holds rest on the course alone, so every method has the same."""
+
+import numpy as np
+import polars as pl
+
+from ..course.arrays import Bools, Floats, group_sum
+from ..course.errors import counted, listed
+from ..course.model import Course, Kind
+from ..course.remedies import Message, Option
+from ..course.staff.settling import OVERRULING
+from ..methods.relations import Relation, relate
+
+_ENOUGH = 0.5  # of the usual number of reviews
+_COMPLETE = 0.75  # the quantile of a course's tasks that stands for a finished one
+_CARRIED = 3  # the most reviews that other tasks lead us to expect of one, which may be another sort of work
+_FEWEST_TO_CONVERT = 3  # checks that can place an observed range on the staff's scale
+_UNCLEAR = (
+    "the staff's marks in this assignment are far from the peers'. Correct any that is mistyped. If they are on "
+    "another scale, state it, as with `staff_max` in the assignments table. Otherwise give each a `reason` in "
+    "the staff table: check for an honest mark of quality, or another such as late"
+)
+_CONFIRM = "Correct it, or give it a `reason` in the staff table: check if it is an honest mark of quality"
+_STRAY = f"its staff mark is so far from its other marks that it may be mistyped or a penalty. {_CONFIRM}"
+_COPIED = f"its staff mark repeats one review on every criterion, so it may be a copy. {_CONFIRM}"
+_WILD = (
+    "a score lies far outside the others, and no scale is stated. "
+    "Correct or exclude that score, or state the scale if it is right"
+)
+_UNCONVERTED = (
+    "staff have a scale of their own, and nothing says what the peers' scores are out of. "
+    f"State their scale, or mark at least {_FEWEST_TO_CONVERT} pieces yourself"
+)
+_FEW = "it has under half the usual number of reviews. Wait for the rest, or mark it yourself"
+_TIED = "only declared friends or rivals reviewed it. Mark it yourself, or find it another reviewer"
+_OWING = "they still owe a review of work that is waiting for reviews. Wait for it, or mark that work yourself"
+_OPTIONS = {_UNCLEAR: "staff_scale", _WILD: "scale", _UNCONVERTED: "scale"}
+
+
+def hold_work(course: Course) -> pl.Series:
+    """Per item: why today's grade is held and what settles it, or null."""
+    size = len(course.items)
+    by_staff, reviewed = ~np.isnan(course.items.staff_points), course.review_count > 0
+    by_peers = reviewed & ~by_staff
+    holds = {
+        _UNCLEAR: awaiting_reasons(course)[course.items.assignment] & (reviewed | by_staff),
+        _STRAY: _marked(course, Kind.STRAY),
+        _COPIED: _marked(course, Kind.COPIED),
+        _UNCONVERTED: by_peers & _unconverted(course)[course.items.assignment],
+        _WILD: ~by_staff & (group_sum(course.wild.item, None, size) > 0),
+        _FEW: reviewed & _waiting(course),
+        _TIED: by_peers & _only_tied_reviewers(course),
+    }
+    return pl.Series("hold", [*holds, None]).gather(np.select(list(holds.values()), range(len(holds)), len(holds)))
+
+
+def hold_reviewing(course: Course) -> pl.DataFrame:
+    """The reviewing grades that are held: assignment, student and `reviewing_hold`."""
+    reviewers, owed = course.reviewers, course.owed
+    assignment = course.tasks.assignment[reviewers.task]
+    # Work that nobody reviewed may never have been handed in, unless most of the task's reviews are still to come.
+    done, assigned = (
+        group_sum(reviewers.task, each.astype(float), len(course.tasks))
+        for each in (reviewers.done, reviewers.assigned)
+    )
+    expected = (course.review_count > 0) | (done < _ENOUGH * assigned)[course.items.task]
+    unclear, owing = awaiting_reasons(course)[assignment], (_waiting(course) & expected & course.items.final)[owed.item]
+    held = {
+        _UNCLEAR: (assignment[unclear], reviewers.grader[unclear]),
+        _WILD: (course.items.assignment[course.wild.item], course.wild.grader),
+        _OWING: (course.items.assignment[owed.item[owing]], owed.grader[owing]),
+    }
+    tables = (
+        pl.DataFrame(
+            {"assignment": course.assignments.name.gather(of), "student": course.people.gather(grader)}
+        ).with_columns(reviewing_hold=pl.lit(hold))
+        for hold, (of, grader) in held.items()
+    )
+    return pl.concat(tables).unique(["assignment", "student"], keep="first", maintain_order=True)
+
+
+def describe_holds(grades: pl.DataFrame) -> list[str]:
+    """A sentence for each hold in a table of grades, with the assignments that it is in."""
+    held = grades.drop_nulls("hold").group_by("hold", maintain_order=True)
+    return [
+        Message(f"Held: {counted(count, 'grade')} in {listed(names, len(names), 5)}. Why: {with_option(hold)}")
+        for hold, count, names in held.agg(pl.len(), pl.col("assignment").unique(maintain_order=True)).iter_rows()
+    ]
+
+
+def with_option(hold: str) -> str:
+    """A hold as the end of a sentence, with the option that settles it if there is one."""
+    return f"{hold}. To state the scale, use {Option(_OPTIONS[hold])}." if hold in _OPTIONS else f"{hold}."
+
+
+def awaiting_reasons(course: Course) -> Bools:
+    """Per assignment, whether its staff marks await an explanation."""
+    return group_sum(course.items.assignment, _marked(course, Kind.UNCLEAR), len(course.assignments)) > 0
+
+
+def _marked(course: Course, kind: Kind) -> Bools:
+    """Per item, whether it has a staff mark of this kind that no other overrules."""
+    marks, size = course.staff_grades, len(course.items)
+    overruled = group_sum(marks.item, np.isin(marks.kind, OVERRULING), size) > 0
+    return (group_sum(marks.item, marks.kind == kind, size) > 0) & ~overruled
+
+
+def _unconverted(course: Course) -> Bools:
+    """Per assignment, whether the lowest review so far would pass for the bottom of the staff's scale."""
+    scales = course.assignments
+    checks = group_sum(course.items.assignment, ~np.isnan(course.staff + course.peer_mean), len(scales))
+    return scales.observed & ~scales.same_scale & (checks < _FEWEST_TO_CONVERT)
+
+
+def _waiting(course: Course) -> Bools:
+    """Per item, whether it has no staff grade and too few reviews."""
+    few = course.review_count < _ENOUGH * _usual_reviews(course)[course.items.task]
+    return few & np.isnan(course.items.staff_points)
+
+
+def _usual_reviews(course: Course) -> Floats:
+    """Per task, the median number of reviews that its work was to get.
+
+    A form lists only the reviews that are in, so without an allocation a task is also measured by the others.
+    """
+    asked = course.review_count + group_sum(course.owed.item, None, len(course.items))
+    work = pl.DataFrame({"task": course.items.task, "asked": asked}).filter(pl.col("asked") > 0)
+    medians, own = work.group_by("task").median(), np.zeros(len(course.tasks))
+    own[medians["task"].to_numpy()] = medians["asked"].to_numpy()
+    graded = own[(own > 0) & ~course.assignments.calibration[course.tasks.assignment]]
+    carried = min(np.quantile(graded, _COMPLETE, method="higher"), _CARRIED) if len(graded) else 0
+    return np.where(course.tasks.allocated, own, np.maximum(own, carried))
+
+
+def _only_tied_reviewers(course: Course) -> Bools:
+    if not len(course.ties):
+        return np.zeros(len(course.items), bool)
+    tied = np.isin(relate(course), (Relation.FRIEND, Relation.RIVAL))
+    return group_sum(course.reviews.item, tied, len(course.items)) == course.review_count

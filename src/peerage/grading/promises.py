@@ -1,0 +1,71 @@
+"""The promises to students, which hold whatever the method: staff and released grades stand over its estimate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..course.arrays import Bools, Floats, find, group_mean, group_sum
+from ..course.model import SAME_MARK, Course
+from ..methods.base import Estimate
+
+
+@dataclass(frozen=True)
+class Grades:
+    """Per item, on the staff's scale; NaN where there is nothing to give."""
+
+    grade: Floats
+    low: Floats
+    high: Floats
+    estimate: Floats
+    current: Floats  # what the grade would be had nothing been released
+    source: np.ndarray  # position in `SOURCES`
+
+
+SOURCES = ("staff", "released", "mixed", "peers", "none")
+DECIMALS = 6
+
+
+def keep_promises(course: Course, estimate: Estimate) -> Grades:
+    reviewed, nothing = course.review_count > 0, np.full(len(course.items), np.nan)
+    own, low, high = (
+        nothing if values is None else np.where(reviewed, values, np.nan).clip(0, 1)
+        for values in (estimate.grade, estimate.low, estimate.high)
+    )
+    mixed, blended, open_share = _blend_staff_marks(course, own, estimate.weight)
+    low, high = ((blended + open_share * (end - own)).clip(0, 1) for end in (low, high))
+    own, blended, low, high = (_points(course, values) for values in (own, blended, low, high))
+
+    staff, released = course.items.staff_points, course.items.released
+    by_staff, is_released = ~np.isnan(staff), ~np.isnan(released)
+    current = np.where(by_staff, staff, blended)
+    # Only a new staff mark replaces a released grade. Moderation, which moves with later checks, does not.
+    stands = is_released & (~by_staff | (~course.items.remarked & (np.abs(staff - released) > SAME_MARK)))
+    grade = np.where(stands, released, current)
+    low, high = (np.where(by_staff & ~np.isnan(end), staff, end) for end in (low, high))
+    source = np.select([by_staff & ~stands, stands, mixed & reviewed, reviewed], [0, 1, 2, 3], 4)
+    return Grades(grade, low, high, own, current, source)
+
+
+def _points(course: Course, fraction: Floats) -> Floats:
+    return course.to_points(fraction).round(DECIMALS).clip(*course.staff_scale)
+
+
+def _blend_staff_marks(course: Course, grade: Floats, weight: Floats | None) -> tuple[Bools, Floats, Floats]:
+    """Put the staff's criterion marks in place of the peers'.
+
+    Whatever the method added to the peers' total is taken to be spread over the criteria by their shares.
+    Returns whether each item has staff marks, its new grade, and the share of it that still rests on peers.
+    """
+    staff, marks, reviews, size = course.staff_marks, course.marks, course.reviews, len(course.items)
+    if not len(staff):
+        return np.zeros(size, bool), grade, np.ones(size)
+    weight = np.ones(len(reviews)) if weight is None else weight
+    cell = find((staff.of << 32) + staff.criterion, (reviews.item[marks.of] << 32) + marks.criterion)
+    same = cell >= 0
+    total = group_mean(reviews.item, reviews.score, size, weight, course.peer_mean)[staff.of]
+    peers = group_mean(cell[same], marks.score[same], len(staff), weight[marks.of[same]], total)
+    share = course.criteria.share[staff.criterion]
+    marked, earned = group_sum(staff.of, share, size), group_sum(staff.of, share * staff.score, size)
+    rest = grade - group_sum(staff.of, share * (peers + grade[staff.of] - total), size)
+    open_share = np.maximum(1 - marked, 0)
+    return group_sum(staff.of, None, size) > 0, earned + rest.clip(0, open_share), open_share

@@ -1,0 +1,36 @@
+"""What grading a course gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..course.model import Course
+from ..course.reading import Reading
+
+
+@dataclass(frozen=True)
+class Result:
+    """The tables that `peerage grade` writes, and how they came about. The columns are described in the manual."""
+
+    grades: pl.DataFrame
+    graders: pl.DataFrame
+    checks: pl.DataFrame
+    notes: pl.DataFrame
+    weights: pl.DataFrame
+    adjustments: pl.DataFrame  # row for row with `grades`: the steps that add up from `peer_mean` to `grade`
+    curves: pl.DataFrame  # assignment, round, peer_score, grade; straight between the rows. Empty for most methods
+    markers: pl.DataFrame  # marker, checks, leniency
+    expected_error: float | None  # of the class's grades, in percent of the scale
+    method: str
+    settings: Mapping[str, object]
+    converged: bool
+    iterations: int
+    messages: tuple[str, ...]
+    course: Course = field(repr=False)
+    readings: tuple[Reading, ...] = ()  # how each table's columns were understood
+
+    @property
+    def files(self) -> dict[str, pl.DataFrame]:
+        """Each table that is written, under the name of its file."""
+        return {f"{name}.csv": getattr(self, name) for name in ("grades", "graders", "checks", "notes", "weights")}

@@ -1,0 +1,184 @@
+"""Lay a method's estimate out as the tables of a result."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from ..advice.checks import rank_checks
+from ..advice.reviewers.assessment import assess_reviewers
+from ..course.arrays import Floats, group_mean, group_sum
+from ..course.errors import counted, listed
+from ..course.model import SAME_MARK, Course
+from ..course.staff.settling import describe_markers
+from ..course.tables import NOTES, Remarks
+from ..methods import Estimate
+from .explanation import tabulate_steps
+from .holds import describe_holds, hold_work
+from .platform_gaps import explain_gaps, platform_grades
+from .promises import DECIMALS, SOURCES, Grades, keep_promises
+from .result import Result
+
+
+def tabulate(
+    course: Course, estimate: Estimate, method: str, settings: Mapping[str, object], remarks: Remarks
+) -> Result:
+    grades = keep_promises(course, estimate)
+    checks, expected_error = rank_checks(course, estimate)
+    moved = _moved_since_release(course, grades)
+    platform = platform_grades(course)
+    table = _grades(course, grades, platform)
+    messages = [
+        *describe_holds(table),
+        *course.messages,
+        *remarks.messages,
+        *estimate.messages,
+        *_uninformative(course),
+    ]
+    if moved.height:
+        messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
+    gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
+    if gaps.height:
+        work = counted(gaps.height, "submission")
+        messages.append(f"The platform's own grade is not the mean of all reviews for {work}. The notes compare them.")
+    if not estimate.converged:
+        messages.append(
+            f"{method} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
+        )
+    return Result(
+        grades=table,
+        graders=_graders(course, estimate),
+        checks=course.names_of(checks["item"].to_numpy()).hstack(checks.drop("item")),
+        notes=pl.concat([course.notes, remarks.notes, moved, gaps]),
+        weights=_weights(course, estimate),
+        adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
+        curves=_curves(course, estimate),
+        markers=describe_markers(course),
+        expected_error=expected_error,
+        method=method,
+        settings=settings,
+        converged=estimate.converged,
+        iterations=estimate.iterations,
+        messages=tuple(messages),
+        course=course,
+    )
+
+
+def _tidy(table: pl.DataFrame, *exact: str) -> pl.DataFrame:
+    """Null for NaN, and no more decimals than mean anything, except in the `exact` columns."""
+    numbers = pl.col(pl.Float64)
+    return table.with_columns(numbers.fill_nan(None)).with_columns(numbers.exclude(exact).round(DECIMALS))
+
+
+def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFrame:
+    """Columns per item, as a table of the items that decide, in order of assignment and id."""
+    items = course.items
+    table = course.names_of().hstack(pl.DataFrame(columns))
+    if len(course.tasks) > len(course.assignments):
+        return table.filter(items.final).sort(pl.Series(items.assignment[items.final]), "submission")
+    return table
+
+
+def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
+    columns = {
+        "grade": grades.grade,
+        "low": grades.low,
+        "high": grades.high,
+        "source": pl.Series(SOURCES).gather(grades.source),
+        "reviews": course.review_count,
+        "peer_mean": course.to_points(course.peer_mean).round(DECIMALS),
+        "estimate": grades.estimate,
+        "self_rating": course.to_points(course.self_rating),
+        "round": course.tasks.round.gather(course.items.task),
+        "platform_grade": platform,
+        "hold": hold_work(course).set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
+    }
+    return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
+
+
+def _curves(course: Course, estimate: Estimate) -> pl.DataFrame:
+    """Each reviewed task's curve, from points on the peers' scale to points on the staff's."""
+    curve = np.empty((len(course.tasks), 0)) if estimate.curve is None else estimate.curve
+    reviewed, scales = np.unique(course.items.task[course.review_count > 0]), course.assignments
+    task = np.repeat(reviewed, curve.shape[1])
+    of, score = course.tasks.assignment[task], np.tile(np.linspace(0, 1, curve.shape[1]), len(reviewed))
+    columns = {
+        "assignment": scales.name.gather(of),
+        "round": course.tasks.round.gather(task),
+        "peer_score": scales.min[of] + (scales.max - scales.min)[of] * score,
+        "grade": scales.staff_min[of] + (scales.staff_max - scales.staff_min)[of] * curve[reviewed].ravel(),
+    }
+    return _tidy(pl.DataFrame(columns))
+
+
+def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
+    """One row for each grader in each assignment, from the last round in which they reviewed.
+
+    Completion covers every round, so that skipping the last one shows.
+    """
+    reviewers, reviews = course.reviewers, course.reviews
+    assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
+    count = group_sum(reviews.reviewer, None, size).astype(np.int64)
+    bias = estimate.bias
+    if bias is None:
+        bias = group_mean(reviews.reviewer, reviews.score - course.peer_mean[reviews.item], size)
+    table = pl.DataFrame(
+        {
+            "assignment": course.assignments.name.gather(assignment),
+            "grader": course.people.gather(reviewers.grader),
+            "reviews": count,
+            "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
+            "bias": bias,
+        }
+    ).hstack(assess_reviewers(course))
+    if len(course.tasks) > len(course.assignments):
+        done, assigned = (pl.col(name).sum().over("assignment", "grader") for name in ("done", "assigned"))
+        table = table.with_columns(done=reviewers.done, assigned=reviewers.assigned)
+        table = table.with_columns(completion=100 * done / assigned).drop("done", "assigned")
+        in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
+        table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)
+    return _tidy(table.cast({"flags": pl.String}))
+
+
+def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
+    reviews = course.reviews
+    low, high = (end[reviews.item] for end in course.peer_scale)
+    table = course.names_of(reviews.item).with_columns(
+        grader=course.people.gather(reviews.grader),
+        score=low + (high - low) * reviews.score,
+        weight=1 / course.review_count[reviews.item] if estimate.weight is None else estimate.weight,
+    )
+    return _tidy(table.filter(course.items.final[reviews.item]))
+
+
+def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
+    """A note for each released grade that today's data would not give."""
+    item = np.flatnonzero(np.abs(grades.current - course.items.released) > 10.0**-DECIMALS)
+    rows = pl.DataFrame({"item": item}).with_columns(
+        was=course.items.released[item],
+        now=grades.current[item],
+        by_staff=grades.source[item] == SOURCES.index("staff"),
+    )
+    outcome = (
+        pl.when("by_staff").then(pl.lit("is replaced by the staff's")).otherwise(pl.lit("stands; the data now give"))
+    )
+    reason = pl.format("the released grade {} {} {}", "was", outcome, "now")
+    return _as_notes("released", course, rows.select("item", reason=reason))
+
+
+def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
+    """A `reason` for each `item`, as notes that name the work."""
+    rows = course.names_of(reasons["item"].to_numpy()).hstack(reasons)
+    reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
+    return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
+
+
+def _uninformative(course: Course) -> list[str]:
+    """Say so where every review of an assignment gave the same score."""
+    task, size = course.items.task[course.reviews.item], len(course.tasks)
+    mean = group_mean(task, course.reviews.score, size)
+    spread = group_sum(task, np.abs(course.reviews.score - mean[task]) > 1e-9, size)
+    several = group_sum(course.items.task, (course.review_count > 0) & course.items.final, size) > 1
+    names = course.assignments.name.gather(np.unique(course.tasks.assignment[several & (spread == 0)]))
+    where = listed(names, len(names), 5)
+    return [f"Every score on {where} is the same, so these reviews cannot tell the work apart."] if len(names) else []

@@ -1,0 +1,1 @@
+"""The plain averages, and the reputation and Bayesian methods of the literature."""

@@ -1,0 +1,1 @@
+"""Canvas: its exports, its API, and posting grades to it."""

@@ -70,6 +70,8 @@ def test_two_final_marks_that_differ_are_refused():
     [
         (HIGH, [("s0", 9.7)], PERCENT),
         (HIGH, [("s0", 9.7)], {}),
+        (HIGH, [("s0", 66)], PERCENT),
+        (USUAL, [("s0", 95), ("s1", 85)], PERCENT),
         (HIGH, [("s0", 48), ("s1", 49), ("s2", 47)], PERCENT),
         (USUAL, [(f"s{4 * at}", 14 + at) for at in range(5)], PERCENT),
         ([3 + at % 10 for at in range(20)], [("s9", 85), ("s5", 78), ("s2", 72)], PERCENT),
@@ -78,12 +80,12 @@ def test_two_final_marks_that_differ_are_refused():
 def test_marks_far_from_the_peers_move_nobody_and_hold_the_assignment(scores, staff, options):
     after = graded(scores, marks(*staff), **options)
     assert_nobody_else_moves(graded(scores, **options), after, [name for name, _ in staff])
-    assert after.grades["hold"].str.contains("--staff-scale.*`reason`").fill_null(False).all()
+    assert after.grades["hold"].str.contains("`staff_max`.*`reason`").fill_null(False).all()
 
 
 def test_the_staffs_scale_or_a_reason_settles_them(tmp_path):
     staff = marks(*((f"s{4 * at}", 14 + at) for at in range(5)))
-    with pytest.raises(peerage.PeerageError, match=r"two scales.*--staff-scale"):
+    with pytest.raises(peerage.PeerageError, match=r"two scales.*`staff_scale`"):
         graded(USUAL, staff)
     out_of_20 = graded(USUAL, staff, staff_scale=(0, 20), **PERCENT).grades
     assert not out_of_20["hold"].count() and out_of_20["grade"].is_between(13, 20).all()
@@ -105,6 +107,11 @@ def test_one_stray_mark_beside_honest_checks_holds_only_its_own_work(mark, optio
     before, after = (graded(USUAL, marks(*checks, *more), **options) for more in ([], [("s10", mark)]))
     assert_nobody_else_moves(before, after, ["s10"])
     assert after.grades.drop_nulls("hold")["submission"].to_list() == ["s10"]
+
+
+def test_a_third_mark_shows_that_a_gap_is_the_classs_level():
+    grades = graded(HIGH, marks(("s0", 70), ("s1", 72), ("s2", 71)), **PERCENT).grades
+    assert not grades["hold"].count() and grades["grade"].mean() < 80
 
 
 def test_one_assignments_doubt_holds_no_other():

@@ -15,8 +15,10 @@ from peerage.grading.causes import what_moved
             {"lean": 1.2, "context": -0.4, "staff_level": -2},
             ["raised because your reviewers mark more strictly", "lowered because the work that staff checked"],
         ),
-        ({"lean": 0.3, "ties": -1.5}, ["lowered because reviews that are better evidence"]),
+        ({"lean": 0.3, "ties": -1.5}, ["lowered because reviews count only as far as"]),
         ({"lean": 1.2, "own_reviews": -1.2, "staff_level": 0.05}, []),
+        ({"context": 0.5, "criteria": -0.1}, ["raised because a few reviews can stray"]),
+        ({"context": 0.1, "criteria": -0.5}, ["lowered because your work did less well"]),
         ({"method": 2}, ["raised because the course's grading method"]),
     ],
 )

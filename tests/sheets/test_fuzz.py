@@ -6,7 +6,7 @@ from contextlib import suppress
 from random import Random
 
 import pytest
-from gradebooks.test_platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
+from gradebook.test_platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
 from platforms import edx_files as edx
 from platforms import expertiza_files as expertiza
 from platforms import moodle_files as moodle

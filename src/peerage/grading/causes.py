@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 _NOTICEABLE = 0.005  # of the scale
 _NOT_THE_REVIEWERS = ("staff_level", "limit", "staff", "released")
-_WEIGHT = "reviews that are better evidence of the work count for more"
+_WEIGHT = ("reviews count only as far as they are good evidence of the work",) * 2
 # Why a step raises a grade, and why it lowers one.
 _REASONS = {
-    "ties": (_WEIGHT, _WEIGHT),
-    "careless": (_WEIGHT, _WEIGHT),
-    "reliability": (_WEIGHT, _WEIGHT),
+    "ties": _WEIGHT,
+    "careless": _WEIGHT,
+    "reliability": _WEIGHT,
     "lean": ("your reviewers mark more strictly than others", "your reviewers mark more generously than others"),
-    "context": ("a few reviews can stray by chance, so grades lean towards the class's usual range",) * 2,
+    "context": ("a few reviews can stray by chance, so they are read beside those of the whole class",) * 2,
     "criteria": (
         "your work did well on the criteria that matter most to staff",
         "your work did less well on the criteria that matter most to staff",

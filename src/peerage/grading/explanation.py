@@ -9,7 +9,7 @@ import polars as pl
 from ..course.arrays import Floats
 from ..course.errors import PeerageError, listed
 from ..course.items import nearest
-from ..course.model import Course
+from ..course.model import SAME_MARK, Course
 from ..course.remedies import Option
 from ..methods import Estimate
 from .causes import what_moved
@@ -24,7 +24,7 @@ STEPS = {
     "careless": "Giving less weight to marks that seem not to depend on the work",
     "lean": "Allowing for reviewers who mark higher or lower than the class",
     "reliability": "Giving more weight to the more consistent reviewers",
-    "context": "Allowing for chance: a few reviews can stray, so work is drawn towards the class's usual range",
+    "context": "Allowing for chance: a few reviews can stray, so they are read beside those of the whole class",
     "criteria": "Weighing the criteria as staff did in the work that they graded",
     "own_reviews": "Keeping between the work's own lowest and highest review",
     "staff_level": "Following the assignment's curve, from the peers' scores to the level at which staff checked work",
@@ -107,7 +107,8 @@ def _limits(result: Result, row: dict[str, Any], scores: Floats) -> tuple[float,
     if curve.is_empty():
         return None
     lowest, highest = np.interp([scores.min(), scores.max()], curve["peer_score"], curve["grade"])
-    return float(lowest), float(highest)
+    kept = lowest - SAME_MARK <= row["grade"] <= highest + SAME_MARK  # not so where only friends or rivals reviewed
+    return (float(lowest), float(highest)) if kept else None
 
 
 def rounded_to_add_up(points: Column) -> Column:

@@ -17,7 +17,8 @@ _FEWEST_TO_CONVERT = 3  # checks that can place an observed range on the staff's
 _UNCLEAR = (
     "the staff's marks in this assignment are far from the peers'. Correct any that is mistyped. If they are on "
     "another scale, state it, as with `staff_max` in the assignments table. Otherwise give each a `reason` in "
-    "the staff table: check for an honest mark of quality, or another such as late"
+    "the staff table: check for an honest mark of quality, or another such as late. "
+    "If you have marked only one or two, marking more may settle it"
 )
 _CONFIRM = "Correct it, or give it a `reason` in the staff table: check if it is an honest mark of quality"
 _STRAY = f"its staff mark is so far from its other marks that it may be mistyped or a penalty. {_CONFIRM}"

@@ -13,6 +13,7 @@ FAR = 1.5  # times below or above the peers. Halved marks nearly always are, and
 SLIPPED = 5  # times below the peers: more likely a slipped digit than a judgement
 BEYOND = 2  # times the peers' top score, where no scale says that a mark is too high
 NOTABLE = 0.1  # of the scale: a smaller gap is never far, whatever the ratio
+FEW_MARKS, A_CLASS = 2, 10  # so few marks cannot show that a gap is the level of so many submissions
 PRIOR_MARKS = 1  # how many marks that match the peers a usual ratio starts from
 OUTLIER = 6  # standard deviations of the other marks' gaps, which have heavy tails
 USUAL_GAP, ITS_WEIGHT = 0.1, 2  # that deviation before any mark is seen, and as how many marks it counts
@@ -25,6 +26,7 @@ class MarksAndPeers:
     mark: Floats
     mean: Floats  # of the reviews
     expected: Floats  # their mean without bottom scores, which often stand for reviews never done
+    lowest: Floats
     highest: Floats
     span: Floats  # the points from no marks to full marks
 
@@ -38,7 +40,8 @@ class MarksAndPeers:
         width = np.where(scales.max > zero, scales.max - zero, 1)
         of = course.items.assignment[item]
         share = (scales.min[of] + score * (scales.max - scales.min)[of] - zero[of]) / width[of]
-        highest = np.full(size, np.nan)
+        lowest, highest = np.full((2, size), np.nan)
+        np.fmin.at(lowest, item, share)
         np.fmax.at(highest, item, share)
         mean = group_mean(item, share, size)
         expected = group_mean(item, share, size, (share > 0).astype(float), empty=mean)
@@ -47,7 +50,8 @@ class MarksAndPeers:
         low = np.where(scales.unscaled, zero, scales.staff_min)[of]
         span = np.where(scales.unscaled, width, scales.staff_max - scales.staff_min)[of]
         span = np.where(span > 0, span, 1)
-        return cls((marks.points - low) / span, mean[marks.item], expected[marks.item], highest[marks.item], span)
+        item = marks.item
+        return cls((marks.points - low) / span, mean[item], expected[item], lowest[item], highest[item], span)
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ def judge(course: Course, view: MarksAndPeers) -> Ints:
         Kind.UNSTATED,
     )
     doubted = _doubted_assignments(view, kind, assignment, len(course.assignments))[assignment]
+    doubted |= _uncorroborated(view, kind) and np.count_nonzero(course.review_count) >= A_CLASS
     kind = np.where(doubted & np.isin(kind, (Kind.UNSTATED, Kind.STRAY)), Kind.UNCLEAR, kind)
     unstated = kind == Kind.UNSTATED
     return np.select([unstated & own_work & _outliers(view, kind), unstated], [Kind.STRAY, Kind.CHECK], kind)
@@ -115,6 +120,15 @@ def _doubted_assignments(view: MarksAndPeers, kind: Ints, assignment: Ints, size
 
     usual = for_comparison(confirmed.marks, unstated.marks) / for_comparison(confirmed.expected, unstated.expected)
     return unstated.far(usual) | ((strays.count > 0) & (strays.count >= unstated.count + confirmed.count))
+
+
+def _uncorroborated(view: MarksAndPeers, kind: Ints) -> bool:
+    """Whether the course's only checks would be one or two unexplained marks that lie well outside their reviews."""
+    reviewed = ~np.isnan(view.mean)
+    beyond = (view.mark - view.mark.clip(view.lowest, view.highest))[reviewed & (kind == Kind.UNSTATED)]
+    if (kind[reviewed] == Kind.CHECK).any() or not 0 < len(beyond) <= FEW_MARKS:
+        return False
+    return abs(beyond.mean()) > NOTABLE
 
 
 def _outliers(view: MarksAndPeers, kind: Ints) -> Bools:

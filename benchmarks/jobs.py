@@ -15,9 +15,9 @@ import sources
 from measuring import command, serving
 
 import peerage
-from peerage.gradebook.uploads.formats import LAYOUTS
+from peerage.gradebook.uploads.formats import UPLOAD_FORMATS
 from peerage.methods import METHODS
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 POLARS = """
 import sys, polars as pl
@@ -131,7 +131,7 @@ def _shared(call):
         **{f"method:{method}": grade(method) for method in METHODS},
         **{f"import:{each.__name__}": importing(Case.source, each) for each in sources.TABLES + sources.EXPORTS},
         **{f"import:{each.__name__}": importing(Case.site, each) for each in sources.SITES},
-        **{f"export:{layout}": export(to=layout) for layout in [*LAYOUTS, "plain"]},
+        **{f"export:{layout}": export(to=layout) for layout in [*UPLOAD_FORMATS, "plain"]},
         "export:xlsx": export("upload.xlsx"),
         "export:template": lambda case: export(template=_canvas_download(case))(case),
         "release": lambda case: call("release", case.course, method="mean"),
@@ -188,7 +188,7 @@ _WORK = _page("work", assignment="assignment", submission="submission")
 JOBS = {
     "library": _shared(_library)
     | {
-        "read": lambda case: partial(read_course, case.course),
+        "read": lambda case: lambda: LoadedCourse.open(case.course).course,
         "compare": lambda case: _library("compare", case.course, ["auto", "hamer"], jobs=1),
     },
     "command": _shared(_command)

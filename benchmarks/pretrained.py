@@ -12,13 +12,13 @@ import numpy as np
 import peerage
 from peerage.course.arrays import group_mean
 from peerage.methods import Context, create
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 SPLITS = 16
 
 
 def warm():
-    course, method = read_course(peerage.simulate().tables), create("resan-pretrained")
+    course, method = LoadedCourse.open(peerage.simulate().tables).course, create("resan-pretrained")
     seconds = timeit.repeat(lambda: method.fit(course, Context()), number=1, repeat=21)[1:]
     print(f"warm prediction for 500 students: {1000 * np.median(seconds):.1f} ms")
 
@@ -36,7 +36,7 @@ def log_errors(course, rng):
 
 
 def averaged(folder):
-    courses = [read_course(path.parent) for path in sorted(folder.glob("*/staff.csv"))]
+    courses = [LoadedCourse.open(path.parent).course for path in sorted(folder.glob("*/staff.csv"))]
     courses, rng = [course for course in courses if np.isfinite(course.staff).sum() >= 40], np.random.default_rng(0)
     logs = np.array([np.mean([log_errors(course, rng) for course in courses], axis=0) for _ in range(SPLITS)])
     print(f"auto's own spread between splits: {logs[:, 0].std(ddof=1):.1%}")

@@ -9,7 +9,7 @@ import polars as pl
 from measuring import cost
 
 from peerage.course.build import build_course
-from peerage.store import Sources
+from peerage.store import LoadedCourse
 
 REVIEWS_EACH = 4
 REPEATS = 9
@@ -25,10 +25,10 @@ def write_reviews(path, rows):
 
 
 def main(path):
-    tables = Sources.find(path).read()
+    tables = LoadedCourse.open(path).tables
     steps = {
         "polars.read_csv": lambda: pl.read_csv(path),
-        "read and validate each cell": lambda: Sources.find(path).read(),
+        "read and validate each cell": lambda: LoadedCourse.open(path).tables,
         "build the course": lambda: build_course(tables),
     }
     best = {name: min(cost(step).processor for _ in range(REPEATS)) for name, step in steps.items()}

@@ -11,7 +11,7 @@ from measuring import command, cost
 
 import peerage
 from peerage.methods import Context, create
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 REPEATS = 3
 
@@ -24,7 +24,10 @@ def grade(scratch, cache):
 
 def main(scratch):
     truth = peerage.simulate(scratch / "course", students=500, reviews=3, staff=0.1).truth
-    course, method = read_course(scratch / "course"), create("resan", resan_twin.SHAPE | resan_twin.TRAINING)
+    course, method = (
+        LoadedCourse.open(scratch / "course").course,
+        create("resan", resan_twin.SHAPE | resan_twin.TRAINING),
+    )
     if method != create("resan"):
         raise SystemExit("The twin's settings are not resan's defaults, which the command runs with.")
 

@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch_geometric.nn import GATv2Conv
 from torch_geometric.utils import scatter
 
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 SELF, TIE, AUTHOR, OWN_WORK, GRADER, GRADED_WORK = RELATIONS = range(6)
 SHAPE = {"layers": 2, "heads": 1, "hidden": 64, "dropout": 0.5}
@@ -104,5 +104,5 @@ def fit(course):
 
 
 if __name__ == "__main__":
-    course = read_course(Path(sys.argv[1]))
+    course = LoadedCourse.open(Path(sys.argv[1])).course
     pl.DataFrame({"submission": course.items.name, "grade": course.to_points(fit(course))}).write_csv(sys.argv[2])

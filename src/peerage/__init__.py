@@ -62,6 +62,8 @@ def __getattr__(name: str) -> object:
         from importlib.metadata import version
 
         return version(__name__)
+    if name == "simulation":  # for `peerage.simulation.DEMO`
+        return import_module(".simulation", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'peerage' has no attribute {name!r}")
     return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -13,7 +13,7 @@ from peerage.evaluation import fits
 from peerage.evaluation.metrics import difference, score
 from peerage.evaluation.offset import MeanPlusOffset
 from peerage.evaluation.splits import AnswerKey
-from peerage.store import Sources
+from peerage.store import LoadedCourse
 
 # Peers give 2, 4, 6, 8 and staff give 3, 7, 5, 8, out of 10.
 SMALL = {
@@ -37,7 +37,7 @@ class Broken(peerage.Method, frozen=True):
 
 
 def key_of(source, **options):
-    return AnswerKey(Sources.find(source).read(), **options)
+    return AnswerKey(LoadedCourse.open(source, **options))
 
 
 @pytest.fixture

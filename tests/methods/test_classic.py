@@ -8,7 +8,7 @@ from support import by, matrix
 import peerage
 from peerage.methods import Context, create
 from peerage.simulation import Scenario, generate
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 TEN = pl.DataFrame({"assignment": ["hw"], "min": 0, "max": 10})
 TABLE_II = {"reviews": matrix("10 9 10 8 | 7 6 8 7 | 7 - 2 4 | 6 7 3 3"), "assignments": TEN}
@@ -47,7 +47,7 @@ def test_known_answers(method, course, settings, grades):
 
 def test_pg1_has_the_known_posterior():
     priors = {"quality_mean": 0.6, "quality_spread": 0.2, "bias_spread": 0.1, "shape": 2, "noise": 0.02**0.5}
-    estimate = create("pg1", priors | {"sweeps": 6000}).fit(read_course(TABLE_II), Context())
+    estimate = create("pg1", priors | {"sweeps": 6000}).fit(LoadedCourse.open(TABLE_II).course, Context())
     assert 10 * estimate.grade == pytest.approx([8.77, 6.68, 4.99, 4.88], abs=0.05)
     assert 10 * (estimate.high - estimate.low) / 3.29 == pytest.approx([0.71, 0.78, 0.87, 0.80], abs=0.03)
 

@@ -10,7 +10,7 @@ from support import COURSES, by, needs_real_courses, write_course
 
 import peerage
 from peerage.methods import METHODS, Context, create
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
@@ -104,13 +104,13 @@ def test_row_order_changes_nothing(method):
 
 
 def test_the_course_cannot_be_changed_by_a_fit(method):
-    course = read_course(small_course())
+    course = LoadedCourse.open(small_course()).course
     create(method).fit(course, Context())
     with pytest.raises(ValueError, match="read-only"):
         course.reviews.score[0] = 0
     with pytest.raises(dataclasses.FrozenInstanceError):
         course.reviews = None
-    np.testing.assert_array_equal(course.peer_mean, read_course(small_course()).peer_mean)
+    np.testing.assert_array_equal(course.peer_mean, LoadedCourse.open(small_course()).course.peer_mean)
 
 
 def test_a_result_can_start_the_next_run(method):

@@ -9,7 +9,7 @@ import peerage
 from peerage.methods import Context, create
 from peerage.methods.classic import iterative
 from peerage.simulation import Scenario, generate
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 TABLE_II = matrix("10 9 10 8 | 7 6 8 7 | 7 - 2 4 | 6 7 3 3")
 DOUBTS_C = matrix("9 8 2 7 | 7 8 1 5 | 3 4 10 6 | 5 4 10 2")
@@ -64,11 +64,13 @@ def test_sections_start_from_their_own_category_and_combine_by_weight():
 @pytest.mark.parametrize("start", ["formative", "calibration", "previous", "category", "sections"])
 def test_a_start_runs_on_a_term_that_has_what_it_needs_and_is_refused_elsewhere(start):
     shape = {"assignments": 3, "categories": 2, "rounds": 2, "criteria": 4, "criterion_categories": 2}
-    course = read_course(generate(Scenario(students=12, calibration=3, missing=0.2, team_size=2, **shape)).tables)
+    course = LoadedCourse.open(
+        generate(Scenario(students=12, calibration=3, missing=0.2, team_size=2, **shape)).tables
+    ).course
     for method in (create(name, {"start": start}) for name in ("hamer", "lauw")):
         assert np.isfinite(method.fit(course, Context()).grade[course.review_count > 0]).all()
         with pytest.raises(peerage.PeerageError, match=f"start={start} needs"):
-            method.fit(read_course(term(TABLE_II)), Context())
+            method.fit(LoadedCourse.open(term(TABLE_II)).course, Context())
 
 
 @pytest.mark.parametrize(
@@ -80,12 +82,12 @@ def test_a_start_runs_on_a_term_that_has_what_it_needs_and_is_refused_elsewhere(
     ],
 )
 def test_the_supervised_forms(method, settings, expected):
-    course = read_course(term(TABLE_II) | {"staff": staff(9, 7, 5, 4)})
+    course = LoadedCourse.open(term(TABLE_II) | {"staff": staff(9, 7, 5, 4)}).course
     assert create(method, settings).against_staff(course) == pytest.approx(expected, abs=6e-4)
 
 
 def test_the_shortcut_for_large_tasks_reaches_the_same_grades_sooner(monkeypatch):
-    course = read_course(generate(Scenario(students=2000)).tables)
+    course = LoadedCourse.open(generate(Scenario(students=2000)).tables).course
     plain = create("hamer").fit(course, Context())
     monkeypatch.setattr(iterative, "_LARGE", 0)
     quick = create("hamer").fit(course, Context())

@@ -5,7 +5,7 @@ from support import write_course
 
 from peerage.course.build import build_course
 from peerage.methods.neural.network import new_network
-from peerage.store import Sources
+from peerage.store import LoadedCourse
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def course(tmp_path_factory):
         relations="student,other,weight|a,c,2|b,d,-1|a,d,2",
         staff="submission,score|w1,8|w2,3|w4,5",
     )
-    return build_course(Sources.find(folder).read(), scale=(0, 10), count_self=True)
+    return build_course(LoadedCourse.open(folder).tables, scale=(0, 10), count_self=True)
 
 
 @pytest.fixture(scope="session", params=[(1, 1), (2, 2), (3, 1)], ids="layers, heads = {}".format)

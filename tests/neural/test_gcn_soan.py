@@ -8,7 +8,7 @@ import peerage
 from peerage.methods import Context
 from peerage.methods.neural.gcn_soan import Convolution, GcnSoan, field_of, grades
 from peerage.methods.neural.graph import Relation, build_graph
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 
 def test_three_layers_with_social_edges_against_dense_matrices(course):
@@ -32,7 +32,7 @@ def test_three_layers_with_social_edges_against_dense_matrices(course):
 
 def test_the_default_network_is_the_best_sigmoid_of_the_mean_score(tmp_path):
     peerage.simulate(tmp_path, students=200, staff=0.2, leniency=0.1)
-    course = read_course(tmp_path)
+    course = LoadedCourse.open(tmp_path).course
     grade, mean, shown = GcnSoan().fit(course, Context()).grade, course.peer_mean, np.isfinite(course.staff)
     assert logit(grade) == pytest.approx(np.polyval(np.polyfit(mean, logit(grade), 1), mean), abs=1e-4)
     (slope, offset), _ = curve_fit(lambda x, a, c: expit(a * x + c), mean[shown], course.staff[shown])

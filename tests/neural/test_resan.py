@@ -5,13 +5,13 @@ import pytest
 import peerage
 from peerage.methods import Context, create
 from peerage.methods.neural.resan import Resan
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 
 def simulated(folder, **scenario):
     """A course with every staff grade, the same with only every fifth, and which ones are hidden."""
     peerage.simulate(folder, **{"students": 200, "staff": 1} | scenario)
-    course = read_course(folder)
+    course = LoadedCourse.open(folder).course
     hidden = np.arange(len(course.items)) % 5 > 0
     return course, course.showing_staff(~hidden), hidden
 

@@ -7,7 +7,7 @@ import peerage
 from peerage.methods import Context
 from peerage.methods.neural import resan, search
 from peerage.methods.neural.resan import Resan
-from peerage.store import read_course
+from peerage.store import LoadedCourse
 
 STAFF = np.linspace(0, 1, 10)
 
@@ -47,7 +47,7 @@ def test_the_seed_decides_the_trials():
 
 def test_resan_trains_without_the_held_out_grades_and_then_with_the_settings_that_it_names(tmp_path, monkeypatch):
     peerage.simulate(tmp_path, students=30, staff=0.5, noise=0.02)
-    course = read_course(tmp_path)
+    course = LoadedCourse.open(tmp_path).course
     monkeypatch.setattr(search, "TABLE_3", {"rate": (0.01, 0.02)})
     shown, examples_of = [], resan.examples_of
 

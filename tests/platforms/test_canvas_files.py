@@ -6,7 +6,7 @@ from support import by, write_course
 
 import peerage
 from peerage import PeerageError
-from peerage.store import Sources
+from peerage.store import LoadedCourse
 
 NAMES = "State,Assessor,Assessee"
 REPORT = "Student Name,Grader Name,Grade Assigned,Grade Average,Submission Comments,Comments for Criteria #1"
@@ -64,7 +64,7 @@ def test_ids_beat_names_and_the_scripts_other_files_add_to_them(export):
         1,2.0,completed,Sam,Sam,8,8,Good,Thanks|1,3,completed,User Not Found,Sam,6,6,,|2,1,completed,Sam,Sam,5,5,,""",
         given_score="user_id,Name,Score,GradingWorkflowState|1,Sam,9,graded|2,Sam,,submitted",
     )
-    tables = Sources.find(path).read()
+    tables = LoadedCourse.open(path).tables
     assert grades(peerage.grade(path, "mean")) == {"1": 7, "2": 5}
     assert by(tables["authors"].rows, "student", "platform_grade") == {"1": 9, "2": None}
     assert by(tables["students"].rows, "canvas_id", "left") == {"1": None, "2": None, "3": True}
@@ -116,7 +116,7 @@ def test_saved_again_by_a_european_spreadsheet(tmp_path):
 
 def test_the_calculators_report(export):
     path = export(f'{REPORT}|"Doe, Jo",r1,8,9,,Clear,Short|"Doe,\u00a0Jo",r2,10,9|"Doe, Jo",r3,,9,Sorry|B,r1,,')
-    tables = Sources.find(path).read()
+    tables = LoadedCourse.open(path).tables
     assert grades(peerage.grade(path, "mean")) == {"Doe, Jo": 9, "B": None}
     assert tables["reviews"].rows["comment"].to_list() == ["Clear\nShort", None, "Sorry", None]
     assert tables["authors"].rows["platform_grade"].to_list() == [9, None]

@@ -7,12 +7,11 @@ from bs4 import BeautifulSoup
 from support import run, write_course
 
 import peerage
-from peerage.course.tables import Remarks
 from peerage.evaluation.splits import AnswerKey
 from peerage.evaluation.trust import measure_trust
 from peerage.methods import create
 from peerage.report import charts, details, overview
-from peerage.store import Sources
+from peerage.store import LoadedCourse
 
 REVIEWS = "grader,submission,score|r1,A,8|r2,A,10|r3,A,|r1,B,"
 
@@ -37,7 +36,7 @@ def lenient_class(size):
 
 
 def trust_in(tables, method):
-    return measure_trust(AnswerKey(Sources.find(tables).read(Remarks()), (0, 100)), create(method))
+    return measure_trust(AnswerKey(LoadedCourse.open(tables, scale=(0, 100))), create(method))
 
 
 def test_the_report_comes_with_the_tables_and_never_outlives_them(tmp_path):

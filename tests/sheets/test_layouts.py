@@ -1,11 +1,13 @@
 """Every layout of the same four reviews gives the same grades."""
 
 import pytest
+import tomlkit
 from support import by, run
 
 import peerage
 from peerage.course.reading import UnclearColumns
-from peerage.store import Sources, update_config
+from peerage.store import LoadedCourse
+from peerage.store.config import without_choices
 
 # ann gives Team A 3 + 4 and Team B 2 + 2; bob gives Team A 5 + 4 and Team B 1 + 2.
 GRADES = {"Team A": 8, "Team B": 3.5}
@@ -63,9 +65,9 @@ def test_a_layout_is_recognised_and_its_reading_can_be_stored(tmp_path, name):
     (reading,) = result.readings
     assert (grades(result), reading.layout) == (pytest.approx(GRADES), name.partition(",")[0])
     assert str(reading) in result.messages
-    recognised = Sources.find(tmp_path).read()["reviews"]
-    update_config(tmp_path, **reading.choices)
-    assert Sources.find(tmp_path).read()["reviews"].rows.equals(recognised.rows)
+    recognised = LoadedCourse.open(tmp_path).tables["reviews"]
+    (tmp_path / "peerage.toml").write_text(tomlkit.dumps(reading.choices))
+    assert LoadedCourse.open(tmp_path).tables["reviews"].rows.equals(recognised.rows)
 
 
 @pytest.mark.parametrize(
@@ -164,14 +166,11 @@ def test_criteria_in_headers_match_the_rubrics(tmp_path):
     assert grades(peerage.grade(tmp_path, "mean")) == {"A": 10}
 
 
-def test_storing_choices_keeps_the_rest_of_the_file(tmp_path):
-    path = write(tmp_path / "peerage.toml", '# Mine|method = "mean"||[columns]|staff.score = "Old"  # the TA\'s')
-    update_config(tmp_path, layout="long", columns={"grader": "Who", "staff.score": "New"})
+def test_stored_choices_are_added_to_and_removed_without_the_rest_of_the_file(tmp_path):
+    path = write(tmp_path / "peerage.toml", '# Mine|method = "mean"||[columns]|staff.score = "Old"|grader = "Who"')
     write(tmp_path / "reviews.csv", "Who,Author,Mark|ann,A,1|ann,B,2")
     write(tmp_path / "staff.csv", "Author,Old,New|A,1,2")
-    assert grades(peerage.grade(tmp_path)) == {"A": 2, "B": 2}
-    stored = path.read_text()
-    assert "# Mine" in stored and "# the TA's" in stored
+    assert grades(peerage.grade(tmp_path, columns={"staff.score": "New"})) == {"A": 2, "B": 2}
     with pytest.raises(peerage.PeerageError, match="gradr"):
-        update_config(tmp_path, columns={"gradr": "Who"})
-    assert path.read_text() == stored
+        peerage.grade(tmp_path, columns={"gradr": "Who"})
+    assert without_choices(path.read_bytes()).split() == b'# Mine method = "mean"'.split()

@@ -16,9 +16,9 @@ from peerage.course.tables import Table
 from peerage.sheets import limits
 from peerage.sheets.choices import Choices
 from peerage.sheets.files import read_grid
+from peerage.sheets.writing import write_csv
 from peerage.store import sources as folder
 from peerage.store.sources import read_table
-from peerage.store.writing import write_csv
 
 ROWS = [["grader", "submission", "score"], ["José", "Zoë", 8.5], ["Ann", "Zoë", 7.5], ["Ann", "007", 3]]
 GRADES = {"Zoë": 8, "007": 3}

@@ -10,7 +10,7 @@ from support import by, write_course
 import peerage
 from peerage.store.edits import Work, set_aside, set_scale, set_staff_grade
 from peerage.store.journal import Conflict
-from peerage.web.app import store
+from peerage.store.snapshot import Snapshot
 from peerage.web.app.workspace import Workspace
 
 REVIEWS = "grader,submission,score|a,w1,4|b,w1,6|a,w2,7|b,w2,9"
@@ -19,6 +19,17 @@ W1, W2 = Work("assignment", "w1"), Work("assignment", "w2")
 
 def grades(folder):
     return by(peerage.grade(folder, "mean").grades, "submission", "grade")
+
+
+def edit(folder, change, *arguments):
+    snapshot = Snapshot.of(folder)
+    snapshot.leading_to(change(snapshot, *arguments)).commit()
+
+
+def in_the_app(workspace, change, *arguments):
+    with workspace.turn():
+        snapshot = workspace.graded().snapshot
+        workspace.save(snapshot, change(snapshot, *arguments), "Edited")
 
 
 @pytest.fixture
@@ -48,42 +59,42 @@ def course(tmp_path):
 )
 def test_a_text_file_keeps_its_dialect_and_its_other_rows(course, name, encoding, before, after):
     (course / name).write_bytes(before.encode(encoding))
-    set_staff_grade(course, W1, 5.5)
+    edit(course, set_staff_grade, W1, 5.5)
     assert (course / name).read_bytes() == after.encode(encoding)
     assert grades(course)["w1"] == 5.5
 
 
 def test_removing_a_mark_keeps_the_owners_remark(course):
     write_course(course, staff="submission,score,remark|w1,4,late|w2,7,")
-    set_staff_grade(course, W1, None)
-    set_staff_grade(course, W2, None)
+    edit(course, set_staff_grade, W1, None)
+    edit(course, set_staff_grade, W2, None)
     assert (course / "staff.csv").read_text() == "submission,score,remark\nw1,,late\n"
 
 
 def test_a_review_is_set_aside_and_counted_again(tmp_path):
     folder = write_course(tmp_path, reviews="Reviewer,Author,Style,Depth,Section|a,w1,1,3,B|b,w1,2,4,C")
-    set_aside(folder, W1, "a", "=copied")
+    edit(folder, set_aside, W1, "a", "=copied")
     lines = ["Reviewer,Author,Style,Depth,Section,excluded", "a,w1,1,3,B,'=copied", "b,w1,2,4,C,"]
     assert (folder / "reviews.csv").read_text().splitlines() == lines
     assert grades(folder) == {"w1": 6}
-    set_aside(folder, W1, "a", None)
+    edit(folder, set_aside, W1, "a", None)
     assert grades(folder) == {"w1": 5}
     with pytest.raises(peerage.PeerageError, match="would not read back"):
-        set_aside(folder, W1, "a", "no")
+        edit(folder, set_aside, W1, "a", "no")
 
 
 def test_a_mark_names_its_assignment_and_round(tmp_path):
     reviews = "assignment,round,grader,submission,score|e1,1,a,w1,3|e1,2,a,w1,5|e2,1,a,w1,9"
     folder = write_course(tmp_path, reviews=reviews, staff="assignment,round,submission,score|e1,1,w1,4")
-    set_staff_grade(folder, Work("e1", "w1", "2"), 6)
+    edit(folder, set_staff_grade, Work("e1", "w1", "2"), 6)
     assert (folder / "staff.csv").read_text().splitlines()[1:] == ["e1,1,w1,4", "e1,2,w1,6"]
-    set_scale(folder, "e2", (0, 10))
+    edit(folder, set_scale, "e2", (0, 10))
     assert (folder / "assignments.csv").read_text() == "assignment,min,max\ne1,,\ne2,0,10\n"
 
 
 def test_a_teams_mark_under_a_members_id_is_the_one_changed(course):
     write_course(course, authors="submission,student|w1,x|w1,y|w2,z", staff="submission,score|y,4")
-    set_staff_grade(course, Workspace(course).graded().submission("assignment", "w1").work, 5)
+    edit(course, set_staff_grade, Workspace(course).graded().submission("assignment", "w1").work, 5)
     assert (course / "staff.csv").read_text() == "submission,score\ny,5\n"
 
 
@@ -114,43 +125,41 @@ def matrix_with_choices(folder):
 @pytest.mark.parametrize("lay_out", [workbook, parquet, matrix_with_choices])
 def test_other_tables_become_csv_with_a_backup_and_undo_restores_them(tmp_path, lay_out):
     lay_out(tmp_path)
-    before, workspace = store.snapshot(tmp_path), Workspace(tmp_path)
-    with workspace.changing("Set aside") as draft:
-        set_aside(draft, W1, "a", "rude")
+    before, workspace = Snapshot.of(tmp_path).files, Workspace(tmp_path)
+    in_the_app(workspace, set_aside, W1, "a", "rude")
     assert grades(tmp_path) == {"w1": 6, "w2": 8}
     assert pl.read_csv(tmp_path / "reviews.csv")["Room"].to_list() == ["R1", "R2"]
     (original,) = tmp_path.glob("backups/*/reviews.*")
     assert original.read_bytes() == before[original.name]
     workspace.undo(workspace.changes[-1].key)
-    assert store.snapshot(tmp_path) == before
+    assert Snapshot.of(tmp_path).files == before
 
 
 def test_a_file_saved_during_an_edit_is_not_overwritten(course):
-    with pytest.raises(Conflict), store.changing(course) as draft:
-        set_staff_grade(draft.folder, W1, 5)
-        write_course(course, staff="submission,score|w2,7")
+    snapshot = Snapshot.of(course)
+    write_course(course, staff="submission,score|w2,7")
+    with pytest.raises(Conflict, match="changed meanwhile"):
+        snapshot.leading_to(set_staff_grade(snapshot, W1, 5)).commit()
     assert (course / "staff.csv").read_text() == "submission,score\nw2,7\n"
 
 
 def test_a_file_that_is_open_in_a_spreadsheet_is_left_alone(course):
     (course / ".~lock.reviews.csv#").touch()
-    with pytest.raises(Conflict, match="open in a spreadsheet"), store.changing(course) as draft:
-        set_aside(draft.folder, W1, "a", "rude")
+    with pytest.raises(Conflict, match="open in a spreadsheet"):
+        edit(course, set_aside, W1, "a", "rude")
 
 
 def test_a_private_linked_file_stays_private_and_linked(course, tmp_path):
     real = write_course(tmp_path, marks="submission,score") / "marks.csv"
     real.chmod(0o600)
     (course / "staff.csv").symlink_to(real)
-    with store.changing(course) as draft:
-        set_staff_grade(draft.folder, W1, 5)
+    edit(course, set_staff_grade, W1, 5)
     assert (real.read_text(), real.stat().st_mode & 0o777) == ("submission,score\nw1,5\n", 0o600)
 
 
 def test_writers_take_turns(course):
     def mark(number):
-        with Workspace(course).changing("Marked") as draft:
-            set_staff_grade(draft, Work("assignment", f"n{number}"), number)
+        in_the_app(Workspace(course), set_staff_grade, Work("assignment", f"n{number}"), number)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(mark, range(4, 8)))

@@ -24,8 +24,9 @@ REVIEWS = "assignment,grader,submission,score|e1,a,b,4|e1,b,a,6|e1,c,a,7|e1,a,c,
 
 def edit(place):
     workspace = Workspace(place / "course")
-    with workspace.scratch, workspace.changing("Set aside") as draft:
-        set_aside(draft, Work("e1", "a"), "b", "rude")
+    with workspace.scratch, workspace.turn():
+        snapshot = workspace.graded().snapshot
+        workspace.save(snapshot, set_aside(snapshot, Work("e1", "a"), "b", "rude"), "Set aside")
 
 
 WRITES = {

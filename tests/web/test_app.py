@@ -1,6 +1,7 @@
 """The app's pages and guards, through forms as a browser would send them."""
 
 import io
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -9,9 +10,10 @@ from starlette.testclient import TestClient
 from support import by, run, write_course
 
 import peerage
+from peerage.sheets.columns import understand
+from peerage.store.snapshot import Snapshot
 from peerage.web.app.guard import Guard
 from peerage.web.app.server import create_app
-from peerage.web.app.wording import for_the_app
 from peerage.web.app.workspace import Workspace
 
 REVIEWS = "grader,submission,score,comment|b,a,41.5,sparse|c,a,63.5,fine|a,b,70,|c,b,90,|a,c,55,|b,c,65,"
@@ -94,7 +96,7 @@ def test_bad_requests_get_a_page_that_says_so(tab):
         400,
         422,
     ]
-    assert tab.open("download?shelf=..&name=reviews.csv").status == 422
+    assert tab.open("download?temp=..&name=reviews.csv").status == 422
     assert tab.client.get("mark?assignment=Essay&submission=a").status_code == 405
 
 
@@ -203,11 +205,6 @@ def test_the_gradebook_is_filled_in_and_released_only_as_previewed(tab, folder):
     assert by(peerage.grade(folder).grades, "submission", "grade")["a"] == 63.5
 
 
-def test_messages_name_controls_in_place_of_options():
-    message = 'Refresh that with --assignment "Week 1", or use --replace.'
-    assert for_the_app(message) == "Refresh that with Week 1 as “Assignment”, or use “Replace”."
-
-
 def test_the_command_keeps_the_app_on_loopback_and_the_api_from_courses(folder, capsys):
     assert run("serve", folder, "--host", "127.0.0.1") == 2 and "--host is for --api" in capsys.readouterr().err
     assert run("serve", folder, "--api") == 2 and "no access" in capsys.readouterr().err
@@ -252,3 +249,16 @@ def test_markers_marks_are_overruled_and_never_overwritten(tab, folder):
     assert staff(folder) == {"a": 70}
     appealed.send("#mark", remove="")
     assert staff(folder) == {"a": 55}
+
+
+def test_a_mark_looks_at_the_folder_once_and_reads_each_table_once(tab, folder):
+    write_course(folder, staff="submission,score|b,75")
+    page = tab.open(WORK)
+    tab.client.follow_redirects = False
+    with (
+        patch.object(Snapshot, "of", wraps=Snapshot.of) as snapshots,
+        patch("peerage.sheets.tables.understand", wraps=understand) as tables,
+    ):
+        assert page.send("#mark", score="50").status == 303
+    assert snapshots.call_count == 1
+    assert sorted(call.args[0] for call in tables.call_args_list) == ["assignments", "reviews", "staff"]

@@ -10,16 +10,16 @@ from ..advice.allocation.dealing import allocate_reviews
 from ..advice.allocation.pool import gather_pool, name_tables, next_assignment
 from ..course.errors import PeerageError
 from ..course.remedies import Message, Option
-from ..course.tables import COLUMNS, Table, Tables
+from ..course.tables import Table, Tables
+from ..grading.run import grade_loaded
+from ..methods import DEFAULT, create
 from ..sheets.columns import typed_table
 from ..sheets.files import read_cells
-from ..sheets.formulas import unguarded
-from ..store import Source, Sources, write_tables
-from ..store.config import Config, read_config
-from ..store.journal import locked
-from ..store.sources import tables_in
-from .arguments import checked_seed
-from .grade import grade
+from ..sheets.writing import as_csv, unguarded
+from ..store import LoadedCourse, Source
+from ..store.folder import tables_in
+from ..store.loaded import course_folder
+from ..store.transaction import Transaction, read_files
 
 FILE = "allocation.csv"
 HEADER = ("assignment", "grader", "submission")
@@ -43,63 +43,55 @@ def allocate(
     With `out`, the rows are added to that folder's `allocation.csv`. `tell` receives what was assumed and which
     preferences could not be met. Bad input or an impossible request raises `PeerageError`, and nothing is written.
     """
-    sources = _find(source, authors=authors, relations=relations, initial=initial)
-    seed = checked_seed(sources.config.seed if seed is None else seed)
+    loaded = LoadedCourse.open(_named(source), authors=authors, relations=relations, initial=initial, seed=seed)
+    if loaded.sources.keys().isdisjoint({"authors", "students", "reviews"}):
+        raise PeerageError("Allocating needs a table of `authors` or `students`.")
     if reviews < 1:
         raise PeerageError(f"{Option('reviews')} must be at least 1, not {reviews}.")
-    given = sources.read()
-    written = _earlier_rows(out)[1]
+    given = dict(loaded.tables)
+    as_read = read_files(Path(out), [FILE]) if out is not None else {}
+    earlier, written = _earlier_rows(out)
     given.setdefault("allocation", written)
     tables, order = name_tables(given)
     assignment = (assignment or "").strip() or next_assignment(tables, order)
     if out is not None and assignment not in order and "reviews" in given:
-        _refuse_renaming(given["reviews"], Path(out), sources)
+        _refuse_renaming(given["reviews"], Path(out), loaded)
     _refuse_second_allocation(written, assignment)
 
     messages: list[str] = []
     if (tables["reviews"].rows["assignment"] == assignment).any():
         messages.append(f"There are reviews of {assignment} already, and this allocation does not include them.")
-    pool = gather_pool(tables, assignment, _history(tables, sources, messages), messages)
+    pool = gather_pool(tables, assignment, _history(tables, loaded, messages), messages)
     if "initial" in given and not tables["initial"].rows["grader"].is_in(pool.graders.implode()).any():
         messages.append(f"No grader in {tables['initial'].file} is in this class, so everyone counts as typical.")
-    rows = allocate_reviews(pool, reviews, seed, messages).select(pl.lit(assignment).alias("assignment"), pl.all())
+    rows = allocate_reviews(pool, reviews, loaded.config.seed, messages).select(
+        pl.lit(assignment).alias("assignment"), pl.all()
+    )
     if out is not None:
-        with locked(Path(out)):
-            earlier, written = _earlier_rows(out)  # again, since another command may have added to them
-            _refuse_second_allocation(written, assignment)
-            write_tables(out, {FILE: pl.concat([earlier, rows], how="diagonal")})
+        Transaction(Path(out), as_read, {FILE: as_csv(pl.concat([earlier, rows], how="diagonal"))}).commit()
     if tell:
         for message in messages:
             tell(Message(message))
     return rows
 
 
-def _find(source: "Source | Mapping[str, Source]", **replacements: "Source | None") -> Sources:
-    """As `Sources.find`, for a course that need not have reviews."""
-    tables: dict[str, Source]
-    config = Config()
-    if isinstance(source, Mapping):
-        tables = dict(source)
-    elif isinstance(source, str | PathLike) and Path(source).is_dir():
-        tables, config = dict(tables_in(Path(source))), read_config(Path(source))
-    else:
-        cells = read_cells(Path(source)) if isinstance(source, str | PathLike) else source
-        header = {str(name).strip().casefold() for name in getattr(cells, "columns", ())}
-        tables = {"reviews" if "score" in header else "authors" if "submission" in header else "students": source}
-    tables |= {kind: table for kind, table in replacements.items() if table is not None}
-    if tables.keys().isdisjoint({"authors", "students", "reviews"}) or not tables.keys() <= COLUMNS.keys():
-        raise PeerageError(
-            f"Allocating needs a table of `authors` or `students`. A course's tables may only be: {', '.join(COLUMNS)}."
-        )
-    return Sources(tables, config)
+def _named(source: "Source | Mapping[str, Source]") -> "Source | Mapping[str, Source]":
+    """A lone table under the name that its header suggests, since it need not be of reviews."""
+    if isinstance(source, Mapping) or course_folder(source):
+        return source
+    cells = read_cells(Path(source)) if isinstance(source, str | PathLike) else source
+    header = {str(name).strip().casefold() for name in getattr(cells, "columns", ())}
+    return {"reviews" if "score" in header else "authors" if "submission" in header else "students": source}
 
 
-def _history(tables: Tables, sources: Sources, messages: list[str]) -> pl.DataFrame:
+def _history(tables: Tables, loaded: LoadedCourse, messages: list[str]) -> pl.DataFrame:
     """Graders' reputations, oldest first: those given, or else those that the course's reviews earn them."""
     graders = tables["initial"].rows
-    if "initial" not in sources.tables and tables["reviews"].has("score"):
+    if "initial" not in loaded.sources and tables["reviews"].has("score"):
         try:
-            graded = grade({kind: table for kind, table in sources.tables.items() if kind != "allocation"})
+            graded = grade_loaded(
+                loaded.holding({**loaded.tables, "allocation": Table.empty("allocation")}), create(DEFAULT)
+            )
             graders = graded.graders.filter(pl.col("reviews") > 0)
         except PeerageError as error:
             messages.append(
@@ -109,9 +101,9 @@ def _history(tables: Tables, sources: Sources, messages: list[str]) -> pl.DataFr
     return graders.select("grader", "reputation")
 
 
-def _refuse_renaming(reviews: Table, out: Path, sources: Sources) -> None:
+def _refuse_renaming(reviews: Table, out: Path, loaded: LoadedCourse) -> None:
     """Reviews that name no assignment would be read as those of the new one."""
-    if not reviews.has("assignment") and any(path.parent.resolve() == out.resolve() for path in sources.paths):
+    if not reviews.has("assignment") and any(path.parent.resolve() == out.resolve() for path in loaded.paths):
         problem = "these reviews name no assignment, so they would count for the new one. Fill in `assignment`."
         reviews.refuse(reviews.rows, problem)
 
@@ -128,7 +120,7 @@ def _refuse_second_allocation(written: Table, assignment: str) -> None:
 
 def _earlier_rows(out: str | PathLike[str] | None) -> tuple[pl.DataFrame, Table]:
     """The allocation that the folder holds: its cells, with every column that it has, and its typed table."""
-    path = tables_in(Path(out)).get("allocation") if out is not None and Path(out).is_dir() else None
+    path = tables_in(Path(out)).get("allocation") if out is not None else None
     if path is None:
         return pl.DataFrame(), Table.of("allocation")
     if path.name != FILE:

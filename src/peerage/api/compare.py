@@ -7,14 +7,13 @@ import msgspec
 
 from ..course.errors import PeerageError
 from ..course.scales import Scale
-from ..course.tables import Remarks
 from ..evaluation.comparison import BASELINES, Comparison, compare_methods
 from ..evaluation.splits import AnswerKey
-from ..methods import DEFAULT, METHODS, Method, create, installed, name_of
+from ..grading.run import method_for
+from ..methods import METHODS, Method, create, installed, name_of
 from ..methods.base import Progress, silent
-from ..store import Source, Sources, write_tables
-from ..store.config import Config
-from .arguments import checked_scale, checked_seed
+from ..store import LoadedCourse, Source, write_tables
+from ..store.config import Config, only_choices
 
 
 def compare(
@@ -41,16 +40,12 @@ def compare(
     mapping, the keys label them. The default is every installed method. The plain mean and the mean plus the staff's
     offset are always there. `jobs` is joblib's number of workers, and the other arguments are those of `grade`.
     """
-    sources = Sources.find(source, reading, staff=staff, authors=authors, relations=relations)
-    config = sources.config
-    entrants = _entrants([name for name in METHODS if installed(name)] if methods is None else methods, config)
-    seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
-    remarks = Remarks()
-    count_self = config.count_self if count_self is None else count_self
-    key = AnswerKey(sources.read(remarks), scale, count_self, remarks, checked_scale(staff_scale))
-    comparison = compare_methods(key, entrants, shown, splits, seed, jobs, progress)
+    options = {"staff": staff, "authors": authors, "relations": relations, "count_self": count_self, "seed": seed}
+    loaded = LoadedCourse.open(source, scale=scale, staff_scale=staff_scale, **options, **only_choices(reading))
+    entrants = _entrants([name for name in METHODS if installed(name)] if methods is None else methods, loaded.config)
+    comparison = compare_methods(AnswerKey(loaded), entrants, shown, splits, loaded.config.seed, jobs, progress)
     if out is not None:
-        write_tables(out, comparison.files, sources.paths)
+        write_tables(out, comparison.files, loaded.paths)
     return comparison
 
 
@@ -73,13 +68,13 @@ def _from_text(text: str, config: Config) -> Method:
     """Read NAME or NAME:SETTING=VALUE,... The course's own method starts from the settings that the course keeps."""
     name, _, pairs = (part.strip() for part in text.partition(":"))
     name = name.lower()
-    settings = dict(config.settings) if name == (config.method or DEFAULT).lower() else {}
+    settings = {}
     for pair in filter(None, pairs.split(",")):
         setting, equals, value = pair.partition("=")
         if not equals:
             raise PeerageError(f"Give a method's settings as in hamer:variant=sqrt,iterations=50, not {text!r}.")
         settings[setting.strip().replace("-", "_")] = value.strip()
-    return create(BASELINES.get(name, name), settings)
+    return method_for(config, BASELINES.get(name, name), settings)
 
 
 def _label(method: Method) -> str:

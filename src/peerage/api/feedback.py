@@ -1,6 +1,5 @@
 """Tell each student their grades."""
 
-import codecs
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -13,14 +12,15 @@ import polars as pl
 
 from ..course.errors import PeerageError
 from ..course.remedies import Option
-from ..gradebook.book import Release, Standing
+from ..gradebook.book import Release
 from ..gradebook.students import ReviewCredit
 from ..methods.base import Progress, silent
 from ..report.feedback import PAGES, Letter, mail_merge, write_letters
 from ..report.saving import remove_pages, write_page
-from ..sheets.writing import save_csv
-from ..store import Source, Sources, write_files
-from ..store.writing import Writer
+from ..sheets.writing import write_csv
+from ..store import Source, write_files
+from ..store.journal import Writer
+from .release import open_gradebook
 
 TABLE, NOTES = "mail-merge.csv", "mail-merge-notes.csv"
 
@@ -55,22 +55,25 @@ def feedback(
     """
     if smallest_group < 1:
         raise PeerageError(f"{Option('smallest_group')} must be 1 or more, not {smallest_group}.")
-    standing = Standing.of(source, assignments, credit, False, include_held, {**options, "progress": progress})
-    chosen = standing.students.filter(pl.col("assignment").is_in(standing.assignments))
-    rows = chosen.filter(~pl.col("left")).drop_nulls("student")
+    book = open_gradebook(
+        source, {**options, "progress": progress}, assignments=assignments, credit=credit, include_held=include_held
+    )
+    rows = book.chosen.filter(~pl.col("left")).drop_nulls("student")
     if not rows.select(pl.col("submission").is_not_null() | (pl.col("source") == "several")).to_series().any():
         raise PeerageError("No submission is known to be a student's. Add an authors table that says who wrote each.")
     if not (rows["grade"].count() or rows["reviewing"].count()):
-        standing.refuse_if_held()
-    letters, notes = write_letters(standing.result, rows, credit or ReviewCredit(), smallest_group)
+        book.refuse_if_held()
+    letters, notes = write_letters(book.result, rows, credit or ReviewCredit(), smallest_group)
     held = (
-        standing.held()
+        book.held()
         .drop_nulls("student")
         .select(who="student", assignment="assignment", reason="held: " + pl.col("hold"))
     )
-    notes = pl.concat([held.unique(maintain_order=True), notes, _without_a_page(chosen, standing.result.course.roster)])
+    notes = pl.concat(
+        [held.unique(maintain_order=True), notes, _without_a_page(book.chosen, book.result.course.roster)]
+    )
     by_student = {letter.student: letter for letter in letters}
-    done = Feedback(mail_merge(letters, rows, progress), notes, standing.summary(rows, recorded=False), by_student)
+    done = Feedback(mail_merge(letters, rows, progress), notes, book.summary(rows, recorded=False), by_student)
     if out is None:
         return done
 
@@ -79,10 +82,12 @@ def feedback(
         progress("Writing pages", number, len(letters))
 
     writers: dict[str, Writer] = {each.file: partial(page, number, each) for number, each in enumerate(letters, 1)}
-    writers |= {TABLE: partial(_save, done.table), NOTES: partial(_save, notes)}
-    recorded = standing.folder is not None and not draft
-    with standing.recording(rows) if recorded else nullcontext():
-        write_files(out, writers, Sources.find(source).paths)
+    writers |= {
+        name: partial(write_csv, table, for_excel=True) for name, table in {TABLE: done.table, NOTES: notes}.items()
+    }
+    recorded = book.result.loaded.folder is not None and not draft
+    with book.recording(rows) if recorded else nullcontext():
+        write_files(out, writers, book.result.loaded.paths)
     remove_pages([path for path in Path(out).glob(PAGES) if path.name not in writers])
     return replace(done, release=replace(done.release, recorded=recorded))
 
@@ -97,9 +102,3 @@ def _without_a_page(chosen: pl.DataFrame, roster: pl.DataFrame) -> pl.DataFrame:
     }
     notes = (rows.select("student", "assignment", reason=pl.lit(reason)) for reason, rows in cases.items())
     return pl.concat(notes).rename({"student": "who"})
-
-
-def _save(table: pl.DataFrame, file: IO[bytes]) -> None:
-    file.write(codecs.BOM_UTF8)  # without which Excel misreads accents
-    file.flush()
-    save_csv(table, False, file)

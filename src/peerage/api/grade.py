@@ -1,29 +1,18 @@
 """Grade a course."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
-import msgspec
-import numpy as np
-import polars as pl
-
-from .. import methods
-from ..course.build import build_course
-from ..course.model import Course
 from ..course.scales import Scale
-from ..course.tables import Remarks, Table
 from ..grading.result import Result
-from ..grading.tables import tabulate
-from ..methods import Context, History, Method
+from ..grading.run import grade_loaded, method_for
+from ..methods import Method
 from ..methods.base import Progress, silent
-from ..methods.checking import checked_fit
 from ..report.saving import REPORT, remove_pages, write_page
-from ..store import Source, Sources, write_files
-from ..store.writing import Writer, refuse_namesakes, write_csv
-from .arguments import checked_scale, checked_seed
+from ..store import LoadedCourse, Source, write_files
+from ..store.outputs import csv_writers, refuse_namesakes
 
 
 def grade(
@@ -60,52 +49,19 @@ def grade(
     say how each table was understood.
     """
     choices = {"columns": columns, "layout": layout, "sheet": sheet, "decimal": decimal, "dates": dates, "words": words}
-    sources = Sources.find(source, choices, staff=staff, authors=authors, relations=relations, initial=initial)
-    config = sources.config
-    stored = config.method or methods.DEFAULT
-    name = methods.name_of(method or stored)
-    kept = config.settings if name == stored.lower() and not isinstance(method, Method) else {}
-    grader = methods.create(method or stored, {**kept, **(settings or {})})
-    seed, scale = checked_seed(config.seed if seed is None else seed), checked_scale(scale)
-
-    on_input, remarks = Remarks(), Remarks()
-    tables, count_self = sources.read(on_input), config.count_self if count_self is None else count_self
-    staff_scale, moderate = checked_scale(staff_scale), config.moderate if moderate is None else moderate
-    course = build_course(
-        tables, scale=scale, staff_scale=staff_scale, count_self=count_self, moderate=moderate, remarks=on_input
-    )
-    history = _history(tables["initial"], course, remarks) if "initial" in tables else None
-    estimate = checked_fit(grader, course, Context(seed, history, progress))
-    result = tabulate(course, estimate, name, msgspec.structs.asdict(grader), remarks)
-    result = replace(result, readings=tuple(on_input.readings))
+    tables = {"staff": staff, "authors": authors, "relations": relations, "initial": initial}
+    rules = {"count_self": count_self, "moderate": moderate, "seed": seed}
+    loaded = LoadedCourse.open(source, scale=scale, staff_scale=staff_scale, **tables, **rules, **choices)
+    result = grade_loaded(loaded, method_for(loaded.config, method, settings), progress)
     if out is not None:
-        refuse_namesakes(Path(out), result.files, sources.paths)
-        writers: dict[str, Writer] = {file: partial(write_csv, table) for file, table in result.files.items()}
+        refuse_namesakes(Path(out), result.files, loaded.paths)
+        writers = csv_writers(result.files)
         if report:
-            from ..evaluation.splits import AnswerKey
-            from ..evaluation.trust import measure_trust
-            from ..report.document import render_report
+            from ..report.document import render_report  # slow to import
 
-            trust = measure_trust(AnswerKey(tables, scale, count_self, staff_scale=staff_scale), grader, seed, progress)
             title = Path(source).resolve().name if isinstance(source, str | PathLike) else ""
-            writers[REPORT] = partial(write_page, render_report(result, trust, title))
-        write_files(out, writers, sources.paths)
+            writers[REPORT] = partial(write_page, render_report(result, title, progress))
+        write_files(out, writers, loaded.paths)
         if not report:
             remove_pages([Path(out, REPORT)])
     return result
-
-
-def _history(initial: Table, course: Course, remarks: Remarks) -> History:
-    """Each grader's last row in the `--initial` table."""
-    for column in ("reputation", "reviews"):
-        initial.refuse(initial.rows.filter(pl.col(column) < 0), f"`{column}` cannot be negative.", column)
-    known = pl.col("grader").is_in(course.people.implode())
-    remarks.note(initial, initial.rows.filter(~known), "this grader is not in the course")
-    last = pl.col("grader").is_last_distinct()
-    remarks.note(initial, initial.rows.filter(known, ~last), "a later row for this grader counts")
-    if not initial.rows.select(known.any()).item():
-        remarks.say(f"No grader in {initial.file} is in this course, so everyone starts neutral.")
-    rows = course.people.to_frame("grader").join(
-        initial.rows.filter(last), on="grader", how="left", maintain_order="left"
-    )
-    return History(*(np.array(rows[column]) for column in ("reputation", "bias", "reviews")))

@@ -6,16 +6,35 @@ from typing import Any
 
 import polars as pl
 
-from ..gradebook.book import Release, Standing, require_folder
+from ..course.errors import PeerageError
+from ..gradebook.book import Gradebook, Release
+from ..gradebook.record import record_in
 from ..gradebook.students import ReviewCredit
 from ..store import Source
+from ..store.loaded import course_folder
+from .grade import grade
+
+
+def open_gradebook(source: "Source | Mapping[str, Source]", options: Mapping[str, Any], **choices: Any) -> Gradebook:
+    """Grade with these `options`, beside the record as it was beforehand. `choices` are those of `Gradebook.of`."""
+    record = record_in(course_folder(source))
+    return Gradebook.of(grade(source, **options), record, **choices)
+
+
+def require_folder(source: object, otherwise: str = "") -> None:
+    if course_folder(source) is None:
+        name = source if isinstance(source, str | PathLike) else "The source"
+        raise PeerageError(
+            f"{name} is not a course folder, so there is nowhere to record the grades that students are given. "
+            f"Make one with `peerage import`{otherwise}."
+        )
 
 
 def student_grades(
     source: "Source | Mapping[str, Source]", *, credit: ReviewCredit | None = None, **options: Any
 ) -> pl.DataFrame:
     """Each student's grades for work and reviewing, as they stand, held or not. `options` are those of `grade`."""
-    return Standing.of(source, None, credit, False, True, options).students
+    return open_gradebook(source, options, credit=credit, include_held=True).students
 
 
 def release(
@@ -33,10 +52,12 @@ def release(
     Grades that were released before stand, unless `update` replaces them with today's. `dry_run` writes nothing.
     Held grades are left out and listed, unless `include_held` lets them out.
     """
-    require_folder(source, "")
-    standing = Standing.of(source, assignments, credit, update, include_held, options)
-    rows = standing.students.filter(pl.col("assignment").is_in(standing.assignments), ~pl.col("left"))
+    require_folder(source)
+    book = open_gradebook(
+        source, options, assignments=assignments, credit=credit, include_held=include_held, update=update
+    )
+    rows = book.chosen.filter(~pl.col("left"))
     if not dry_run:
-        with standing.recording(rows):
+        with book.recording(rows):
             pass
-    return standing.summary(rows, recorded=not dry_run)
+    return book.summary(rows, recorded=not dry_run)

@@ -9,11 +9,11 @@ from ..course.errors import PeerageError, counted
 from ..course.tables import Remarks
 from ..evaluation.splits import AnswerKey
 from ..methods.base import Progress, silent
-from ..store import Source, Sources, write_files
+from ..store import LoadedCourse, Source, write_files
+from ..store.config import checked_seed
 from ..studies import ON_A_COURSE, STUDIES
 from ..studies.base import Setup, Study
 from ..studies.sajjadi import holds_sajjadi, read_sajjadi
-from .arguments import checked_seed
 
 ALL = "all"
 
@@ -55,18 +55,16 @@ def study(
 
 def _read(course: "Source | Mapping[str, Source]") -> tuple[AnswerKey, Study, list[Path]]:
     """The course, the notes on its rows, and its files."""
-    remarks = Remarks()
     if isinstance(course, str | PathLike) and holds_sajjadi(Path(course)):
-        tables, inputs = read_sajjadi(Path(course), remarks), []
+        loaded = LoadedCourse(read_sajjadi(Path(course), remarks := Remarks()), remarks=remarks)
     else:
-        sources = Sources.find(course)
-        tables, inputs = sources.read(remarks), sources.paths
-    key = AnswerKey(tables, count_self=True, remarks=remarks)  # self-ratings count in some tables, so they get no note
+        loaded = LoadedCourse.open(course)
+    key = AnswerKey(loaded).counting_self(True)  # self-ratings count in some tables, so they get no note
     notes = key.course.notes
     key.splits(0, 1, 0)  # refuses a course with nothing to score on
     rows = notes.select("file", "row").drop_nulls().n_unique()
     messages = (f"Not counted as it stood: {counted(rows, 'input row')}. notes.csv gives each reason.",) if rows else ()
-    return replace(key, count_self=False), Study({"notes": notes}, messages=key.course.messages + messages), inputs
+    return key.counting_self(False), Study({"notes": notes}, messages=key.course.messages + messages), loaded.paths
 
 
 def _prefixed(name: str, progress: Progress) -> Progress:

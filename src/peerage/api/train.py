@@ -5,12 +5,10 @@ from os import PathLike
 from pathlib import Path
 
 from .. import methods
-from ..course.build import build_course
 from ..course.errors import PeerageError
-from ..course.tables import Remarks
 from ..methods.base import Context, Progress, Trainable, silent
-from ..store import Source, Sources
-from .arguments import checked_seed
+from ..store import LoadedCourse, Source
+from ..store.config import checked_seed
 
 SHIPPED_STEPS = 24_000
 
@@ -30,9 +28,7 @@ def train(
     learner, context, path = methods.create(method, settings), Context(checked_seed(seed), None, progress), _model(out)
     if not isinstance(learner, Trainable):
         raise PeerageError(f"The method {method} has no model to save. Choose resan or resan-pretrained.")
-    found = [Sources.find(source) for source in sources]
-    courses = [build_course(each.read(Remarks()), count_self=each.config.count_self) for each in found]
-    learner.train(courses, context, path)
+    learner.train([LoadedCourse.open(source).course for source in sources], context, path)
 
 
 def pretrain(

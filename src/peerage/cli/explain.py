@@ -18,7 +18,7 @@ def explain(
     **grading: Any,
 ) -> None:
     """Show how one grade was reached. Give the options that you graded with."""
-    from ..grading.explanation import rounded_to_add_up
+    from ..grading.rounding import rounded_to_add_up
 
     with progress_bar() as progress:
         why = peerage.explain(source, submission, assignment, progress=progress, **grading)

@@ -6,6 +6,8 @@ import polars as pl
 
 from ..course.errors import counted
 from ..grading.result import Result
+from ..grading.rounding import fixed
+from ..grading.summaries import summarise_assignments
 from ..report.saving import REPORT
 from .terminal import say, say_each, show_table
 
@@ -14,21 +16,21 @@ _MOST_CHECKS = 5
 
 
 def print_summary(result: Result, out: Path, report: bool = True) -> None:
-    grades, source = result.grades, pl.col("source")
-    ungraded = grades.filter(source == "none").height
+    grades, ungraded = result.grades, result.grades.filter(source="none").height
     reviews = counted(result.weights.height, "review")
     say(
         f"Graded {counted(grades.height - ungraded, 'submission')} from {reviews}, with the method {result.method}.",
         "bold",
     )
     say()
-    assignments = grades.group_by("assignment", maintain_order=True).agg(
-        pl.len().alias("submissions"),
-        (source == "staff").sum().alias("staff-graded"),
-        pl.col("hold").count().replace(0, None).alias("held"),
-        pl.col("peer_mean").mean().alias("peers' average"),
-        pl.col("grade").mean().alias("average grade"),
-        ((pl.col("high") - pl.col("low")) / 2).filter(source == "peers").median().alias("typical +/-"),
+    assignments = summarise_assignments(result).select(
+        "assignment",
+        "submissions",
+        pl.col("by_staff").alias("staff-graded"),
+        pl.col("held").replace(0, None),
+        pl.col("peer_mean").alias("peers' average"),
+        pl.col("average").alias("average grade"),
+        pl.col("margin").alias("typical +/-"),
     )
     show_table(assignments.select(column for column in assignments if column.count()).head(_MOST_ASSIGNMENTS))
     if assignments.height > _MOST_ASSIGNMENTS:
@@ -59,5 +61,5 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
 
 def _what_checks_buy(now: float, left: pl.Series) -> str:
     batches = [size for size in (5, 20, 50) if size < len(left)] or [len(left)]
-    outcomes = ", ".join(f"{left[size - 1]:.1f}% after the first {size}" for size in batches)
-    return f"A grade is typically {now:.1f}% of the scale from the one you would give. Expect {outcomes}."
+    outcomes = ", ".join(f"{fixed(left[size - 1], 1)}% after the first {size}" for size in batches)
+    return f"A grade is typically {fixed(now, 1)}% of the scale from the one you would give. Expect {outcomes}."

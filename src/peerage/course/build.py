@@ -8,18 +8,27 @@ import polars as pl
 from .arrays import Ints, find, group_mean
 from .errors import PeerageError
 from .fractions import with_points
+from .history import check_history
 from .identity import CODE, identify
 from .items import mark_final, note_rounds, number_items, position, with_items
 from .model import COMMENTS, Course, Criteria, Items, Markers, Marks, ReviewPairs, Reviews, StaffGrades, Tasks
 from .observed import mention_observed, widened_by_checks
 from .outliers import wild_reviews, without_too_high
-from .people import is_own, list_authors, list_reviewers, list_roster, list_ties, with_allocation
+from .people import (
+    is_own,
+    list_authors,
+    list_reviewers,
+    list_roster,
+    list_ties,
+    refuse_outside_overrides,
+    with_allocation,
+)
 from .scales import Scale
 from .scores import COUNTS, SCORED, settle_reviews
 from .staff.record import beside_record
 from .staff.rows import copied_sheets, per_item, standing_grades
 from .staff.settling import remark_on_marks, settle_marks
-from .tables import COLUMNS, NOTES, ROW, Remarks, Table, Tables
+from .tables import NOTES, ROW, Remarks, Tables, every_table
 from .totals import total_up
 
 
@@ -36,8 +45,7 @@ def build_course(
     remarks = remarks or Remarks()
     if given["reviews"].rows.is_empty():
         raise PeerageError(f"{given['reviews'].file} holds no reviews. It needs a row for each score.")
-    every = {kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}
-    found = identify(with_points(every, scale, staff_scale), remarks)
+    found = identify(with_points(every_table(given), scale, staff_scale), remarks)
     tables = found.tables
 
     items, reviews = number_items(found)
@@ -59,6 +67,7 @@ def build_course(
     reviewers, reviewer = list_reviewers(asked)
     rated = totals.reviews.rows
     kept, own = rated.with_columns(reviewer=reviewer[: rated.height]).filter(COUNTS), rated.filter("own", SCORED)
+    refuse_outside_overrides(tables["authors"], totals.assignments)
     unsettled = np.full(items.height, np.nan)
     course = Course(
         people=found.people,
@@ -95,6 +104,8 @@ def build_course(
     )
     course = widened_by_checks(settle_marks(course))
     mention_observed(course, remarks)
+    if "initial" in given:
+        check_history(given["initial"], found.people, remarks)
     remark_on_marks(course, staff.holding(sheets), remarks)
     return replace(course, notes=remarks.notes, messages=tuple(remarks.messages))
 
@@ -118,7 +129,7 @@ def _comments(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _criteria(rows: pl.DataFrame) -> Criteria:
-    numbers = (rows[name].to_numpy() for name in ("min", "max", "share"))
+    numbers = (column.to_numpy() for column in rows.select("min", "max", "share", ~pl.col("declared")))
     return Criteria(position(rows["task"]), rows["criterion"], rows["category"], *numbers)
 
 

@@ -127,6 +127,7 @@ class Criteria(Columns):
     min: Floats
     max: Floats
     share: Floats  # the part of the total's scale that this criterion spans
+    observed: Bools  # whether its range is only that of the marks so far
 
 
 @dataclass(frozen=True, eq=False)

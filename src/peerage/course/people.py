@@ -6,7 +6,7 @@ import polars as pl
 from .arrays import Bools, Ints, find, group_sum, number_distinct
 from .identity import CODED
 from .items import pair, position
-from .model import Authors, Reviewers, Ties
+from .model import Assignments, Authors, Reviewers, Ties
 from .scores import SCORED
 from .tables import ROW, Remarks, Table
 
@@ -24,6 +24,15 @@ def list_authors(table: Table, items: pl.DataFrame, remarks: Remarks) -> Authors
     rows = rows.join(items.select("item", work=pair(*CODED)), on="work").sort(pair("item", "student"))
     grades = (rows[name].to_numpy() for name in ("override", "platform_grade"))
     return Authors(position(rows["item"]), position(rows["student"]), *grades)
+
+
+def refuse_outside_overrides(authors: Table, scales: Assignments) -> None:
+    rows = authors.rows.filter(pl.col("override") != 0)
+    of = position(rows["assignment"])
+    rows = rows.with_columns(low=scales.staff_min[of], high=scales.staff_max[of]).filter(~scales.unscaled[of])
+    if (outside := rows.filter(~pl.col("override").is_between("low", "high"))).height:
+        low, high = outside.sort(ROW).select("low", "high").row(0)
+        authors.refuse(outside, f"`override` is outside the scale ({low:g} to {high:g}). Correct it.", "override")
 
 
 def is_own(reviews: pl.DataFrame, authors: Authors) -> Bools:

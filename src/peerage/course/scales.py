@@ -26,6 +26,16 @@ class _Seen:
     count: int
 
 
+def checked_scale(scale: Scale | None) -> Scale | None:
+    if scale is None:
+        return None
+    try:
+        low, high = map(float, () if isinstance(scale, str) else scale)
+    except (TypeError, ValueError):
+        raise PeerageError(f"The scale is a pair of numbers, such as (0, 100), not {scale!r}.") from None
+    return low, high
+
+
 def settle_scales(
     declared: Table,
     names: list[str],

@@ -40,6 +40,16 @@ SWITCHES = frozenset({"calibration", "left", "regraded"})
 MAY_BE_BLANK = frozenset({"score", "grade", "reputation"})
 
 
+def kind_named(name: str) -> str | None:
+    """The table that a file or sheet of this name holds."""
+    kind = name.strip().casefold()
+    return kind if kind in COLUMNS and kind != "initial" else None
+
+
+def columns_of(kind: str) -> list[str]:
+    return [name for group in COLUMNS[kind] for name in group]
+
+
 def column_type(name: str) -> pl.DataType:
     """The type that a column has in every table. Ids are text."""
     if name in NUMBERS:
@@ -62,7 +72,7 @@ class Table:
     @classmethod
     def of(cls, kind: str, rows: pl.DataFrame | None = None, file: str | None = None) -> "Table":
         """Complete rows that are already typed. Without a `row` column they are numbered as under a header."""
-        names = [name for group in COLUMNS[kind] for name in group]
+        names = columns_of(kind)
         if rows is None:
             rows = pl.DataFrame(schema={names[0]: pl.String})
         if ROW not in rows.columns:
@@ -97,6 +107,17 @@ class Table:
 
 
 Tables = Mapping[str, Table]
+
+
+def every_table(given: Tables) -> dict[str, Table]:
+    """With an empty table for each kind that was not given."""
+    return {kind: given.get(kind) or Table.empty(kind) for kind in COLUMNS}
+
+
+def joined(tables: list[Table], file: str) -> Table:
+    """One table from several, whose rows remember their files."""
+    rows = (each.rows if "file" in each.rows else each.rows.with_columns(file=pl.lit(each.file)) for each in tables)
+    return Table(file, pl.concat(rows, how="diagonal"))
 
 
 class Remarks:

@@ -1,20 +1,18 @@
 """Monte Carlo cross-validation: which staff grades a method sees, and which it is scored on."""
 
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from ..course.arrays import Bools, Floats, Ints
-from ..course.build import build_course
+from ..course.arrays import Bools, Floats, Ints, group_sum
 from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION, identify
 from ..course.model import Course, Kind
-from ..course.scales import Scale
 from ..course.staff.settling import settle_marks
-from ..course.tables import COLUMNS, NOTES, Remarks, Table, Tables
+from ..course.tables import NOTES, Remarks, every_table
+from ..store import LoadedCourse
 
 
 @dataclass(frozen=True)
@@ -32,15 +30,16 @@ class Split:
 class AnswerKey:
     """A course with all its staff grades, from which to draw splits."""
 
-    tables: Tables
-    scale: Scale | None = None
-    count_self: bool = False
-    remarks: Remarks = field(default_factory=Remarks)  # those made in reading the tables
-    staff_scale: Scale | None = None
+    loaded: LoadedCourse
 
-    @cached_property
+    @property
     def course(self) -> Course:
-        return self._build(self.tables)
+        return self.loaded.course
+
+    def counting_self(self, count_self: bool) -> "AnswerKey":
+        """The same course with or without its self-ratings."""
+        same = self.loaded.holding(self.loaded.tables, self.loaded.remarks)
+        return AnswerKey(replace(same, config=same.config.overridden(count_self=count_self)))
 
     @cached_property
     def scorable(self) -> Bools:
@@ -86,15 +85,6 @@ class AnswerKey:
         declared = np.where(checked & (marks.kind != Kind.PENALTY), Kind.CHECK, marks.kind)
         return settle_marks(replace(course, staff_grades=replace(marks, declared=declared)))
 
-    def _build(self, tables: Tables) -> Course:
-        return build_course(
-            tables,
-            scale=self.scale,
-            staff_scale=self.staff_scale,
-            count_self=self.count_self,
-            remarks=deepcopy(self.remarks),
-        )
-
     @cached_property
     def _calibration(self) -> Bools:
         return self.course.assignments.calibration[self.course.items.assignment]
@@ -112,28 +102,33 @@ class AnswerKey:
 
     @cached_property
     def _staff_set_the_scale(self) -> bool:
-        """Whether an observed range, of an assignment or a criterion, would be another without the staff's grades."""
-        unmarked = self._rebuilt(np.zeros(len(self.course.items), bool))
-        return not np.array_equal(_ranges(self.course), _ranges(unmarked), equal_nan=True)
+        """Whether an observed range, of an assignment or a criterion, may be another without the staff's grades."""
+        course, marks = self.course, self.course.staff_marks
+        at_an_end = course.criteria.observed[marks.criterion] & np.isin(marks.score, (0, 1))
+        assignment, size = course.items.assignment, len(course.assignments)
+        for end, reviews in enumerate(course.review_range):
+            reached = group_sum(assignment, np.isclose(reviews, end), size) > 0
+            if (course.assignments.unscaled & ~reached)[assignment][course.staff == end].any():
+                return True
+        return bool(at_an_end.any())
 
     @cached_property
     def _staff_rows(self) -> pl.DataFrame:
         """The submission that each row of the staff's table is about."""
-        tables = {kind: self.tables.get(kind) or Table.empty(kind) for kind in COLUMNS}
+        tables = every_table(self.loaded.tables)
         tables["staff"] = tables["staff"].holding(tables["staff"].rows.with_row_index("position"))
         return identify(tables, Remarks()).tables["staff"].rows.select("position", pl.col(SUBMISSION).cast(pl.String))
 
     def _rebuilt(self, visible: Bools) -> Course:
         """The course read again with the other staff scores blank. Their rows stay, so the items are the same."""
-        staff, kept = self.tables["staff"], self._staff_rows.join(self.course.names_of().filter(visible), on=SUBMISSION)
+        staff, kept = (
+            self.loaded.tables["staff"],
+            self._staff_rows.join(self.course.names_of().filter(visible), on=SUBMISSION),
+        )
         rows = staff.rows.with_columns(
             score=pl.when(pl.int_range(pl.len()).is_in(kept["position"].cast(pl.Int64).implode())).then("score")
         )
-        return self._build({**self.tables, "staff": staff.holding(rows)})
-
-
-def _ranges(course: Course) -> Floats:
-    return np.concatenate([course.assignments.min, course.assignments.max, course.criteria.min, course.criteria.max])
+        return self.loaded.holding({**self.loaded.tables, "staff": staff.holding(rows)}).course
 
 
 def _without_echoes(course: Course) -> Course:

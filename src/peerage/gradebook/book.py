@@ -1,22 +1,18 @@
 """A graded course beside the record of what its students were given, for release, export and feedback."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from ..api.grade import grade
 from ..course.errors import PeerageError, counted, listed
 from ..course.identity import SUBMISSION
 from ..course.remedies import Option
 from ..grading.holds import describe_holds, with_option
 from ..grading.result import Result
-from ..store import Source
-from .record import GIVEN, STUDENT, read_given, record_in, recording
+from ..store.transaction import Files
+from .record import GIVEN, STUDENT, read_given, recording
 from .students import ReviewCredit, tabulate_students
 
 PARTS = ("grade", "reviewing")
@@ -37,56 +33,44 @@ class Release:
     messages: tuple[str, ...]
 
 
-def course_folder(source: object) -> Path | None:
-    return Path(source) if isinstance(source, str | PathLike) and Path(source).is_dir() else None
-
-
-def require_folder(source: object, otherwise: str) -> None:
-    if course_folder(source) is None:
-        name = source if isinstance(source, str | PathLike) else "The source"
-        raise PeerageError(
-            f"{name} is not a course folder, so there is nowhere to record the grades that students are given. "
-            f"Make one with `peerage import`{otherwise}."
-        )
-
-
 @dataclass(frozen=True)
-class Standing:
+class Gradebook:
     """A graded course beside the record of what its students were given."""
 
-    folder: Path | None
     result: Result
+    record: Files  # as it was before the grading
     assignments: list[str]  # those that were asked for
     given: pl.DataFrame
     students: pl.DataFrame  # held grades are empty here
     credit: ReviewCredit | None
     include_held: bool
-    record: dict[str, bytes]  # as it was read
 
     @classmethod
     def of(
         cls,
-        source: "Source | Mapping[str, Source]",
-        assignments: Sequence[str] | str | None,
-        credit: ReviewCredit | None,
-        update: bool,
-        include_held: bool,
-        options: Mapping[str, Any],
-    ) -> "Standing":
-        record = record_in(folder := course_folder(source))
-        result = grade(source, **options)
-        given = read_given(folder, result.course)
+        result: Result,
+        record: Files,
+        assignments: Sequence[str] | str | None = None,
+        credit: ReviewCredit | None = None,
+        include_held: bool = False,
+        update: bool = False,
+    ) -> "Gradebook":
+        given = read_given(result.loaded.folder, result.course)
         students = tabulate_students(result, given, credit, update, include_held)
         if not include_held:
             students = students.with_columns(
                 pl.when(pl.col(hold).is_null()).then(part) for part, hold in _HOLDS.items()
             )
-        return cls(folder, result, _chosen(result, assignments), given, students, credit, include_held, record)
+        return cls(result, record, _chosen(result, assignments), given, students, credit, include_held)
+
+    @property
+    def chosen(self) -> pl.DataFrame:
+        """The rows of `students` in the assignments that were asked for."""
+        return self.students.filter(pl.col("assignment").is_in(self.assignments))
 
     def held(self, parts: Sequence[str] = PARTS) -> pl.DataFrame:
         """Those of these grades that are left out of the chosen assignments, each with its `hold`."""
-        rows = self.students.filter(pl.col("assignment").is_in(self.assignments), ~pl.col("left"))
-        rows = rows.clear() if self.include_held else rows
+        rows = self.chosen.clear() if self.include_held else self.chosen.filter(~pl.col("left"))
         each = (rows.select(*STUDENT, "submission", part=pl.lit(part), hold=_HOLDS[part]) for part in parts)
         return pl.concat(each).drop_nulls("hold")
 
@@ -101,14 +85,15 @@ class Standing:
 
     def recording(self, rows: pl.DataFrame) -> AbstractContextManager[None]:
         """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
-        assert self.folder
+        folder = self.result.loaded.folder
+        assert folder
         work = rows.filter(pl.col("source") != "override").select(*SUBMISSION, "grade").drop_nulls().unique(SUBMISSION)
         work = work.join(self._marks.drop("grade"), on=SUBMISSION)
         kept = self._released.join(work, on=SUBMISSION, how="anti")
         own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(PARTS).is_not_null()))
         own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
         given = self.given.update(own, on=STUDENT, how="full")
-        return recording(self.folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT), self.record)
+        return recording(folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT), self.record)
 
     def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = PARTS) -> Release:
         before = rows.join(self.given, on=STUDENT, how="left", suffix="_was")

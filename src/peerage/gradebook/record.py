@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,11 +11,10 @@ from ..course.model import Course
 from ..course.schedule import UNNAMED
 from ..course.tables import ROW, Table
 from ..sheets.files import read_grid, read_head
-from ..sheets.formulas import unguarded
-from ..sheets.writing import save_csv
-from ..store.journal import Conflict, copy_of, disk_errors, locked
-from ..store.sources import tables_in
-from ..store.writing import Writer, holding, write_files
+from ..sheets.writing import as_csv, unguarded
+from ..store.folder import tables_in
+from ..store.journal import locked
+from ..store.transaction import Files, Transaction, read_files
 
 RELEASED = "released.csv"
 DETAILS, STUDENTS = "released", "students.csv"  # in a folder of its own, where nothing takes it for a table of reviews
@@ -46,44 +44,38 @@ def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
     return rows.select(*STUDENT, numbers, pl.col("waived").str.to_lowercase() == "true")
 
 
-def record_in(folder: Path | None) -> dict[str, bytes]:
+def record_in(folder: Path | None) -> Files:
     """The record's files as they are now."""
     if folder is None:
         return {}
     own = tables_in(folder).get("released")
-    with disk_errors(folder):
-        names = [own.name if own else RELEASED, f"{DETAILS}/{STUDENTS}"]
-        return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+    return read_files(folder, [own.name if own else RELEASED, f"{DETAILS}/{STUDENTS}"])
 
 
 @contextmanager
-def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame, earlier: dict[str, bytes]) -> Iterator[None]:
+def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame, earlier: Files) -> Iterator[None]:
     """Write the record in place of the `earlier` one, and put that back if the block fails.
 
     It comes first so that, if the process is killed, no student can have a grade that is not on record.
     """
+    unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
+    plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
+    tables = {RELEASED: work.with_columns(unnamed, plainly), f"{DETAILS}/{STUDENTS}": given.with_columns(unnamed)}
     with locked(folder):
-        if record_in(folder) != earlier:
-            raise Conflict(f"The released grades in {folder} changed meanwhile, so nothing was written. Try again.")
-        write_files(folder, writers := _writers(folder, work, given))
+        written = _set_aside(folder, work.columns, earlier) | {name: as_csv(rows) for name, rows in tables.items()}
+        (transaction := Transaction(folder, earlier, written)).commit()
         try:
             yield
         except BaseException:
-            write_files(folder, dict.fromkeys(writers) | {name: holding(held) for name, held in earlier.items()})
+            transaction.reversed().commit()
             raise
 
 
-def _writers(folder: Path, work: pl.DataFrame, given: pl.DataFrame) -> dict[str, Writer | None]:
-    unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
-    plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
-    writers: dict[str, Writer | None] = {}
-    # A table that the instructor laid out may hold more than grades, so it is set aside whole.
+def _set_aside(folder: Path, header: list[str], earlier: Files) -> dict[str, bytes | None]:
+    """A `released` table that the instructor laid out may hold more than grades, so it is moved away whole."""
     own = tables_in(folder).get("released")
-    if own and (own.name != RELEASED or read_head(own)[:1] not in ([work.columns], [_FORMAT_1])):
-        if (folder / (place := f"{DETAILS}/original{own.suffix}")).exists():
-            raise PeerageError(f"{own} is to be kept as {folder / place}, which exists. Move that file away.")
-        writers = {place: partial(copy_of, own), own.name: None}
-    return writers | {
-        RELEASED: partial(save_csv, work.with_columns(unnamed, plainly), False),
-        f"{DETAILS}/{STUDENTS}": partial(save_csv, given.with_columns(unnamed), False),
-    }
+    if not own or (own.name == RELEASED and read_head(own)[:1] in ([header], [_FORMAT_1])):
+        return {}
+    if (folder / (place := f"{DETAILS}/original{own.suffix}")).exists():
+        raise PeerageError(f"{own} is to be kept as {folder / place}, which exists. Move that file away.")
+    return {place: earlier.get(own.name), own.name: None}

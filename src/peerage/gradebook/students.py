@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..course.errors import PeerageError, listed
+from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION
 from ..course.model import Course
 from ..course.remedies import Option
@@ -124,26 +124,11 @@ def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
 def _members(course: Course) -> pl.DataFrame:
     """Who wrote each submission, with their overrides."""
     item = course.authors.item
-    low, high = (end[item] for end in course.staff_scale)
-    members = pl.DataFrame(
-        {
-            "assignment": course.assignments.name.gather(course.items.assignment[item]),
-            "submission": course.items.name.gather(item),
-            "student": course.people.gather(course.authors.student),
-            "override": course.authors.override,
-            "low": low,
-            "high": high,
-        },
-        nan_to_null=True,
-    ).filter(course.items.final[item])
-    wrong = members.filter(~pl.col("override").is_between("low", "high"))
-    wrong = wrong.filter(
-        ~pl.col("assignment").is_in(course.assignments.name.filter(course.assignments.unscaled).implode())
+    override = pl.Series(course.authors.override, nan_to_null=True)
+    members = course.names_of(item).with_columns(
+        student=course.people.gather(course.authors.student), override=override
     )
-    if wrong.height:
-        cases = (f"{row[2]} in {row[0]} ({row[3]:g}, on {row[4]:g} to {row[5]:g})" for row in wrong.iter_rows())
-        raise PeerageError(f"authors: `override` is outside the scale for {listed(cases, wrong.height)}. Correct it.")
-    return members.drop("low", "high")
+    return members.filter(course.items.final[item])
 
 
 def _with_namesakes(course: Course, members: pl.DataFrame, work: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """How one submission's grade came about, in steps that add up exactly."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,8 +15,6 @@ from ..methods import Estimate
 from .causes import what_moved
 from .promises import DECIMALS, Grades
 from .result import Result
-
-Column = TypeVar("Column", pl.Series, pl.Expr)
 
 STEPS = {
     "peer_mean": "The plain mean of the reviews",
@@ -109,14 +107,3 @@ def _limits(result: Result, row: dict[str, Any], scores: Floats) -> tuple[float,
     lowest, highest = np.interp([scores.min(), scores.max()], curve["peer_score"], curve["grade"])
     kept = lowest - SAME_MARK <= row["grade"] <= highest + SAME_MARK  # not so where only friends or rivals reviewed
     return (float(lowest), float(highest)) if kept else None
-
-
-def rounded_to_add_up(points: Column) -> Column:
-    """Round each step so that the rounded steps still add up to the rounded total."""
-    totals = half_up(points.cum_sum())
-    return (totals - totals.shift(fill_value=0)).round(2) + 0.0
-
-
-def half_up(points: Column) -> Column:
-    """Two decimals, with halves going up as they do in a gradebook."""
-    return (((points * 100).round(6) + 0.5).floor() / 100).round(2)

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import msgspec
 import polars as pl
 
 from ..course.model import Course
 from ..course.reading import Reading
+from ..methods import Method, name_of
+from ..store import LoadedCourse
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,28 @@ class Result:
     curves: pl.DataFrame  # assignment, round, peer_score, grade; straight between the rows. Empty for most methods
     markers: pl.DataFrame  # marker, checks, leniency
     expected_error: float | None  # of the class's grades, in percent of the scale
-    method: str
-    settings: Mapping[str, object]
     converged: bool
     iterations: int
     messages: tuple[str, ...]
-    course: Course = field(repr=False)
-    readings: tuple[Reading, ...] = ()  # how each table's columns were understood
+    fitted: Method
+    loaded: LoadedCourse = field(repr=False)
+
+    @property
+    def method(self) -> str:
+        return name_of(self.fitted)
+
+    @property
+    def settings(self) -> Mapping[str, object]:
+        return msgspec.structs.asdict(self.fitted)
+
+    @property
+    def course(self) -> Course:
+        return self.loaded.course
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        """How each table's columns were understood."""
+        return tuple(self.loaded.remarks.readings)
 
     @property
     def files(self) -> dict[str, pl.DataFrame]:

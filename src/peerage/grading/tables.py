@@ -11,8 +11,9 @@ from ..course.arrays import Floats, group_mean, group_sum
 from ..course.errors import counted, listed
 from ..course.model import SAME_MARK, Course
 from ..course.staff.settling import describe_markers
-from ..course.tables import NOTES, Remarks
-from ..methods import Estimate
+from ..course.tables import NOTES
+from ..methods import Estimate, Method, name_of
+from ..store import LoadedCourse
 from .explanation import tabulate_steps
 from .holds import describe_holds, hold_work
 from .platform_gaps import explain_gaps, platform_grades
@@ -20,21 +21,14 @@ from .promises import DECIMALS, SOURCES, Grades, keep_promises
 from .result import Result
 
 
-def tabulate(
-    course: Course, estimate: Estimate, method: str, settings: Mapping[str, object], remarks: Remarks
-) -> Result:
+def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate) -> Result:
+    course = loaded.course
     grades = keep_promises(course, estimate)
     checks, expected_error = rank_checks(course, estimate)
     moved = _moved_since_release(course, grades)
     platform = platform_grades(course)
     table = _grades(course, grades, platform)
-    messages = [
-        *describe_holds(table),
-        *course.messages,
-        *remarks.messages,
-        *estimate.messages,
-        *_uninformative(course),
-    ]
+    messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
     gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
@@ -43,24 +37,23 @@ def tabulate(
         messages.append(f"The platform's own grade is not the mean of all reviews for {work}. The notes compare them.")
     if not estimate.converged:
         messages.append(
-            f"{method} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
+            f"{name_of(method)} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
     return Result(
         grades=table,
         graders=_graders(course, estimate),
         checks=course.names_of(checks["item"].to_numpy()).hstack(checks.drop("item")),
-        notes=pl.concat([course.notes, remarks.notes, moved, gaps]),
+        notes=pl.concat([course.notes, moved, gaps]),
         weights=_weights(course, estimate),
         adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
         curves=_curves(course, estimate),
         markers=describe_markers(course),
         expected_error=expected_error,
-        method=method,
-        settings=settings,
         converged=estimate.converged,
         iterations=estimate.iterations,
         messages=tuple(messages),
-        course=course,
+        fitted=method,
+        loaded=loaded,
     )
 
 

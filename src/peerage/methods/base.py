@@ -8,6 +8,7 @@ from typing import Protocol, runtime_checkable
 import msgspec
 
 from ..course.arrays import Bools, Floats
+from ..course.history import History as History
 from ..course.model import Course
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
@@ -15,15 +16,6 @@ Progress = Callable[[str, int, int], None]  # what is being done, steps done, st
 
 def silent(activity: str, done: int, total: int) -> None:
     """Report no progress."""
-
-
-@dataclass(frozen=True)
-class History:
-    """What `--initial` says of each of `Course.people`; NaN where it says nothing."""
-
-    reputation: Floats
-    bias: Floats
-    reviews: Floats
 
 
 @dataclass(frozen=True)

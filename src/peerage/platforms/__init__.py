@@ -9,6 +9,7 @@ Each module in `READERS` has two functions:
 from importlib import import_module
 from pathlib import Path
 
+from ..course.errors import PeerageError
 from ..course.tables import Remarks, Table
 
 READERS: tuple[str, ...] = (
@@ -26,3 +27,14 @@ def read_export(path: Path, head: list[list[str]], remarks: Remarks) -> dict[str
         if reader.recognises(path, head):
             return reader.read(path, remarks)
     return None
+
+
+def fetch(url: str, remarks: Remarks) -> dict[str, Table]:
+    for name in ("canvas.api", "moodle"):
+        platform = import_module(f".{name}", __name__)
+        if platform.recognises_url(url):
+            return platform.fetch(url, remarks)
+    raise PeerageError(
+        "That address is of neither a Canvas assignment (.../courses/12/assignments/345) nor a Moodle workshop "
+        "(.../mod/workshop/view.php?id=67). Open it in your browser and copy the address, or import a downloaded file."
+    )

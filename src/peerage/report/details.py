@@ -8,10 +8,10 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from ..course.identity import SUBMISSION
-from ..grading.explanation import half_up, rounded_to_add_up
+from ..grading.people import authors, names
 from ..grading.result import Result
-from .overview import grader_history
-from .people import authors, names
+from ..grading.rounding import half_up, rounded_to_add_up
+from ..grading.summaries import grader_history
 
 MOST_REVIEWS = 100  # of one submission
 _LONGEST_TEXT = 2000  # except for comments, which are whole or left out

@@ -4,20 +4,26 @@ from datetime import date
 
 import polars as pl
 
-from ..evaluation.trust import FEWEST, Trust
+from ..evaluation.splits import AnswerKey
+from ..evaluation.trust import FEWEST, measure_trust
 from ..grading.explanation import STEPS
+from ..grading.holds import describe_holds
 from ..grading.result import Result
+from ..grading.summaries import summarise_assignments, summarise_graders
+from ..methods.base import Progress, silent
 from . import details, overview
 from .pages import render
 
 MOST_ASSIGNMENTS = 250
 
 
-def render_report(result: Result, trust: Trust, title: str = "") -> str:
+def render_report(result: Result, title: str = "", progress: Progress = silent) -> str:
     """The report as HTML, under 10 MB whatever the course. It says what it leaves to the CSV files."""
-    every = overview.summarise_assignments(result)
+    loaded = result.loaded
+    trust = measure_trust(AnswerKey(loaded), result.fitted, loaded.config.seed, progress)
+    every = summarise_assignments(result)
     assignments = every.tail(MOST_ASSIGNMENTS).with_columns(pl.col(pl.Float64).round(6))
-    graders = overview.summarise_graders(result)
+    graders = summarise_graders(result)
     submissions, without_comments = details.submissions(result, assignments["assignment"])
     return render(
         "report.html",
@@ -26,6 +32,7 @@ def render_report(result: Result, trust: Trust, title: str = "") -> str:
         result=result,
         totals=every.select(pl.sum("submissions", "ungraded", "by_staff"), assignments=pl.len()).row(0, named=True),
         attention=overview.Attention.of(result),
+        messages=[each for each in result.messages if each not in describe_holds(result.grades)],
         trust=trust,
         fewest=FEWEST,
         checks_chart=overview.checks_chart(result),

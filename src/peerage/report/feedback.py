@@ -17,8 +17,8 @@ from ..course.model import Course
 from ..gradebook.record import STUDENT
 from ..gradebook.students import ReviewCredit
 from ..grading.causes import what_moved
-from ..grading.explanation import half_up
 from ..grading.result import Result
+from ..grading.rounding import half_up
 from ..methods.base import Progress
 from .anonymity import anonymous_comments, possible_reviewers
 from .pages import render

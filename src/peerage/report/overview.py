@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from ..course.arrays import group_sum, ratio
+from ..grading.people import names
 from ..grading.result import Result
+from ..grading.summaries import checked
 from . import charts
-from .people import names
 
 Row = dict[str, Any]
 FLAGS = {
@@ -52,29 +52,6 @@ class Attention:
         )
 
 
-def summarise_assignments(result: Result) -> pl.DataFrame:
-    """A row for each assignment that has work, in order. `gap` is how far peers marked above the staff."""
-    source, scales = pl.col("source"), result.course.assignments
-    gaps = (
-        checked(result)
-        .group_by("assignment")
-        .agg(compared=pl.len(), gap=(pl.col("peer_mean") - pl.col("grade")).mean())
-    )
-    figures = result.grades.group_by("assignment").agg(
-        submissions=pl.len(),
-        ungraded=(source == "none").sum(),
-        by_staff=(source == "staff").sum(),
-        peer_mean=pl.col("peer_mean").mean(),
-        average=pl.col("grade").mean(),
-        margin=((pl.col("high") - pl.col("low")) / 2).filter(source.is_in(["peers", "released"])).median(),
-        held=pl.col("hold").count(),
-    )
-    figures = figures.join(gaps, on="assignment", how="left").with_columns(pl.col("compared").fill_null(0))
-    ends = {"low": scales.staff_min, "high": scales.staff_max, "peer_low": scales.min, "peer_high": scales.max}
-    known = pl.DataFrame({"assignment": scales.name, "calibration": scales.calibration} | ends, nan_to_null=True)
-    return known.join(figures, on="assignment", maintain_order="left")
-
-
 def with_charts(result: Result, assignments: pl.DataFrame) -> list[Row]:
     """These rows of `summarise_assignments`, each with its `distribution`, `agreement` and `curve` charts, or None."""
     parts = result.grades.drop_nulls("grade").partition_by("assignment", as_dict=True)
@@ -101,47 +78,6 @@ def curve_chart(result: Result, assignment: str, scale: charts.Range) -> Markup 
     if curve.is_empty() or np.isnan(result.course.staff).all():
         return None
     return charts.curve(curve["peer_score"].to_numpy(), curve["grade"].to_numpy(), scale)
-
-
-def checked(result: Result) -> pl.DataFrame:
-    """The reviewed work that staff checked: assignment, the staff's `grade` and `peer_mean`. Penalties are not here."""
-    course = result.course
-    figures = {"grade": course.items.check_points, "peer_mean": course.to_points(course.peer_mean)}
-    return course.names_of().hstack(pl.DataFrame(figures, nan_to_null=True)).filter(course.items.final).drop_nulls()
-
-
-def grader_history(result: Result) -> pl.DataFrame:
-    """Each grader in each assignment. Bias is in percent, and reliability null where the method weighs nobody."""
-    reviewed, weighs = pl.col("reviews") > 0, (result.graders["reputation"] != 1).any()
-    return result.graders.select(
-        "grader",
-        "assignment",
-        "reviews",
-        "completion",
-        "flags",
-        bias=pl.when(reviewed).then(100 * pl.col("bias")),
-        reliability=pl.when(reviewed & weighs).then("reputation"),
-        accuracy="review_grade",
-    )
-
-
-def summarise_graders(result: Result) -> pl.DataFrame:
-    """Each grader over the whole course, the flagged first and then the least accurate."""
-
-    def by_reviews(name: str) -> pl.Expr:
-        weight = pl.col("reviews") * pl.col(name).is_not_null()
-        return ((pl.col(name) * weight).sum() / weight.sum()).fill_nan(None).alias(name)
-
-    course, reviewers = result.course, result.course.reviewers
-    done, assigned = (
-        group_sum(reviewers.grader, count.astype(float), len(course.people))
-        for count in (reviewers.done, reviewers.assigned)
-    )
-    people = names(course).with_columns(completion=pl.Series(100 * ratio(done, assigned), nan_to_null=True))
-    term = grader_history(result).group_by("grader")
-    graders = term.agg(pl.sum("reviews"), pl.first("flags"), *map(by_reviews, ("bias", "reliability", "accuracy")))
-    graders = graders.join(people, left_on="grader", right_on="student")
-    return graders.sort(pl.col("flags").is_null(), "accuracy", "grader", nulls_last=True)
 
 
 def graders_chart(graders: pl.DataFrame) -> Markup | None:

@@ -5,7 +5,6 @@ templates and written into the page, whose Content-Security-Policy allows exactl
 handler and no request. A page adds directives in `allow`, such as "connect-src 'self'; form-action 'self'".
 """
 
-import math
 from base64 import b64encode
 from functools import cache, partial
 from hashlib import sha256
@@ -16,6 +15,7 @@ from markupsafe import Markup
 
 from ..course.errors import counted
 from ..course.remedies import as_flag, worded
+from ..grading.rounding import fixed
 
 
 @cache
@@ -44,14 +44,6 @@ def environment(*packages: str) -> Environment:
 
 def render(template: str, **context: Any) -> str:
     return environment().get_template(template).render(context)
-
-
-def fixed(value: float | None, decimals: int = 2) -> str:
-    """A number for a column. Halves go up, as in a gradebook."""
-    if value is None:
-        return "\N{EN DASH}"
-    rounded = math.floor(round(value * 10**decimals, 6) + 0.5) / 10**decimals
-    return f"{rounded:,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def plain(value: float | None, decimals: int = 2) -> str:

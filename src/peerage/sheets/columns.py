@@ -6,13 +6,13 @@ from ..course.errors import PeerageError, listed
 from ..course.identity import loosely
 from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, OUT_OF, ROW, SWITCHES, Remarks, Table
 from .choices import IGNORE, Choices
-from .formulas import unguarded
 from .layouts import Part, recognise
 from .numbers import parse_numbers
 from .roles import Roles
 from .sheet import Sheet
 from .times import parse_times
 from .vocabulary import key
+from .writing import unguarded
 
 _YES = ["true", "yes", "y", "1", "x"]
 _NO = ["false", "no", "n", "0"]

@@ -1,7 +1,5 @@
 """Read one file into grids of cells."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,13 +12,11 @@ import polars as pl
 
 from ..course.errors import PeerageError
 from . import limits
+from .text import HEAD_ROWS, SAMPLE, CsvText, separator_of
 
 WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
-HEAD_ROWS = 50
 _NO_SPREADSHEETS = (".parquet", ".mbz", ".json", ".zip", ".gz", ".tgz", ".xml")
-_SEPARATORS = "\t;,|"  # in order of preference
-_SAMPLE = 2**16
 
 
 @dataclass(frozen=True)
@@ -74,6 +70,14 @@ def read_cells(path: Path) -> pl.DataFrame:
     return cells.slice(1).rename(dict(zip(cells.columns, labels(cells.row(0) if cells.height else ()), strict=False)))
 
 
+def sheet_cells(path: Path, file: str) -> pl.DataFrame:
+    """The cells of the sheet that `file` names, with a row for each of the sheet's."""
+    if grids := read_grids(path):
+        return next((grid for grid in grids if file.endswith(f" [{grid.sheet}]")), grids[0]).cells
+    cells = read_cells(path)
+    return pl.concat([cells.clear(1), cells])
+
+
 def labels(header: tuple[str | None, ...]) -> list[str]:
     """A distinct name for each column: `Clarity`, then `Clarity #2`. One with no header is `#` and its position."""
     names: dict[str, None] = {}
@@ -107,7 +111,7 @@ def _opening(path: Path) -> Iterator[None]:
 def _read_text(path: Path) -> pl.DataFrame:
     """Polars reads a regular UTF-8 table fastest. The csv module takes ragged rows and stray quotation marks."""
     with path.open("rb") as file:
-        sample = file.read(_SAMPLE).decode("utf-8-sig", "ignore")
+        sample = file.read(SAMPLE).decode("utf-8-sig", "ignore")
     if not sample:
         return pl.DataFrame()
     if not re.search(r"\A(\s|sep=)|\0|\r(?!\n|\Z)", sample):
@@ -121,38 +125,11 @@ def _read_text(path: Path) -> pl.DataFrame:
             cells = scan.collect()
             limits.check_grid(path.name, *cells.shape)
             return cells
-    from bs4 import UnicodeDammit
-
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text.partition("\n")[0] or decoded.contains_replacement_characters:
-        raise ValueError("it is not text in a known encoding")
-    return _split(re.sub(r"\Asep=.\s*?\n", "", text), path.name)  # Excel hides such a line
-
-
-def _split(text: str, file: str) -> pl.DataFrame:
-    csv.field_size_limit(2**31 - 1)
-    rows: list[tuple[str, ...]] = []
-    lines, separator = io.StringIO(text, newline=""), separator_of(text)
-    reader, width = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1
-    try:
-        for row in map(tuple, reader):
-            rows.append(row)
-            if len(row) > width or len(rows) * width > limits.CELLS:
-                limits.check_grid(file, len(rows), width := max(width, len(row)))
-    except csv.Error:
-        problem = "a cell starts with a quotation mark and does not end with one. Correct the cell."
-        raise PeerageError(f"{file}, row {len(rows) + 1}: {problem}") from None
+    rows: list[list[str]] = []
+    width = 1
+    for _, row in CsvText.of(path.read_bytes()).rows(path.name):
+        rows.append(row)
+        if len(row) > width or len(rows) * width > limits.CELLS:
+            limits.check_grid(path.name, len(rows), width := max(width, len(row)))
     columns = (pl.Series(f"column_{at}", cells, pl.String) for at, cells in enumerate(zip_longest(*rows)))
     return pl.DataFrame(list(columns)).select(pl.all().replace("", None))
-
-
-def separator_of(text: str) -> str:
-    """The one that splits most of the first rows, counting twice those that it splits alike."""
-    lines = re.sub(r'"[^"]*"', "", text[:_SAMPLE]).splitlines()[:HEAD_ROWS]
-
-    def regularity(separator: str) -> int:
-        widths = Counter(line.count(separator) for line in lines if separator in line)
-        return widths.total() + max(widths.values(), default=0)
-
-    return max(_SEPARATORS, key=regularity)

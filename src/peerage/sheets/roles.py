@@ -10,7 +10,7 @@ import polars as pl
 from ..course.errors import listed
 from ..course.reading import Reading, UnclearColumns
 from ..course.remedies import Option
-from ..course.tables import COLUMNS
+from ..course.tables import columns_of
 from .choices import IGNORE, Choices
 from .numbers import holds_scores
 from .sheet import Sheet
@@ -31,7 +31,7 @@ class Roles:
         for role, names in choices.columns_of(kind).items():
             self.found[role] = [self._header(name) for name in names]
         self.chosen = set(self.found)
-        roles = [role for group in COLUMNS[kind] for role in group]
+        roles = columns_of(kind)
         for role in roles:
             self._take(role, [header for header in self.free if key(header) == role.replace("_", " ")])
         if "time" not in self.chosen and "time" in self.found:

@@ -1,27 +1,47 @@
-"""Write a gradebook so that its text stays text and its marks stay numbers."""
+"""Write tables so that their text stays text and their numbers stay numbers.
+
+Text that a spreadsheet would run as a formula gets an apostrophe, which is taken off again on reading.
+"""
 
 import io
-from typing import IO
+from typing import IO, TypeVar
 
 import polars as pl
 
 from ..course.errors import PeerageError
-from .formulas import guarded
 
+_FORMULA = r"^('*[=+\-@\t\r])"
+_NEGATIVE = r"^-\d[\d.,]*$"  # no platform would read such a mark behind an apostrophe
 _XLSX_ROWS = 1_048_576
+_Text = TypeVar("_Text", pl.Series, pl.Expr)
 
 
-def save_csv(table: pl.DataFrame, quoted: bool, file: IO[bytes]) -> None:
-    """Headers are guarded too. A negative mark is not, since no platform would read it then."""
-    rows = pl.concat([pl.DataFrame({name: [name] for name in table.columns}), table.cast(pl.String)])
-    number = pl.all().str.contains(r"^-\d[\d.,]*$")
-    rows = rows.select(pl.when(number).then(pl.all()).otherwise(guarded(pl.all())))
-    (rows.fill_null("") if quoted else rows).write_csv(
-        file, include_header=False, quote_style="always" if quoted else "necessary"
-    )
+def guarded(text: pl.Series) -> pl.Series:
+    if not text.str.contains(_FORMULA).any():
+        return text
+    return text.zip_with(text.str.contains(_NEGATIVE), text.str.replace(_FORMULA, "'$1"))
 
 
-def save_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
+def unguarded(text: _Text) -> _Text:
+    return text.str.replace(_FORMULA.replace("^", "^'"), "$1")
+
+
+def write_csv(table: pl.DataFrame, file: IO[bytes], quoted: bool = False, for_excel: bool = False) -> None:
+    """`quoted` puts every cell in quotation marks. Excel needs a byte-order mark to read accents."""
+    text = pl.selectors.all() if quoted else pl.selectors.categorical() | pl.selectors.enum()
+    table = table.with_columns(text.cast(pl.String))
+    table = table.with_columns(guarded(column) for column in table if column.dtype == pl.String)
+    table.columns = guarded(pl.Series(table.columns, dtype=pl.String)).to_list()
+    table = table.fill_null("") if quoted else table
+    table.write_csv(file, include_bom=for_excel, quote_style="always" if quoted else "necessary")
+
+
+def as_csv(table: pl.DataFrame) -> bytes:
+    write_csv(table, file := io.BytesIO())
+    return file.getvalue()
+
+
+def write_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
     from xlsxwriter import Workbook
 
     if table.height >= _XLSX_ROWS:

@@ -218,7 +218,7 @@ def _course(
         items=Items(item_task, item_task, _NO_TEXT, item_task >= 0, staff, staff, unknown, item_task < 0),
         reviewers=Reviewers(keys >> 32, keys & 0xFFFFFFFF, load, load),
         reviews=Reviews(task * teams + team, grader, reviewer, score, own, np.arange(len(score))),
-        criteria=Criteria(_NONE, _NO_TEXT, _NO_TEXT, _NO_NUMBERS, _NO_NUMBERS, _NO_NUMBERS),
+        criteria=Criteria(_NONE, _NO_TEXT, _NO_TEXT, _NO_NUMBERS, _NO_NUMBERS, _NO_NUMBERS, _NONE > 0),
         marks=no_marks,
         staff_marks=no_marks,
         staff_grades=StaffGrades(_NONE, _NONE, _NO_NUMBERS, _NONE > 0, _NONE, _NONE),

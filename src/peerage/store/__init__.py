@@ -1,7 +1,7 @@
-"""Tables in, tables out."""
+"""A course on disk: loading it, its settings, and changing it safely."""
 
-from .config import update_config
-from .sources import Source, Sources, read_course
-from .writing import write_files, write_tables
+from ..sheets.tables import Source
+from .loaded import LoadedCourse
+from .outputs import write_files, write_tables
 
-__all__ = ["Source", "Sources", "read_course", "update_config", "write_files", "write_tables"]
+__all__ = ["LoadedCourse", "Source", "write_files", "write_tables"]

@@ -1,8 +1,8 @@
 """`peerage.toml`: how a course folder is to be read and graded."""
 
 import tomllib
-from collections.abc import Mapping, MutableMapping
-from os import PathLike
+from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -10,8 +10,7 @@ import msgspec
 
 from ..course.errors import PeerageError
 from ..sheets.choices import Choices
-from .journal import locked, recover
-from .writing import holding, write_files
+from .journal import recover
 
 FILE = "peerage.toml"
 FORMAT = 1
@@ -28,6 +27,8 @@ class Config(Choices, frozen=True, forbid_unknown_fields=True):
     def overridden(self, **changes: object) -> "Config":
         """With the changes that are not None. Those to a table, such as `columns`, add to it."""
         document = msgspec.structs.asdict(self)
+        if (seed := changes.get("seed")) is not None:
+            changes["seed"] = checked_seed(seed)
         for name, value in changes.items():
             if value is not None:
                 document[name] = {**document.get(name, {}), **value} if isinstance(value, Mapping) else value
@@ -35,6 +36,19 @@ class Config(Choices, frozen=True, forbid_unknown_fields=True):
             return msgspec.convert(document, Config, strict=False)
         except msgspec.ValidationError as error:
             raise PeerageError(f"An option is not understood: {_explained(error)}. Correct it.") from None
+
+
+def checked_seed(seed: object) -> int:
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+        raise PeerageError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    return int(seed)
+
+
+def only_choices(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Refuse any keyword that does not say how to read a spreadsheet."""
+    if unknown := sorted(options.keys() - {*Choices.__struct_fields__}):
+        raise PeerageError(f"An option is not understood: there is no `{unknown[0]}` here. Correct it.")
+    return options
 
 
 def read_config(folder: Path) -> Config:
@@ -49,36 +63,21 @@ def read_config(folder: Path) -> Config:
         if isinstance(columns := document.get("columns"), dict):  # TOML reads staff.score as a table within it
             for kind in [name for name, value in columns.items() if isinstance(value, dict)]:
                 columns |= {f"{kind}.{role}": header for role, header in columns.pop(kind).items()}
+        checked_seed(document.get("seed", 0))
         return msgspec.convert(document, Config)
     except (ValueError, OSError, RecursionError, msgspec.ValidationError) as error:
         raise PeerageError(f"{FILE}: {_explained(error)}. Correct the file or upgrade Peerage.") from None
 
 
-def update_config(folder: str | PathLike[str], **changes: Any) -> None:
-    """Store choices in a folder's `peerage.toml`, keeping its other entries and its comments. None removes one."""
-    with locked(Path(folder)):
-        write_files(folder, {FILE: holding(_updated(Path(folder, FILE), changes).encode())})
-
-
-def _updated(path: Path, changes: Mapping[str, Any]) -> str:
+def without_choices(content: bytes | None) -> bytes | None:
+    """A `peerage.toml` without its choices of how to read spreadsheets, if it has any. Its comments stay."""
     import tomlkit
 
-    read_config(path.parent).overridden(**changes)
-    document = tomlkit.parse(path.read_text("utf-8-sig") if path.is_file() else f"format = {FORMAT}\n")
-    for name, value in changes.items():
-        if value is None:
-            document.pop(name, None)
-        elif isinstance(value, Mapping):
-            entries: MutableMapping[str, Any] = document.setdefault(name, tomlkit.table())
-            for entry, item in value.items():
-                table, _, last = entry.partition(".")
-                if name == "columns" and isinstance(entries.get(table), Mapping):
-                    entries[table][last] = item
-                else:
-                    entries[entry] = item
-        else:
-            document[name] = value
-    return tomlkit.dumps(document)
+    document = tomlkit.parse((content or b"").decode("utf-8-sig"))
+    choices = [name for name in Choices.__struct_fields__ if document.get(name)]
+    for name in choices:
+        del document[name]
+    return tomlkit.dumps(document).encode() if choices else None
 
 
 def _explained(error: Exception) -> str:

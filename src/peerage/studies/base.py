@@ -14,7 +14,9 @@ from ..evaluation.fits import Fits, fit_all
 from ..evaluation.splits import AnswerKey, Split
 from ..methods import Method, create
 from ..methods.base import Progress, silent
-from ..store.writing import Writer, write_csv
+from ..sheets.writing import write_csv
+from ..store import LoadedCourse
+from ..store.journal import Writer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,7 +84,7 @@ def key_of(tables: Mapping[str, pl.DataFrame]) -> AnswerKey:
     tables = {
         kind: rows.with_columns(reason=pl.lit("check")) if kind == "staff" else rows for kind, rows in tables.items()
     }
-    return AnswerKey({kind: Table.of(kind, rows) for kind, rows in tables.items()})
+    return AnswerKey(LoadedCourse({kind: Table.of(kind, rows) for kind, rows in tables.items()}))
 
 
 def left_out(fits: Fits) -> tuple[str, ...]:

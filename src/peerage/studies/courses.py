@@ -1,7 +1,6 @@
 """ReSAN's experiments on a whole course: Tables 1 and 4, and Figure 6."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -43,7 +42,7 @@ _STAND_IN = Scenario(
 def accuracy(setup: Setup) -> Study:
     variants: Variants = {name: (name, {}) for name in (*printed.RESAN_METHODS, "mean+offset", "auto")}
     table, messages = measure(setup, variants, with_self=True)
-    statistics = _beside(_statistics(replace(_key(setup), count_self=True).course), printed.RESAN_STATISTICS)
+    statistics = _beside(_statistics(_key(setup).counting_self(True).course), printed.RESAN_STATISTICS)
     return Study({"resan-table-1": statistics, "resan-table-4": table}, messages=messages)
 
 
@@ -56,7 +55,7 @@ def heads(setup: Setup) -> Study:
 
 def measure(setup: Setup, variants: Variants, with_self: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """Each variant's RMSE on each assignment, from the peers' scores and, if asked, with self-ratings as well."""
-    keys = {printed.PEER: replace(_key(setup), count_self=False)}
+    keys = {printed.PEER: _key(setup).counting_self(False)}
     messages: list[str] = []
     if setup.course is None:
         messages.append(
@@ -65,7 +64,7 @@ def measure(setup: Setup, variants: Variants, with_self: bool) -> tuple[pl.DataF
     if with_self and np.isnan(keys[printed.PEER].course.self_rating).all():
         messages.append("The course has no self-ratings, so there are no peer-and-self results.")
     elif with_self:
-        keys[printed.PEER_AND_SELF] = replace(keys[printed.PEER], count_self=True)
+        keys[printed.PEER_AND_SELF] = keys[printed.PEER].counting_self(True)
     parts = []
     for reviews, key in keys.items():
         splits = key.splits(SHOWN, 1 if setup.quick else SPLITS, setup.seed)

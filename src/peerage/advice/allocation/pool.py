@@ -11,7 +11,7 @@ from ...course.errors import PeerageError, counted, listed
 from ...course.identity import SUBMISSION
 from ...course.remedies import Option
 from ...course.schedule import name_assignments
-from ...course.tables import COLUMNS, Table, Tables
+from ...course.tables import Table, Tables, every_table
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Pool:
 
 def name_tables(given: Tables) -> tuple[dict[str, Table], list[str]]:
     """Every table, with assignments filled in, and their order. Authors who name none hold for all assignments."""
-    tables = {kind: given.get(kind) or Table.of(kind) for kind in COLUMNS}
+    tables = every_table(given)
     authors = tables["authors"]
     named, order = name_assignments(tables | {"authors": authors.holding(authors.rows.drop_nulls("assignment"))})
     return named | {"authors": authors}, order

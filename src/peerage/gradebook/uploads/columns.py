@@ -8,7 +8,7 @@ import polars as pl
 from ...course.errors import PeerageError, listed
 from ...course.remedies import Option
 from .download import Download
-from .formats import Item, Layout
+from .formats import Item, UploadFormat
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def stated_points(item: Item, points: float | None, option: Option) -> Item:
     return replace(item, out_of=item.out_of or points)
 
 
-def headed(columns: list[Column], layout: Layout | None) -> list[Column]:
+def headed(columns: list[Column], layout: UploadFormat | None) -> list[Column]:
     """Give new columns the header that the platform expects."""
     return [
         replace(each, item=replace(each.item, header=layout.new_header(each.item.header, each.item.out_of)))

@@ -8,7 +8,7 @@ import polars as pl
 from ...course.errors import PeerageError, listed
 from ...course.remedies import Option
 from ...sheets.files import head_of, read_grid
-from .formats import LAYOUTS, Item, Layout, Moodle, fold
+from .formats import UPLOAD_FORMATS, Item, Moodle, UploadFormat, fold
 
 _NO_STUDENT = r"(?i)^(|muted|manual posting.*)$"
 
@@ -18,10 +18,10 @@ class Download:
     """One entry for each student's row."""
 
     file: str
-    layout: Layout
+    layout: UploadFormat
     rows: pl.Series  # as a spreadsheet numbers them
     identity: pl.DataFrame  # the columns that go back as they came
-    keys: dict[str, pl.Series]  # the columns to match on, under their names in `Layout.keys`
+    keys: dict[str, pl.Series]  # the columns to match on, under their names in `UploadFormat.keys`
     items: list[Item]
 
     def find(self, *titles: str) -> Item | None:
@@ -36,7 +36,7 @@ class Download:
         return None
 
 
-def read_download(path: Path, layout: Layout | None = None) -> Download:
+def read_download(path: Path, layout: UploadFormat | None = None) -> Download:
     """Read a download from the platform with this `layout`, or from whichever has its header."""
     grid = read_grid(path).select(pl.all().str.strip_chars().replace("", None))
     layout, top, names = _find_header(grid, path.name, layout)
@@ -68,11 +68,11 @@ def read_download(path: Path, layout: Layout | None = None) -> Download:
     )
 
 
-def _find_header(grid: pl.DataFrame, file: str, wanted: Layout | None) -> tuple[Layout, int, list[str]]:
+def _find_header(grid: pl.DataFrame, file: str, wanted: UploadFormat | None) -> tuple[UploadFormat, int, list[str]]:
     """The layout, the header's row and its folded cells."""
     head = [[fold(cell) for cell in row] for row in head_of(grid)]
     for at, names in enumerate(head):
-        for layout in LAYOUTS.values():
+        for layout in UPLOAD_FORMATS.values():
             if layout.identity(names):
                 if wanted and wanted is not layout and not wanted.identity(names):
                     raise PeerageError(
@@ -83,7 +83,7 @@ def _find_header(grid: pl.DataFrame, file: str, wanted: Layout | None) -> tuple[
         for at, cells in enumerate(grid.slice(1).select(pl.all().str.contains(r"^\S+@\S+$"))):
             if cells.any() and cells.all():
                 return wanted, 0, ["email address" if place == at else "" for place in range(grid.width)]
-    needs = "; ".join(f"{each.name}'s has {each.needs}" for each in ([wanted] if wanted else LAYOUTS.values()))
+    needs = "; ".join(f"{each.name}'s has {each.needs}" for each in ([wanted] if wanted else UPLOAD_FORMATS.values()))
     hint = "" if wanted else f" For Moodle in another language, add {Option('to', 'moodle')}."
     raise PeerageError(f"{file} has no gradebook's header ({needs}). Give the file as it was downloaded.{hint}")
 

@@ -8,7 +8,7 @@ from ...course.errors import PeerageError, listed
 from ...course.remedies import Option
 from .columns import Column
 from .download import Download
-from .formats import Layout, numbers
+from .formats import UploadFormat, numbers
 from .matching import match_students
 
 NOTES = pl.Schema({"who": pl.String, "column": pl.String, "reason": pl.String, "detail": pl.String})
@@ -34,7 +34,7 @@ def plain(people: pl.DataFrame, columns: list[Column]) -> Sheets:
     return Sheets([_beside(details, [_marks(people, each) for each in columns])], [_students(c) for c in columns])
 
 
-def from_scratch(people: pl.DataFrame, columns: list[Column], layout: Layout) -> Sheets:
+def from_scratch(people: pl.DataFrame, columns: list[Column], layout: UploadFormat) -> Sheets:
     """The platform's marks are unknown here and a blank would erase one, so columns with other gaps get other files."""
     sheets, identity = Sheets(), layout.own_identity(people)
     ids = identity.drop("Student", strict=False)

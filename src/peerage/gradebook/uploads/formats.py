@@ -37,7 +37,7 @@ def _points(text: str) -> float | None:
     return numbers(pl.Series([text]))[0] or None
 
 
-class Layout:
+class UploadFormat:
     """A platform's gradebook."""
 
     name: str
@@ -77,7 +77,7 @@ def _identified(people: pl.DataFrame, keys: dict[str, tuple[str, ...]], fallback
     return people.select(**(found or {fallback: pl.col("student")}))
 
 
-class Canvas(Layout):
+class Canvas(UploadFormat):
     """After `lib/gradebook_importer.rb` in Canvas's source."""
 
     name = "canvas"
@@ -117,7 +117,7 @@ class Canvas(Layout):
         return pl.concat([table.clear(), row, table], how="diagonal")
 
 
-class Moodle(Layout):
+class Moodle(UploadFormat):
     """After `grade/import/csv/classes/load_data.php` in Moodle's source."""
 
     name = "moodle"
@@ -149,7 +149,7 @@ class Moodle(Layout):
         return table.drop(gappy).with_columns(pl.col(item.header).replace("-", None) for item in items)
 
 
-class Blackboard(Layout):
+class Blackboard(UploadFormat):
     """After Blackboard's help on working offline with the Grade Center."""
 
     name = "blackboard"
@@ -170,7 +170,7 @@ class Blackboard(Layout):
         return _identified(people, {"Username": LOGIN}, "Username")
 
 
-class Brightspace(Layout):
+class Brightspace(UploadFormat):
     """After D2L's article "Importing grades"."""
 
     name = "brightspace"
@@ -197,4 +197,4 @@ class Brightspace(Layout):
 
 
 # Moodle's header is the least distinctive, so it is tried last.
-LAYOUTS = {layout.name: layout for layout in (Canvas(), Brightspace(), Blackboard(), Moodle())}
+UPLOAD_FORMATS = {layout.name: layout for layout in (Canvas(), Brightspace(), Blackboard(), Moodle())}

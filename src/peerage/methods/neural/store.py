@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from ...course.errors import PeerageError
-from ...store.writing import write_files
+from ...store import write_files
 
 FORMAT = 1
 _MOST_BYTES = 256 * 2**20

@@ -9,7 +9,7 @@ from ...course.fractions import with_points
 from ...course.remedies import Option
 from ...course.scales import Scale
 from ...course.schedule import name_assignments
-from ...course.tables import COLUMNS, ORIGIN, ROW, Remarks, Table, Tables
+from ...course.tables import COLUMNS, ORIGIN, ROW, Remarks, Table, Tables, every_table
 from ...platforms.expertiza import with_self_ratings
 
 KINDS = tuple(kind for kind in COLUMNS if kind != "initial")
@@ -23,7 +23,7 @@ _SCORED = pl.col("score").is_not_null()
 
 def spelled_out(given: Tables) -> dict[str, Table]:
     """All the tables, with each row's assignment filled in and every assignment listed in order."""
-    tables, order = name_assignments({kind: given.get(kind) or Table.empty(kind) for kind in KINDS})
+    tables, order = name_assignments(every_table(given))
     declared = tables["assignments"]
     rows = pl.DataFrame({"assignment": order}).join(declared.rows, on="assignment", how="left", maintain_order="left")
     return tables | {"assignments": declared.holding(rows)}

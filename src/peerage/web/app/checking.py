@@ -7,84 +7,95 @@ from fastapi import APIRouter, Response
 
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
-from ...store import edits as editing
+from ...store import edits
 from ...store.journal import Conflict
 from .forms import Fields, number
-from .graded import Graded, Submission
-from .visit import Visit
+from .graded import GradedCourse, Submission
+from .responder import Respond
+from .workspace import Workspace
 
 router = APIRouter()
 _UPCOMING = 5
 
 
 @router.get("/checks")
-def checks(visit: Visit, within: str = "") -> Response:
+def checks(respond: Respond, within: str = "") -> Response:
     """The next submission to mark. Nothing that peers or the method made of it is in the page."""
-    workspace = visit.workspace
+    workspace = respond.workspace
     graded = workspace.graded()
     queue = _queue(graded, workspace.skipped, within)
     current = graded.submission(*queue.select(SUBMISSION).row(0)) if queue.height else None
-    return _checks_page(visit, graded, current, within)
+    return _checks_page(respond, graded, current, within)
 
 
 @router.get("/work")
-def work(visit: Visit, assignment: str, submission: str, blind: bool = False, within: str = "") -> Response:
-    graded = visit.workspace.graded()
+def work(respond: Respond, assignment: str, submission: str, blind: bool = False, within: str = "") -> Response:
+    graded = respond.workspace.graded()
     found = graded.submission(assignment, submission)
     if blind and found.mark is None:
-        return _checks_page(visit, graded, found, within)
-    return visit.page("work", graded, work=found)
+        return _checks_page(respond, graded, found, within)
+    return respond.page("work", graded, work=found)
 
 
 @router.post("/mark")
-def mark(visit: Visit, fields: Fields, assignment: str, submission: str, within: str | None = None) -> Response:
+def mark(respond: Respond, fields: Fields, assignment: str, submission: str, within: str | None = None) -> Response:
     """Enter, change or remove a staff grade. `within` is given by the page of checks, and leads back to it."""
-    workspace, typed = visit.workspace, fields.get("score", "")
-    graded = workspace.graded()
-    found = graded.submission(assignment, submission)
-    try:
-        score = None if "remove" in fields else _score(typed, found, sure=fields.get("sure") == typed)
-        done = f"Removed your mark for {submission}." if score is None else f"Marked {submission}: {score:g}."
-        with workspace.changing(done) as draft:
-            found = workspace.graded().submission(assignment, submission)
-            if found.stamp != fields.get("stamp"):
-                now = "" if found.mark is None else f" Its mark is now {found.mark:g}."
-                raise Conflict(f"Not saved: {submission} was changed elsewhere after this page was shown.{now}")
-            editing.set_staff_grade(draft, found.work, score, _reason(fields.get("reason"), score, found))
-    except PeerageError as error:
-        refused: dict[str, Any] = {"problem": error, "typed": typed, "typed_reason": fields.get("reason")}
-        if within is not None and found.mark is None:
-            return _checks_page(visit, graded, found, within, **refused)
-        return visit.page("work", found.graded, work=found, **refused)
+    workspace, typed = respond.workspace, fields.get("score", "")
+    with workspace.turn():
+        graded = workspace.graded()
+        found = graded.submission(assignment, submission)
+        try:
+            _save_mark(workspace, found, fields)
+        except PeerageError as error:
+            refused: dict[str, Any] = {"problem": error, "typed": typed, "typed_reason": fields.get("reason")}
+            if within is not None and found.mark is None:
+                return _checks_page(respond, graded, found, within, **refused)
+            return respond.page("work", graded, work=found, **refused)
     if found.mark is None:
         workspace.first_error = workspace.first_error or graded.result.expected_error
         workspace.marked.append(found.row)
-    return visit.go("work", **found.key) if within is None else visit.go("checks", within=within)
+    return respond.go("work", **found.key) if within is None else respond.go("checks", within=within)
 
 
 @router.post("/skip")
-def skip(visit: Visit, assignment: str, submission: str, within: str = "") -> Response:
-    visit.workspace.skipped.append((assignment, submission))
-    return visit.go("checks", within=within)
+def skip(respond: Respond, assignment: str, submission: str, within: str = "") -> Response:
+    respond.workspace.skipped.append((assignment, submission))
+    return respond.go("checks", within=within)
 
 
 @router.post("/review")
-def review(visit: Visit, fields: Fields, assignment: str, submission: str, grader: str) -> Response:
+def review(respond: Respond, fields: Fields, assignment: str, submission: str, grader: str) -> Response:
     """Set a review aside, or count it again."""
-    workspace, restore = visit.workspace, "restore" in fields
+    workspace, restore = respond.workspace, "restore" in fields
     reason = None if restore else fields.get("reason") or "set aside by staff"
-    with workspace.changing(f"{'Counted again' if restore else 'Set aside'}: {grader} on {submission}.") as draft:
-        found = workspace.graded().submission(assignment, submission)
+    with workspace.turn():
+        graded = workspace.graded()
+        found = graded.submission(assignment, submission)
         if (grader, fields.get("stamp")) not in ((each["grader"], each["stamp"]) for each in found.reviews):
             raise Conflict("Not saved: this review was changed elsewhere after the page was shown. Look at it again.")
-        editing.set_aside(draft, found.work, grader, reason)
-    return visit.go_back(fields)
+        edited = edits.set_aside(graded.snapshot, found.work, grader, reason)
+        workspace.save(
+            graded.snapshot, edited, f"{'Counted again' if restore else 'Set aside'}: {grader} on {submission}."
+        )
+    return respond.go_back(fields)
 
 
 @router.post("/undo")
-def undo(visit: Visit, fields: Fields) -> Response:
-    visit.workspace.undo(fields.get("change", ""))
-    return visit.go_back(fields)
+def undo(respond: Respond, fields: Fields) -> Response:
+    respond.workspace.undo(fields.get("change", ""))
+    return respond.go_back(fields)
+
+
+def _save_mark(workspace: Workspace, work: Submission, fields: Fields) -> None:
+    typed, name, snapshot = fields.get("score", ""), work.work.submission, work.graded.snapshot
+    score = None if "remove" in fields else _score(typed, work, sure=fields.get("sure") == typed)
+    if work.stamp != fields.get("stamp"):
+        now = "" if work.mark is None else f" Its mark is now {work.mark:g}."
+        raise Conflict(f"Not saved: {name} was changed elsewhere after this page was shown.{now}")
+    edited = edits.set_staff_grade(snapshot, work.work, score, _reason(fields.get("reason"), score, work))
+    workspace.save(
+        snapshot, edited, f"Removed your mark for {name}." if score is None else f"Marked {name}: {score:g}."
+    )
 
 
 def _score(typed: str, work: Submission, sure: bool) -> float:
@@ -107,7 +118,7 @@ def _reason(typed: str | None, score: float | None, work: Submission) -> str | N
     return "regrade" if regrade else typed or None
 
 
-def _queue(graded: Graded, skipped: list[tuple[str, str]], within: str) -> pl.DataFrame:
+def _queue(graded: GradedCourse, skipped: list[tuple[str, str]], within: str) -> pl.DataFrame:
     """The checks in order, with those that were put off last."""
     turns = pl.DataFrame(list(skipped), dict.fromkeys(SUBMISSION, pl.String), orient="row").with_row_index("turn")
     queue = graded.result.checks.select(SUBMISSION).filter(pl.col("assignment") == within if within else True)
@@ -115,20 +126,22 @@ def _queue(graded: Graded, skipped: list[tuple[str, str]], within: str) -> pl.Da
     return queue.sort("turn", maintain_order=True)
 
 
-def _checks_page(visit: Visit, graded: Graded, current: Submission | None, within: str, **more: Any) -> Response:
-    workspace = visit.workspace
+def _checks_page(
+    respond: Respond, graded: GradedCourse, current: Submission | None, within: str, **more: Any
+) -> Response:
+    workspace = respond.workspace
     queue = _queue(graded, workspace.skipped, within)
     upcoming = queue.filter(pl.struct(SUBMISSION) != current.key) if current else queue
     upcoming = upcoming.head(_UPCOMING).join(graded.grades, on=SUBMISSION, maintain_order="left")
     by_staff = set(graded.grades.filter(source="staff").select(SUBMISSION).iter_rows())
     marked = {key: row for row in workspace.marked if (key := (row["assignment"], row["submission"])) in by_staff}
     before = next((row for row in reversed(workspace.marked) if row in marked.values()), None)
-    return visit.page(
+    return respond.page(
         "checks",
         graded,
         work=current,
         within=within,
-        here=visit.url("checks", within=within),
+        here=respond.url("checks", within=within),
         waiting=queue.height,
         upcoming=upcoming.select(*SUBMISSION, "by").to_dicts(),
         marked=len(marked),

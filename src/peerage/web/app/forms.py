@@ -57,14 +57,14 @@ def scale(fields: Mapping[str, str], prefix: str = "") -> Scale | None:
     return low, high
 
 
-def shelve(shelf: Path, uploads: Mapping[str, UploadFile], fields: Iterable[str]) -> None:
+def keep_uploads(temp: Path, uploads: Mapping[str, UploadFile], fields: Iterable[str]) -> None:
     """Keep each field's file under its own name, which tells its format and may name the assignment."""
     for field in uploads.keys() & fields:
         name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", uploads[field].filename or "")[-1])
-        shutil.rmtree(shelf / field, ignore_errors=True)
-        path = shelf / field / (name.encode()[-200:].decode(errors="ignore").strip(". ") or field)
+        shutil.rmtree(temp / field, ignore_errors=True)
+        path = temp / field / (name.encode()[-200:].decode(errors="ignore").strip(". ") or field)
         write_files(path.parent, {path.name: partial(shutil.copyfileobj, uploads[field].file)})
 
 
-def shelved(shelf: Path, field: str) -> Path | None:
-    return next(shelf.glob(f"{field}/*"), None)
+def kept_upload(temp: Path, field: str) -> Path | None:
+    return next(temp.glob(f"{field}/*"), None)

@@ -13,31 +13,31 @@ from fastapi.responses import FileResponse
 from ...api.export import export
 from ...api.release import release
 from ...course.errors import PeerageError
-from .forms import Fields, Uploads, number, shelve, shelved
-from .graded import Graded
-from .visit import Visit
+from .forms import Fields, Uploads, keep_uploads, kept_upload, number
+from .graded import GradedCourse
+from .responder import Respond
 
 router = APIRouter()
 _NUMBERS = {"points": "“Work out of”", "review_points": "“Reviewing out of”", "round_to": "“Round to”"}
 
 
 @router.get("/gradebook")
-def choose(visit: Visit) -> Response:
-    graded = visit.workspace.graded()
+def choose(respond: Respond) -> Response:
+    graded = respond.workspace.graded()
     latest = {f"include.{quote(name)}": "on" for name in _offered(graded)[-1:]}
-    return _page(visit, graded, latest, visit.workspace.new_shelf())
+    return _page(respond, graded, latest, respond.workspace.new_temp_folder())
 
 
 @router.post("/gradebook")
-def give(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
+def give(respond: Respond, fields: Fields, uploads: Uploads) -> Response:
     """Preview, or do the `action` on just what was previewed: `release` and download, `draft`, or `update`."""
-    workspace, action = visit.workspace, fields.get("action")
-    graded, shelf = workspace.graded(), workspace.shelf(fields.get("shelf", ""))
+    workspace, action = respond.workspace, fields.get("action")
+    graded, temp = workspace.graded(), workspace.temp_folder(fields.get("temp", ""))
     if "forget" in fields:
-        shelf = workspace.new_shelf()
-    shelve(shelf, uploads, ["template"])
+        temp = workspace.new_temp_folder()
+    keep_uploads(temp, uploads, ["template"])
     try:
-        options = _options(fields, _offered(graded), shelved(shelf, "template"))
+        options = _options(fields, _offered(graded), kept_upload(temp, "template"))
         if uploads or repr(options) != fields.get("seen"):
             action = None
         if action == "update":
@@ -46,33 +46,33 @@ def give(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
             workspace.notices.append("The released grades now follow today's data. Download them to pass that on.")
             graded = workspace.graded()
         elif action in ("release", "draft"):
-            out = workspace.new_shelf() / _file_name(options, fields.get("to") == "xlsx", action == "draft")
+            out = workspace.new_temp_folder() / _file_name(options, fields.get("to") == "xlsx", action == "draft")
             if action == "draft":
                 done = export(workspace.folder, out, draft=True, **options)
             else:
                 with workspace.releasing(fields.get("version", "")):
                     done = export(workspace.folder, out, **options)
-            return visit.page("download", done=done, shelf=out.parent.name)
-        return _page(visit, graded, fields, shelf, done=export(workspace.folder, **options), seen=repr(options))
+            return respond.page("download", done=done, temp=out.parent.name)
+        return _page(respond, graded, fields, temp, done=export(workspace.folder, **options), seen=repr(options))
     except PeerageError as error:
-        return _page(visit, graded, fields, shelf, problem=error)
+        return _page(respond, graded, fields, temp, problem=error)
 
 
 @router.get("/download")
-def download(visit: Visit, shelf: str, name: str) -> Response:
+def download(respond: Respond, temp: str, name: str) -> Response:
     """A file that was made by `give`, which alone records anything."""
-    for path in visit.workspace.shelf(shelf).iterdir():
+    for path in respond.workspace.temp_folder(temp).iterdir():
         if path.name == name and path.is_file():
             return FileResponse(path, filename=name)
     raise PeerageError("That file is no longer here. Start again.")
 
 
-def _page(visit: Visit, graded: Graded, fields: Mapping[str, str], shelf: Path, **more: Any) -> Response:
-    more = {"fields": fields, "shelf": shelf.name, "template": shelved(shelf, "template"), "done": None} | more
-    return visit.page("gradebook", graded, offered=_offered(graded), here=visit.url("gradebook"), **more)
+def _page(respond: Respond, graded: GradedCourse, fields: Mapping[str, str], temp: Path, **more: Any) -> Response:
+    more = {"fields": fields, "temp": temp.name, "template": kept_upload(temp, "template"), "done": None} | more
+    return respond.page("gradebook", graded, offered=_offered(graded), here=respond.url("gradebook"), **more)
 
 
-def _offered(graded: Graded) -> list[str]:
+def _offered(graded: GradedCourse) -> list[str]:
     known = graded.result.course.assignments
     with_grades = graded.result.grades.filter(pl.col("grade").is_not_null())["assignment"].unique()
     return [name for name in known.name.filter(~known.calibration) if name in with_grades]

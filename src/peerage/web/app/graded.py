@@ -8,23 +8,23 @@ from typing import Any
 
 import polars as pl
 
-from ...api.explain import explain
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
-from ...course.tables import ROW, Tables
-from ...grading.explanation import rounded_to_add_up
+from ...course.tables import ROW
+from ...grading import people
+from ...grading.explanation import explain_grade
 from ...grading.result import Result
-from ...report import people
+from ...grading.rounding import rounded_to_add_up
 from ...store.edits import Work, deciding_totals, exclusion
+from ...store.snapshot import Snapshot
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Graded:
-    version: str
+class GradedCourse:
+    snapshot: Snapshot
     result: Result
-    tables: Tables
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -53,8 +53,8 @@ class Graded:
 
 @dataclass(frozen=True)
 class Submission:
-    graded: Graded
-    row: Row  # of `Graded.grades`
+    graded: GradedCourse
+    row: Row  # of `GradedCourse.grades`
 
     @property
     def key(self) -> dict[str, str]:
@@ -102,7 +102,7 @@ class Submission:
 
     @cached_property
     def steps(self) -> list[tuple[str, float]]:
-        steps = explain(self.graded.result, self.row["submission"], self.row["assignment"]).steps
+        steps = explain_grade(self.graded.result, self.row["submission"], self.row["assignment"]).steps
         rounded = steps.with_columns(rounded_to_add_up(steps["points"]))
         return rounded.filter((pl.col("points") != 0) | (pl.col("step") == "peer_mean")).drop("step").rows()
 
@@ -112,7 +112,7 @@ class Submission:
         counting = self.graded.result.weights.filter(**self.key).rows_by_key("grader", named=True, unique=True)
         flags = dict(self.graded.result.graders.filter(assignment=self.work.assignment)["grader", "flags"].iter_rows())
         reviews = []
-        rows = self.work.rows_in(self.graded.tables["reviews"]).sort("grader", ROW)
+        rows = self.work.rows_in(self.graded.snapshot.tables["reviews"]).sort("grader", ROW)
         for (grader,), own in rows.group_by("grader", maintain_order=True):
             scored = own.drop_nulls("score")
             totals = scored.filter(pl.col("criterion").is_null())["score"]
@@ -138,7 +138,7 @@ class Submission:
 
     @cached_property
     def _staff_rows(self) -> pl.DataFrame:
-        rows = self.work.rows_in(self.graded.tables["staff"])
+        rows = self.work.rows_in(self.graded.snapshot.tables["staff"])
         return rows.select("criterion", "score", "reason", "marker").drop_nulls("score")
 
 

@@ -8,18 +8,17 @@ from typing import Any
 import polars as pl
 from fastapi import APIRouter, Response
 
-from ...api.import_course import Imported, import_course
 from ...course.errors import PeerageError, counted
 from ...course.reading import Reading, UnclearColumns
-from ...course.tables import COLUMNS, OUT_OF, Remarks
-from ...sheets.choices import IGNORE, Choices
-from ...sheets.files import read_grids
-from ...store import Sources
+from ...course.tables import COLUMNS, OUT_OF, columns_of
+from ...sheets.choices import IGNORE
+from ...sheets.files import read_grids, sheet_cells
+from ...store import LoadedCourse
 from ...store.journal import Conflict
-from ...store.merging.files import sheet_cells
-from . import store
-from .forms import Fields, Uploads, number, scale, shelve, shelved
-from .visit import Visit
+from ...store.merging.importing import Imported, with_export
+from ...store.snapshot import Snapshot
+from .forms import Fields, Uploads, keep_uploads, kept_upload, number, scale
+from .responder import Respond
 
 router = APIRouter()
 _BESIDE = ("staff", "authors")  # tables that may come in files of their own
@@ -29,53 +28,50 @@ _SAMPLES = 3
 
 
 @router.get("/import")
-def choose(visit: Visit) -> Response:
-    return visit.page("import")
+def choose(respond: Respond) -> Response:
+    return respond.page("import")
 
 
 @router.post("/import")
-def take_in(visit: Visit, fields: Fields, uploads: Uploads) -> Response:
-    workspace = visit.workspace
-    shelf = workspace.shelf(fields["shelf"]) if "shelf" in fields else workspace.new_shelf()
-    shelve(shelf, uploads, ("export", *_BESIDE))
-    if not (export := shelved(shelf, "export")):
-        return visit.page("import", problem=PeerageError("Choose a file to import."))
+def take_in(respond: Respond, fields: Fields, uploads: Uploads) -> Response:
+    workspace = respond.workspace
+    temp = workspace.temp_folder(fields["temp"]) if "temp" in fields else workspace.new_temp_folder()
+    keep_uploads(temp, uploads, ("export", *_BESIDE))
+    if not (export := kept_upload(temp, "export")):
+        return respond.page("import", problem=PeerageError("Choose a file to import."))
     reshaped = any(fields.get(name, "") != fields.get(f"was.{name}", "") for name in _SHAPE)
     corrected = [kind for kind in _corrected(fields) if kind not in uploads and not (reshaped and kind == "reviews")]
-    beside: dict[str, Any] = {kind: path for kind in _BESIDE if (path := shelved(shelf, kind))}
-    options: dict[str, Any] = {name: fields.get(name) or None for name in ("assignment", "decimal", "dates", *_SHAPE)}
-    options |= {name: name in fields for name in ("replace", "exclude_outside")}
-    options["columns"] = {role: places for kind in corrected for role, places in _columns(fields, kind).items()}
+    beside: dict[str, Any] = {kind: path for kind in _BESIDE if (path := kept_upload(temp, kind))}
+    choices: dict[str, Any] = {name: fields.get(name) or None for name in ("decimal", "dates", *_SHAPE)}
+    choices["columns"] = {role: places for kind in corrected for role, places in _columns(fields, kind).items()}
+    decisions = fields.get("assignment"), "replace" in fields, "exclude_outside" in fields
 
-    version, done, problem = workspace.version(), None, None
-    try:
-        options |= {"scale": scale(fields), "staff_scale": scale(fields, "staff_"), "words": _words(fields)}
-        if "confirm" in fields and not uploads and not reshaped:
-            with workspace.changing(f"Imported {export.name}.", keep_backup=True) as draft:
-                if workspace.version() != fields.get("version"):
-                    raise Conflict("The course has changed since the preview. Look again, then import.")
-                done = import_course(export, draft, **options, **beside)
-            workspace.first_error = None
-            workspace.notices.insert(0, _summary(done))
-            return visit.go("")
-    except PeerageError as error:
-        problem = error
-    if problem is None or isinstance(problem, Conflict):
+    loaded, done, problem = None, None, None
+    with workspace.turn():
+        snapshot = Snapshot.of(workspace.folder)
         try:
-            with store.rehearsing(workspace.folder) as rehearsal:
-                done = import_course(export, rehearsal.folder, **options, **beside)
+            scales = {"scale": scale(fields), "staff_scale": scale(fields, "staff_")}
+            loaded = LoadedCourse.open(export, words=_words(fields), **scales, **choices, **beside)
+            later, done = with_export(snapshot, loaded, *decisions)
+            if "confirm" in fields and not uploads and not reshaped:
+                if snapshot.version != fields.get("version"):
+                    raise Conflict("The course has changed since the preview. Look again, then import.")
+                workspace.save(snapshot, later, f"Imported {export.name}.", keep_backup=True)
+                workspace.first_error = None
+                workspace.notices.insert(0, _summary(done))
+                return respond.go("")
         except PeerageError as error:
-            problem = error
-    readings = done.readings if done else _readings(export, options, beside)
+            problem, done = error, done if isinstance(error, Conflict) else None
+    readings = _readings(loaded or LoadedCourse.open(export, **choices, **beside), problem)
     first = {reading.table: reading for reading in reversed(readings)}
-    return visit.page(
+    return respond.page(
         "preview",
-        shelf=shelf.name,
+        temp=temp.name,
         export=export,
         beside=beside,
         fields=fields,
         corrected=corrected,
-        seen=version,
+        seen=snapshot.version,
         done=done,
         problem=problem,
         known=workspace.assignments(),
@@ -115,15 +111,13 @@ def _words(fields: Mapping[str, str]) -> dict[str, float | None]:
     }
 
 
-def _readings(export: Path, options: Mapping[str, Any], beside: Mapping[str, Path]) -> tuple[Reading, ...]:
-    """How far the columns were understood before an import failed."""
-    remarks, choices = Remarks(), {name: options.get(name) for name in Choices.__struct_fields__}
-    with suppress(PeerageError):
-        try:
-            Sources.find(export, choices, **beside).read(remarks)
-        except UnclearColumns as error:
-            remarks.readings += [error.reading] if error.reading else []
-    return tuple(remarks.readings)
+def _readings(export: LoadedCourse, problem: PeerageError | None) -> list[Reading]:
+    """How far the columns were understood, also where the import failed."""
+    unclear = problem.reading if isinstance(problem, UnclearColumns) else None
+    if not (export.remarks.readings or unclear):
+        with suppress(PeerageError):
+            export.tables  # noqa: B018  # reading them is what fills the remarks
+    return export.remarks.readings + ([unclear] if unclear else [])
 
 
 def _sheets(export: Path) -> list[str]:
@@ -136,7 +130,7 @@ def _described(reading: Reading, path: Path) -> dict[str, Any]:
     """A table's columns, each with its first values and its role."""
     body = sheet_cells(path, reading.file).slice(reading.header_row)
     role_of = {header: role for role, headers in reading.columns.items() for header in headers}
-    roles = [role for group in COLUMNS[reading.table] for role in group]
+    roles = columns_of(reading.table)
     columns = [
         {"header": header, "role": role_of.get(header, IGNORE), "samples": _samples(cells)}
         for header, cells in zip(reading.headers, body, strict=False)

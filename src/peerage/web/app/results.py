@@ -1,55 +1,45 @@
 """The results: the course at a glance, and each assignment's grades."""
 
 import math
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...grading.holds import awaiting_reasons, describe_holds
-from ...report.overview import checked, curve_chart
-from ...report.saving import REPORT
-from ...store import edits as editing
+from ...grading.summaries import checked, summarise_assignments
+from ...report.document import render_report
+from ...report.overview import curve_chart
+from ...store import edits
 from ...store.journal import Conflict
+from ...store.snapshot import Snapshot
 from . import forms
 from .forms import Fields
-from .visit import Visit
+from .responder import Respond
 
 router = APIRouter()
 _PAGE = 50
 _ORDERS = ("submission", "grade", "peer_mean", "reviews", "source")
-_SOURCE = pl.col("source")
 
 
 @router.get("/")
-def overview(visit: Visit) -> Response:
-    graded = visit.workspace.graded()
+def overview(respond: Respond) -> Response:
+    graded = respond.workspace.graded()
     result = graded.result
-    assignments = result.grades.group_by("assignment", maintain_order=True).agg(
-        submissions=pl.len(),
-        by_staff=(_SOURCE == "staff").sum(),
-        released=(_SOURCE == "released").sum(),
-        ungraded=(_SOURCE == "none").sum(),
-        held=pl.col("hold").count(),
-        average=pl.col("grade").mean(),
-        margin=((pl.col("high") - pl.col("low")) / 2).filter(_SOURCE == "peers").median(),
-    )
+    assignments = summarise_assignments(result)
     flagged = result.graders.filter(pl.col("flags") != "").unique("grader", maintain_order=True)
-    return visit.page(
+    return respond.page(
         "overview", graded, assignments=assignments.to_dicts(), flagged=flagged, holds=describe_holds(result.grades)
     )
 
 
 @router.get("/assignment")
 def assignment(
-    visit: Visit, name: str, find: str = "", order: str = "submission", down: bool = False, page: int = 1
+    respond: Respond, name: str, find: str = "", order: str = "submission", down: bool = False, page: int = 1
 ) -> Response:
-    graded = visit.workspace.graded()
+    graded = respond.workspace.graded()
     grades = graded.grades.filter(assignment=name)
     if grades.is_empty():
         raise PeerageError(f"The course has no work in an assignment called {name}.")
@@ -61,7 +51,7 @@ def assignment(
     )
     pages = max(1, math.ceil(found.height / _PAGE))
     page, scale = min(max(page, 1), pages), graded.scale(name)
-    return visit.page(
+    return respond.page(
         "assignment",
         graded,
         name=name,
@@ -76,47 +66,37 @@ def assignment(
 
 
 @router.get("/reviewer")
-def reviewer(visit: Visit, grader: str) -> Response:
-    graded = visit.workspace.graded()
+def reviewer(respond: Respond, grader: str) -> Response:
+    graded = respond.workspace.graded()
     result = graded.result
     rows = result.weights.filter(grader=grader).join(result.grades, on=SUBMISSION, maintain_order="left")
     flags = result.graders.filter(grader=grader)["flags"].last()
-    return visit.page("reviewer", graded, grader=grader, flags=flags, rows=rows.to_dicts())
+    return respond.page("reviewer", graded, grader=grader, flags=flags, rows=rows.to_dicts())
 
 
 @router.get("/report")
-def report(visit: Visit) -> Response:
+def report(respond: Respond) -> Response:
     """The report that `peerage grade` writes. It states its own policy."""
-    with TemporaryDirectory(dir=visit.workspace.scratch.name) as out:
-        grade(visit.workspace.folder, out=out)
-        html = Path(out, REPORT).read_bytes()
+    html = render_report(respond.workspace.graded().result, respond.workspace.folder.name).encode(errors="replace")
     return HTMLResponse(html, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
 
 @router.post("/scale")
-def state_scale(visit: Visit, fields: Fields, name: str) -> Response:
-    """Say what an assignment is out of, where only the range of its scores is known."""
-    if not (ends := forms.scale(fields)):
-        raise PeerageError("Give the highest score that a review could give.")
-    with visit.workspace.changing(f"Set the scale of {name}: {ends[0]:g} to {ends[1]:g}.") as draft:
-        if not visit.workspace.graded().scale(name)["observed"]:
+def state_scale(respond: Respond, fields: Fields, name: str, of_staff: bool = False) -> Response:
+    """Say what an assignment is out of: for the peers where only their range is known, or for the staff."""
+    if not (ends := forms.scale(fields, "staff_" * of_staff)):
+        raise PeerageError(f"Give the highest score that {'staff' if of_staff else 'a review'} could give.")
+    workspace, whose = respond.workspace, "staff's " * of_staff
+    with workspace.turn():
+        graded = workspace.graded()
+        if not (graded.scale(name)["observed"] or of_staff):
             raise Conflict(f"Not saved: {name} was given a scale elsewhere after the page was shown.")
-        editing.set_scale(draft, name, ends)
-    return visit.go("assignment", name=name)
-
-
-@router.post("/staff-scale")
-def state_staff_scale(visit: Visit, fields: Fields, name: str) -> Response:
-    """Say what staff marked an assignment out of, where their marks are far from the peers'."""
-    if not (ends := forms.scale(fields, "staff_")):
-        raise PeerageError("Give the highest mark that staff could give.")
-    with visit.workspace.changing(f"Set the staff's scale of {name}: {ends[0]:g} to {ends[1]:g}.") as draft:
-        visit.workspace.graded().scale(name)  # which refuses an assignment that is gone
-        editing.set_scale(draft, name, ends, of_staff=True)
-    return visit.go("assignment", name=name)
+        edited = edits.set_scale(graded.snapshot, name, ends, of_staff)
+        workspace.save(graded.snapshot, edited, f"Set the {whose}scale of {name}: {ends[0]:g} to {ends[1]:g}.")
+    return respond.go("assignment", name=name)
 
 
 @router.get("/version")
-def version(visit: Visit) -> str:
+def version(respond: Respond) -> str:
     """Lets a page notice a change made in a spreadsheet or another tab."""
-    return visit.workspace.version()
+    return Snapshot.of(respond.workspace.folder).version

@@ -18,7 +18,7 @@ from ...course.remedies import Option
 from ..limits import SizeLimit
 from . import checking, gradebook, importing, results
 from .guard import LOOPBACK, Guard
-from .visit import Visitor
+from .responder import Responder
 from .workspace import NoCourse, Workspace
 
 UPLOAD_BYTES = 256 * 2**20
@@ -66,7 +66,7 @@ def create_app(workspace: Workspace, upload_bytes: int = UPLOAD_BYTES) -> FastAP
     for part in (results, checking, importing, gradebook):
         app.include_router(part.router)
     app.add_middleware(SizeLimit, most_bytes=upload_bytes)
-    app.add_exception_handler(NoCourse, lambda request, _: Visitor(request).go("import"))
+    app.add_exception_handler(NoCourse, lambda request, _: Responder(request).go("import"))
     for kind in (PeerageError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app
@@ -74,9 +74,9 @@ def create_app(workspace: Workspace, upload_bytes: int = UPLOAD_BYTES) -> FastAP
 
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, PeerageError):
-        return Visitor(request).page("problem", problem=error)
+        return Responder(request).page("problem", problem=error)
     status = error.status_code if isinstance(error, HTTPException) else 400
     message = error.detail if isinstance(error, HTTPException) and status != 404 else "The app has no such page."
-    page = Visitor(request).page("problem", problem=PeerageError(message))
+    page = Responder(request).page("problem", problem=PeerageError(message))
     page.status_code = status
     return page

@@ -1,6 +1,5 @@
 """What the app knows while it runs: the folder's latest grades, and what can be undone. None of it is a store."""
 
-import hashlib
 import secrets
 from collections import deque
 from collections.abc import Iterator
@@ -10,14 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
 
-from ...api.grade import grade
 from ...course.errors import PeerageError
-from ...store import config
-from ...store.edits import read_tables
+from ...grading.run import grade_loaded
 from ...store.journal import Conflict, locked
-from ...store.merging.files import stored_tables
-from . import store
-from .graded import Graded
+from ...store.snapshot import Snapshot
+from ...store.transaction import Transaction
+from .graded import GradedCourse
 
 _UNDO_BYTES = 2**28
 
@@ -29,12 +26,12 @@ class NoCourse(Exception):
 @dataclass(frozen=True)
 class Change:
     description: str
-    files: dict[str, tuple[bytes | None, bytes | None]] = field(repr=False)  # before and after
+    undo: Transaction = field(repr=False)
     key: str = field(default_factory=secrets.token_hex)
 
     @property
     def size(self) -> int:
-        return sum(len(content or b"") for pair in self.files.values() for content in pair)
+        return sum(len(content or b"") for files in (self.undo.read, self.undo.written) for content in files.values())
 
 
 class Workspace:
@@ -47,21 +44,16 @@ class Workspace:
         self.first_error: float | None = None  # expected before the first of those marks
         self.scratch = TemporaryDirectory(prefix="peerage-")  # uploads and downloads
         self._turn = RLock()
-        self._graded: Graded | None = None
+        self._graded: GradedCourse | None = None
 
-    def version(self) -> str:
-        """Differs whenever the course's files do."""
-        return _version(store.snapshot(self.folder))
-
-    def graded(self) -> Graded:
+    def graded(self) -> GradedCourse:
         """The folder as it is now, graded as the command line grades it."""
         with self._turn:
-            version = self.version()
-            if not self._graded or self._graded.version != version:
-                if "reviews" not in stored_tables(self.folder) and not config.read_config(self.folder).layout:
+            snapshot = Snapshot.of(self.folder)
+            if not self._graded or self._graded.snapshot != snapshot:
+                if "reviews" not in snapshot.loaded.sources:
                     raise NoCourse
-                with store.rehearsing(self.folder) as copy:  # which no spreadsheet saves over while it is read
-                    self._graded = _graded(copy.folder)
+                self._graded = GradedCourse(snapshot, grade_loaded(snapshot.loaded))
             return self._graded
 
     def assignments(self) -> list[str]:
@@ -72,66 +64,54 @@ class Workspace:
             return []
 
     @contextmanager
-    def changing(self, description: str, keep_backup: bool = False) -> Iterator[Path]:
-        """A copy of the course to change. If it can still be graded then, it replaces the course."""
-        with self._turn:
-            with store.changing(self.folder, keep_backup) as draft:
-                yield draft.folder
-                graded = _graded(draft.folder)
-            self._graded = graded
-            if replaced := [name for name, (_, after) in draft.changes.items() if after is None]:
-                self.notices.append(f"{', '.join(replaced)} became plain CSV, which Peerage can edit.")
-            if draft.backup:
-                self.notices.append(f"The files as they were are in {draft.backup.relative_to(self.folder)}.")
-            if draft.changes:
-                self.changes.append(Change(description, draft.changes))
-            while len(self.changes) > 1 and sum(change.size for change in self.changes) > _UNDO_BYTES:
-                self.changes.popleft()
+    def turn(self) -> Iterator[None]:
+        """Be the only one who changes the course, from looking at it to saving it."""
+        with self._turn, locked(self.folder):
+            yield
+
+    def save(self, earlier: Snapshot, later: Snapshot, description: str, keep_backup: bool = False) -> None:
+        """Put the `later` course in place of the `earlier`, if it can still be graded."""
+        graded, transaction = GradedCourse(later, grade_loaded(later.loaded)), earlier.leading_to(later)
+        replaced = [name for name, content in transaction.changes.items() if content is None]
+        backup = transaction.commit(backup=keep_backup or len(transaction.changes) > 1)
+        self._graded = graded
+        if replaced:
+            self.notices.append(f"{', '.join(replaced)} became plain CSV, which Peerage can edit.")
+        if backup:
+            self.notices.append(f"The files as they were are in {backup.relative_to(self.folder)}.")
+        if transaction.changes:
+            self.changes.append(Change(description, transaction.reversed()))
+        while len(self.changes) > 1 and sum(change.size for change in self.changes) > _UNDO_BYTES:
+            self.changes.popleft()
 
     def undo(self, key: str) -> None:
-        """Put back the very bytes that the latest change replaced."""
-        with self._turn:
+        """Take back the latest change. One whose files have since been changed elsewhere can never be."""
+        with self.turn():
             if not self.changes or self.changes[-1].key != key:
                 raise Conflict("Nothing was undone: another tab has made or undone a change since.")
-            change = self.changes[-1]
-            with store.changing(self.folder) as draft:
-                for name, (before, after) in change.files.items():
-                    if draft.before.get(name) != after:
-                        self.changes.pop()
-                        raise Conflict(f"Nothing was undone: {name} has since been changed elsewhere.")
-                    if before is None:
-                        (draft.folder / name).unlink()
-                    else:
-                        (draft.folder / name).write_bytes(before)
-            self.changes.pop()
-            self.notices.append(f"Undone: {change.description}")
+            if name := self.changes[-1].undo.outdated():
+                self.changes.pop()
+                raise Conflict(f"Nothing was undone: {name} has since been changed elsewhere.")
+            self.changes[-1].undo.commit()
+            self.notices.append(f"Undone: {self.changes.pop().description}")
 
     @contextmanager
     def releasing(self, version: str) -> Iterator[None]:
         """Give out the grades of the `version` that the user saw. What led to them can no longer be undone."""
-        with self._turn, locked(self.folder):
-            if self.version() != version:
+        with self.turn():
+            if Snapshot.of(self.folder).version != version:
                 raise Conflict("The course has changed since you saw these grades. Look at them again.")
             yield
             self.changes.clear()
 
-    def new_shelf(self) -> Path:
-        """A temporary folder, whose name a page can hold."""
-        shelf = Path(self.scratch.name, secrets.token_hex())
-        shelf.mkdir()
-        return shelf
+    def new_temp_folder(self) -> Path:
+        """One for a page's uploads or downloads, whose name the page can hold."""
+        folder = Path(self.scratch.name, secrets.token_hex())
+        folder.mkdir()
+        return folder
 
-    def shelf(self, name: str) -> Path:
-        for shelf in Path(self.scratch.name).iterdir():
-            if shelf.name == name:
-                return shelf
+    def temp_folder(self, name: str) -> Path:
+        for folder in Path(self.scratch.name).iterdir():
+            if folder.name == name:
+                return folder
         raise PeerageError("That file is no longer here. Start again.")
-
-
-def _graded(copy: Path) -> Graded:
-    return Graded(_version(store.snapshot(copy)), grade(copy), read_tables(copy))
-
-
-def _version(files: store.Files) -> str:
-    digests = sorted((name, hashlib.sha256(content).digest()) for name, content in files.items())
-    return hashlib.sha256(repr(digests).encode()).hexdigest()[:32]

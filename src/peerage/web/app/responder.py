@@ -14,7 +14,7 @@ from ...course.errors import PeerageError
 from ...report import charts
 from ...report.pages import environment
 from ...store.journal import Conflict
-from .graded import Graded
+from .graded import GradedCourse
 from .wording import for_the_app
 from .workspace import Workspace
 
@@ -22,7 +22,7 @@ _STYLES, _SCRIPTS = ["staff.css", "app.css"], ["app.js"]
 _ALLOW = "connect-src 'self'; form-action 'self'"
 
 
-class Visitor:
+class Responder:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.workspace: Workspace = request.app.state.workspace
@@ -40,7 +40,7 @@ class Visitor:
         return RedirectResponse(back if re.fullmatch(rf"{self.url('')}\w*(\?\S*)?", back) else self.url(""), 303)
 
     def page(
-        self, name: str, graded: Graded | None = None, /, problem: Exception | None = None, **context: Any
+        self, name: str, graded: GradedCourse | None = None, /, problem: Exception | None = None, **context: Any
     ) -> Response:
         workspace, address = self.workspace, self.request.url
         notices, workspace.notices = workspace.notices, []
@@ -57,7 +57,7 @@ class Visitor:
         return HTMLResponse(html, status, {"Content-Security-Policy": _policy()})
 
 
-Visit = Annotated[Visitor, Depends()]
+Respond = Annotated[Responder, Depends()]
 
 
 @cache

@@ -1,0 +1,143 @@
+"""Which grades an export holds, whom they reach, and who is left without one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from ..course.errors import PeerageError, counted
+from ..course.remedies import Option
+from .book import Gradebook, Release
+from .record import STUDENT
+from .uploads.columns import Column, Marking, place
+from .uploads.download import Download
+from .uploads.filling import Sheets
+
+if TYPE_CHECKING:
+    from ..platforms.canvas.posting import Plan
+
+
+@dataclass(frozen=True)
+class Export:
+    """What an export gives to whom."""
+
+    to: str
+    tables: list[pl.DataFrame]  # as in the gradebook files
+    columns: pl.DataFrame  # column, out_of, students, new
+    notes: pl.DataFrame  # who, column, reason, detail
+    release: Release
+    files: tuple[Path, ...] = ()  # the gradebook files, then the notes
+    plan: "Plan | None" = None  # when posting, the changes to Canvas
+    posted: int | None = None  # how many of them were made; None unless confirmed
+
+
+def titles_by_assignment(titles: Sequence[str] | str | None, option: Option, book: Gradebook) -> dict[str, str]:
+    """The titles that were given, by assignment."""
+    titles = [title.strip() for title in ([titles] if isinstance(titles, str) else titles or [])]
+    if titles and (len(titles) != len(book.assignments) or not all(titles)):
+        count = counted(len(book.assignments), "assignment")
+        raise PeerageError(
+            f"Give {option} a title for each {Option('assignments')}, in the same order. This export has {count}."
+        )
+    return dict(zip(book.assignments, titles, strict=False))
+
+
+def people_in(book: Gradebook) -> pl.DataFrame:
+    """Everyone who has not left, with what the roster says of them."""
+    roster = book.result.course.roster
+    active = book.chosen.select("student").drop_nulls()
+    people = active.unique().join(roster, on="student", how="full", coalesce=True)
+    return people.filter(~pl.col("left").fill_null(False)).drop("left").cast(pl.String).sort("student")
+
+
+def gradebook_columns(
+    book: Gradebook,
+    marking: Marking,
+    only: str | None,
+    titles: Mapping[str, str],
+    review_titles: Mapping[str, str],
+    download: Download | None,
+) -> list[Column]:
+    """Each assignment's columns. Moodle's Workshop calls its two grades submission and assessment."""
+    made, staying = [], book.students.filter(~pl.col("left")).drop_nulls("student")
+    for name in book.assignments:
+        students, title = staying.filter(assignment=name), titles.get(name, name)
+        work = (title, f"{title} (submission)")
+        all_held = students["hold"].count() and not students["grade"].count()
+        if only != "reviewing" and not all_held:
+            item = place(work, marking.points, Option("points"), download, must_exist=name not in titles)
+            made.append(marking.work(name, students, item))
+        if only != "work" and marking.review_weight is None and students["reviewing"].count():
+            found = download.find(*work) if download else None
+            stem = (found.titles[-1] if found else title).removesuffix(" (submission)")
+            usual = (f"{stem} reviewing", f"{stem} (assessment)")
+            wanted = (review_titles[name],) if name in review_titles else usual
+            made.append(
+                marking.reviewing(
+                    name, students, place(wanted, marking.review_points, Option("review_points"), download)
+                )
+            )
+    return made
+
+
+def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts: Sequence[str]) -> Export:
+    """Work out which grades reach a student, and list who is left without one."""
+    if not any(len(students) for students in sheets.reached):
+        book.refuse_if_held(parts)
+        raise PeerageError(
+            "No grade would reach a student. Check that an authors table says who wrote each submission, and that "
+            "the students table has the gradebook's ids."
+        )
+    rows = book.chosen
+    _note_missing(rows, made, sheets)
+    for (assignment, part, hold), held in book.held(parts).group_by("assignment", "part", "hold", maintain_order=True):
+        column = assignment if part == "grade" else f"{assignment} reviewing"
+        sheets.note(held["student"].fill_null(held["submission"]), f"held: {hold}", column)
+    for part in ("grade", "reviewing"):
+        reached = [
+            students.to_frame("student").with_columns(assignment=pl.lit(column.assignment), reached=True)
+            for column, students in zip(made, sheets.reached, strict=True)
+            if part in column.parts
+        ]
+        everyone = pl.concat(reached) if reached else rows.clear().select(*STUDENT, reached=True)
+        rows = rows.join(everyone, on=STUDENT, how="left", maintain_order="left")
+        rows = rows.with_columns(pl.when("reached").then(part).alias(part)).drop("reached")
+    rows = rows.filter(pl.col("grade").is_not_null() | pl.col("reviewing").is_not_null())
+    if len(made[0].parts) > 1:  # a total that was given without reviewing must not change when reviews turn up
+        rows = rows.with_columns(waived=pl.col("reviewing").is_null())
+    summary = pl.DataFrame(
+        [
+            (column.item.header, column.item.out_of, len(students), column.item.cells is None)
+            for column, students in zip(made, sheets.reached, strict=True)
+        ],
+        {"column": pl.String, "out_of": pl.Float64, "students": pl.Int64, "new": pl.Boolean},
+        orient="row",
+    )
+    return Export(to, sheets.tables, summary, pl.concat(sheets.notes), book.summary(rows, False, parts))
+
+
+def _note_missing(rows: pl.DataFrame, made: list[Column], sheets: Sheets) -> None:
+    sheets.note(rows.filter("left")["student"].unique(maintain_order=True), "left out: has left the course")
+    known, source = pl.col("student").is_not_null(), pl.col("source")
+    unlisted = pl.col("completion").is_null() & pl.col("reviewing").is_null()
+    reasons = {
+        "grade": {
+            "no grade: their work has no counted score": known
+            & (source == "none")
+            & pl.col("submission").is_not_null(),
+            "no grade: no submission is theirs": (source == "none") & pl.col("submission").is_null(),
+            "no grade: several submissions differ; set `override` in authors": source == "several",
+            "no student gets this submission's grade; see the authors table": ~known & pl.col("grade").is_not_null(),
+        },
+        "reviewing": {
+            "no reviewing grade: no review is listed as theirs": known & unlisted,
+            "0 for reviewing: did none of their reviews": (pl.col("completion") == 0) & (pl.col("reviewing") == 0),
+        },
+    }
+    for column in made:
+        own = rows.filter(~pl.col("left"), assignment=column.assignment)
+        for reason, applies in (case for part in column.parts for case in reasons[part].items()):
+            who = own.filter(applies).select(pl.coalesce("student", "submission")).to_series()
+            sheets.note(who, reason, column.item.header)

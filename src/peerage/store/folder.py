@@ -1,0 +1,39 @@
+"""Which of a course folder's files holds what."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..course.errors import PeerageError
+from ..course.tables import kind_named
+from ..sheets.files import SUFFIXES
+from .journal import recover
+
+IMPORT_NOTES = "import_notes.csv"
+
+
+def tables_in(folder: Path) -> dict[str, Path]:
+    """The course's tables that a folder holds, by kind. One that is yet to be made holds none."""
+    if not folder.is_dir():
+        if folder.exists():
+            raise PeerageError(f"{folder} is a file. Name a course folder, or a new one.")
+        return {}
+    recover(folder)
+    return tables_among(sorted(folder.iterdir()))
+
+
+def tables_among(paths: Iterable[Path]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in paths:
+        if (kind := kind_named(path.stem)) and path.suffix.lower() in SUFFIXES:
+            if kind in found:
+                raise PeerageError(
+                    f"{path.parent} has both {found[kind].name} and {path.name}. Keep one of them there."
+                )
+            found[kind] = path
+    return found
+
+
+def forms_in(folder: Path) -> list[Path]:
+    """The spreadsheets that are no table of the course, for where each holds the reviews of one piece of work."""
+    files = (path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")))
+    return [path for path in files if path.suffix.lower() in SUFFIXES and not kind_named(path.stem)]

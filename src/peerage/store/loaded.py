@@ -1,0 +1,97 @@
+"""A course as every command sees it: its files, settings, tables, built course and history, each worked out once."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from ..course.build import build_course
+from ..course.errors import PeerageError
+from ..course.history import History
+from ..course.model import Course
+from ..course.scales import Scale, checked_scale
+from ..course.tables import COLUMNS, Remarks, Table, Tables
+from ..sheets.tables import Source
+from .config import Config, read_config
+from .folder import forms_in, tables_in
+from .sources import read_sources
+
+
+@dataclass(frozen=True)
+class LoadedCourse:
+    sources: Mapping[str, "Source | Table"]  # by kind of table
+    config: Config = field(default_factory=Config)
+    folder: Path | None = None
+    scale: Scale | None = None
+    staff_scale: Scale | None = None
+    remarks: Remarks = field(default_factory=Remarks)  # those made in reading the `tables`
+
+    @classmethod
+    def open(
+        cls,
+        source: "Source | Mapping[str, Source]",
+        *,
+        scale: Scale | None = None,
+        staff_scale: Scale | None = None,
+        **options: Any,
+    ) -> Self:
+        """`source` is a course folder, a reviews table, or tables by name. Nothing but the settings is read yet.
+
+        An option that names a table takes that table's place, and any other overrides `peerage.toml`.
+        """
+        replacements = {kind: table for kind in COLUMNS if (table := options.pop(kind, None)) is not None}
+        folder = course_folder(source)
+        config = (read_config(folder) if folder else Config()).overridden(**options)
+        sources: dict[str, Source]
+        if folder:
+            sources = dict(tables_in(folder))
+            if config.layout == "file-name" and forms_in(folder):
+                sources.setdefault("reviews", folder)
+        else:
+            sources = dict(source) if isinstance(source, Mapping) else {"reviews": source}
+        if not sources.keys() <= COLUMNS.keys():
+            raise PeerageError(f"A course needs `reviews`, and its tables may only be: {', '.join(COLUMNS)}.")
+        return cls(sources | replacements, config, folder, checked_scale(scale), checked_scale(staff_scale))
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that it is read from, which nothing may overwrite."""
+        paths = [Path(source) for source in self.sources.values() if isinstance(source, str | PathLike)]
+        return paths + [form for path in paths if path.is_dir() for form in forms_in(path)]
+
+    @cached_property
+    def tables(self) -> Tables:
+        return read_sources(self.sources, self.config, self.remarks)
+
+    @cached_property
+    def course(self) -> Course:
+        self.require_reviews()
+        tables, config = self.tables, self.config
+        return build_course(
+            tables,
+            scale=self.scale,
+            staff_scale=self.staff_scale,
+            count_self=config.count_self,
+            moderate=config.moderate,
+            remarks=deepcopy(self.remarks),
+        )
+
+    @cached_property
+    def history(self) -> History | None:
+        return History.of(self.tables["initial"], self.course.people) if "initial" in self.tables else None
+
+    def require_reviews(self) -> None:
+        if "reviews" not in self.sources:
+            remedy = "Add reviews.csv, or name the file itself." if self.folder else "A course needs `reviews`."
+            raise PeerageError(f"{self.folder or 'The course'} has no reviews table. {remedy}")
+
+    def holding(self, tables: Tables, remarks: Remarks | None = None) -> Self:
+        """The same settings with other tables, which are typed already."""
+        return replace(self, sources=tables, remarks=remarks or Remarks())
+
+
+def course_folder(source: object) -> Path | None:
+    return Path(source) if isinstance(source, str | PathLike) and Path(source).is_dir() else None

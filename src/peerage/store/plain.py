@@ -1,0 +1,75 @@
+"""A folder's tables together with their owner's own columns, and how they are written as plain CSV."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from ..course.reading import Reading
+from ..course.tables import COLUMNS, OUT_OF, ROW, Table, columns_of
+from ..sheets.files import sheet_cells
+from ..sheets.vocabulary import SYNONYMS, says
+from ..sheets.writing import as_csv, unguarded
+from .snapshot import Snapshot
+from .transaction import Files
+
+_INTERNAL = (ROW, OUT_OF, "file")
+_TO_FILL_IN = ("excluded", "override")  # written even when empty
+
+
+def with_own_columns(snapshot: Snapshot) -> dict[str, Table]:
+    """The folder's tables, if it has any, each with the columns that Peerage does not read."""
+    with snapshot.unpacked() as loaded:
+        tables = dict(loaded.tables)
+        for reading in loaded.remarks.readings:
+            if reading.file == tables[reading.table].file:
+                tables[reading.table] = _with_own_columns(tables[reading.table], reading, loaded.paths)
+    return tables
+
+
+def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> Table:
+    rows, known = table.rows, columns_of(reading.table)
+    used = {header for headers in reading.columns.values() for header in headers}
+    # The roster is read whole, with its headers in lower case.
+    rows = rows.rename(
+        {role: _own_name(as_typed[0]) for role, as_typed in reading.columns.items() if role not in known}
+    )
+    if unused := [at for at, header in enumerate(reading.headers) if header not in used]:
+        cells = sheet_cells(next(path for path in paths if reading.file.startswith(path.name)), reading.file)
+        for at in unused:
+            column, header = cells.to_series(at).gather(rows[ROW] - 1), reading.headers[at]
+            if column.dtype == pl.String:
+                column = unguarded(column)
+            if column.count() or header != f"#{at + 1}":
+                name = f"own {header}" if header.casefold() in known else _own_name(header)
+                rows = rows.with_columns(column.alias(name))
+    return table.holding(rows)
+
+
+def _own_name(header: str) -> str:
+    header = header.removeprefix("'") if header.lstrip("'").startswith(tuple("=+-@")) else header
+    return header.capitalize() if header in _INTERNAL else header
+
+
+def own_columns(kind: str, table: Table) -> list[str]:
+    return [name for name in table.rows.columns if name not in (*columns_of(kind), *_INTERNAL)]
+
+
+def laid_out(kind: str, table: Table) -> pl.DataFrame:
+    """The table as its file holds it. An empty column is left out, unless another could be mistaken for it."""
+    own = own_columns(kind, table)
+    wanted = [
+        name
+        for name in columns_of(kind)
+        if name in COLUMNS[kind][0] + _TO_FILL_IN
+        or table.has(name)
+        or (name in SYNONYMS and any(says(header, SYNONYMS[name]) for header in own))
+    ]
+    wanted.sort(key=lambda name: name != "assignment")
+    return pl.DataFrame([table.rows[name] for name in wanted + own])
+
+
+def as_plain_file(snapshot: Snapshot, kind: str, rows: pl.DataFrame) -> Files:
+    """The files that put these rows in a table's place. A CSV file succeeds a workbook."""
+    name = snapshot.names.get(kind, f"{kind}.csv")
+    return {name: None} | {name if name.lower().endswith(".csv") else f"{kind}.csv": as_csv(rows)}

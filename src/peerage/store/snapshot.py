@@ -1,0 +1,67 @@
+"""A course folder's files at one moment. Edits and imports turn one snapshot into another, and write nothing."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..course.fractions import with_points
+from ..course.schedule import name_assignments
+from ..course.tables import Tables, every_table
+from . import config
+from .folder import IMPORT_NOTES, tables_among, tables_in
+from .journal import disk_errors
+from .loaded import LoadedCourse
+from .transaction import Files, Transaction, read_files
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    files: Mapping[str, bytes]  # every one that the grades depend on, or that an import writes
+
+    @classmethod
+    def of(cls, folder: Path) -> "Snapshot":
+        paths = LoadedCourse.open(folder).paths if tables_in(folder) or folder.is_dir() else []
+        names = [path.name for path in paths if path != folder]
+        return cls(folder, {}).with_files(read_files(folder, [*names, config.FILE, IMPORT_NOTES]))
+
+    def with_files(self, changes: Files) -> "Snapshot":
+        files = {**self.files, **changes}
+        return Snapshot(self.folder, {name: content for name, content in files.items() if content is not None})
+
+    def leading_to(self, later: "Snapshot") -> Transaction:
+        return Transaction(self.folder, self.files, {**dict.fromkeys(self.files), **later.files})
+
+    @cached_property
+    def version(self) -> str:
+        """Differs whenever the files do."""
+        digests = sorted((name, hashlib.sha256(content).digest()) for name, content in self.files.items())
+        return hashlib.sha256(repr(digests).encode()).hexdigest()[:32]
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The file that holds each kind of table."""
+        return {kind: path.name for kind, path in tables_among(self.folder / name for name in self.files).items()}
+
+    @cached_property
+    def loaded(self) -> LoadedCourse:
+        with self.unpacked() as loaded:
+            loaded.tables  # noqa: B018  # read while the files are there
+        return loaded
+
+    @cached_property
+    def tables(self) -> Tables:
+        """Every table, with scores in points and each row's assignment filled in."""
+        return name_assignments(with_points(every_table(self.loaded.tables), None))[0]
+
+    @contextmanager
+    def unpacked(self) -> Iterator[LoadedCourse]:
+        """The course in a temporary folder, which no spreadsheet saves over while it is read."""
+        with disk_errors(Path("the temporary folder")), TemporaryDirectory(prefix="peerage-") as place:
+            for name, content in self.files.items():
+                Path(place, name).write_bytes(content)
+            yield LoadedCourse.open(place)

@@ -1,0 +1,62 @@
+"""The one way in which a course's own files change: whole, and only if they are still as they were read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from . import journal
+from .journal import Conflict, Writer
+
+Files = Mapping[str, bytes | None]  # by name within a folder; None for one that is not there
+
+
+def read_files(folder: Path, names: Iterable[str]) -> Files:
+    with journal.disk_errors(folder):
+        return {name: (folder / name).read_bytes() if (folder / name).is_file() else None for name in names}
+
+
+@dataclass(frozen=True)
+class Transaction:
+    folder: Path
+    read: Files  # what the change rests on. A file that is to be written and is not here must not exist yet
+    written: Files
+
+    @property
+    def changes(self) -> Files:
+        return {name: content for name, content in self.written.items() if content != self.read.get(name)}
+
+    def commit(self, backup: bool = False) -> Path | None:
+        """Make the change. With `backup`, return the folder that holds copies of the files it replaced, if any."""
+        folder, changes = self.folder, self.changes
+        for name in changes:
+            if lock := next((each for each in (f"~${name}", f".~lock.{name}#") if (folder / each).exists()), None):
+                raise Conflict(
+                    f"{name} is open in a spreadsheet, which would overwrite this change. Close it and try again. "
+                    f"If it is not open, delete the hidden file {lock}."
+                )
+        place, replaced = journal.new_backup(), [name for name in changes if backup and self.read.get(name) is not None]
+        copies = {f"{place}/{name}": partial(journal.copy_of, folder / name) for name in replaced}
+        journal.apply(folder, copies | {name: self._writer(name) for name in changes}, self._refuse_if_changed)
+        return folder / place if replaced else None
+
+    def outdated(self) -> str | None:
+        """A file that is no longer as it was read, if there is one."""
+        now = read_files(self.folder, sorted({*self.read, *self.written}))
+        return next((name for name, content in now.items() if content != self.read.get(name)), None)
+
+    def reversed(self) -> "Transaction":
+        """The transaction that puts back the very bytes which this one replaced."""
+        changes = self.changes
+        return Transaction(self.folder, changes, {name: self.read.get(name) for name in changes})
+
+    def _writer(self, name: str) -> Writer | None:
+        """A file that is only moved is copied, so that it stays as private as it was."""
+        if (content := self.written[name]) is None:
+            return None
+        moved = [other for other in self.changes if self.read.get(other) == content]
+        return partial(journal.copy_of, self.folder / moved[0]) if moved else lambda file: file.write(content)
+
+    def _refuse_if_changed(self) -> None:
+        if name := self.outdated():
+            raise Conflict(f"{name} was changed meanwhile, so nothing was written. Look at it, and try again.")

@@ -112,7 +112,9 @@ def test_a_score_far_too_high_moves_nobody():
 
 def test_an_observed_range_is_not_stretched_over_the_staffs_scale_unchecked():
     staff = pl.DataFrame({"submission": ["s0", "s2", "s5"], "score": [60, 70, 85]})
-    assert len(holds(ring(SCORES), staff=staff.head(2), staff_scale=(0, 100))) == 10
+    assert (
+        len(holds(ring(SCORES), staff=staff.head(2).with_columns(reason=pl.lit("check")), staff_scale=(0, 100))) == 10
+    )
     assert not holds(ring(SCORES), staff=staff, staff_scale=(0, 100))
     assert not holds(ring(SCORES), scale=(0, 20), staff_scale=(0, 100))
 

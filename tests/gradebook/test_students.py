@@ -46,7 +46,7 @@ def test_a_self_rating_is_left_out_and_an_override_is_one_members_own(make):
 
 
 def test_an_override_outside_the_scale_is_refused(make):
-    with pytest.raises(PeerageError, match=r"a in Essay \(85, on 0 to 10\)"):
+    with pytest.raises(PeerageError, match=r"row 2 \(85\): `override` is outside the scale \(0 to 10\)"):
         peerage.export(make(reviews=HEAD + "r,T,7", authors="submission,student,override|T,a,85"))
 
 
@@ -119,7 +119,7 @@ def test_a_scale_from_one_keeps_its_points(make):
 def test_an_observed_range_is_never_rescaled(make):
     course = make(reviews=HEAD + "a,b,4|b,a,7", assignments="assignment|Essay")
     assert marks(course) == {"a": 7, "b": 4}
-    with pytest.raises(PeerageError, match="--scale"):
+    with pytest.raises(PeerageError, match="`scale`"):
         peerage.export(course, points=20)
     assert marks(course, points=20, scale=(0, 10)) == {"a": 14, "b": 8}
 

@@ -38,7 +38,7 @@ def test_the_printed_steps_add_up_to_the_printed_grade(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("submission", "assignment", "message"),
-    [("A", None, "--assignment"), ("esay", None, "nearest ids are essay"), ("A", "3", "assignments are 1, 2")],
+    [("A", None, "`assignment`"), ("esay", None, "nearest ids are essay"), ("A", "3", "assignments are 1, 2")],
 )
 def test_an_unclear_request_is_refused(tmp_path, submission, assignment, message):
     with pytest.raises(peerage.PeerageError, match=message):

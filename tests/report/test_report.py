@@ -9,8 +9,9 @@ from support import run, write_course
 import peerage
 from peerage.evaluation.splits import AnswerKey
 from peerage.evaluation.trust import measure_trust
+from peerage.grading.summaries import summarise_graders
 from peerage.methods import create
-from peerage.report import charts, details, overview
+from peerage.report import charts, details
 from peerage.store import LoadedCourse
 
 REVIEWS = "grader,submission,score|r1,A,8|r2,A,10|r3,A,|r1,B,"
@@ -123,7 +124,7 @@ def test_rows_past_the_limit_are_left_out_least_useful_first():
     assert kept["submissions"]["check"].head(50).to_list() == list(range(1, 51))
     totals = kept["steps"].group_by("key").agg(pl.sum("points")).join(kept["submissions"], on="key")
     assert totals["points"].to_list() == pytest.approx(totals["grade"].to_list())
-    assert len(details.graders(result, overview.summarise_graders(result), 5000).json.encode()) <= 5000
+    assert len(details.graders(result, summarise_graders(result), 5000).json.encode()) <= 5000
 
 
 def test_assignments_past_the_limit_are_said_to_be_left_out(tmp_path, monkeypatch):

@@ -95,7 +95,7 @@ def test_unclear_columns_stop_with_the_option_that_settles_them(tmp_path, capsys
 
 def test_a_matrix_that_could_go_either_way_needs_a_layout(tmp_path):
     path = write(tmp_path / "in.csv", ",ann,bob|ann,,4|bob,9,|Total,9,4")
-    with pytest.raises(UnclearColumns, match="--layout grader-rows") as stop:
+    with pytest.raises(UnclearColumns, match='layout="grader-rows"') as stop:
         peerage.grade(path, "mean")
     assert stop.value.reading.headers == ("#1", "ann", "bob")
     assert grades(peerage.grade(path, "mean", layout="grader-rows")) == {"ann": 9, "bob": 4}
@@ -118,7 +118,7 @@ def test_a_folder_of_forms_has_one_for_each_presenter(tmp_path):
     header = "Timestamp,Email Address,Clarity,Evidence"
     write(tmp_path / "Team A (Responses).csv", f"{header}|2026-03-31,ann,3,4|2026-03-31,bob,5,4")
     form = write(tmp_path / "Team B.csv", f"{header}|2026-03-31,ann,2,2|2026-03-31,bob,1,2|2026-03-31,cy,,")
-    with pytest.raises(peerage.PeerageError, match="--layout file-name"):
+    with pytest.raises(peerage.PeerageError, match='layout="file-name"'):
         peerage.grade(form, "mean")
     result = peerage.grade(tmp_path, "mean", layout="file-name")
     assert grades(result) == pytest.approx(GRADES)
@@ -146,7 +146,7 @@ def test_a_column_with_bad_scores_is_not_passed_over(tmp_path, text):
 
 def test_answers_in_words_need_their_worth(tmp_path):
     path = write(tmp_path / "in.csv", "Rater,Author,Clarity,Evidence|ann,A,3,Very good|ann,B,2,poor")
-    with pytest.raises(peerage.PeerageError, match=r"rows 2 \(Very good\), 3 .*--word"):
+    with pytest.raises(peerage.PeerageError, match=r"rows 2 \(Very good\), 3 .*`words="):
         peerage.grade(path, "mean")
     assert grades(peerage.grade(path, "mean", words={"Very Good": 5, "Poor": 1})) == {"A": 8, "B": 3}
 

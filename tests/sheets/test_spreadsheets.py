@@ -14,11 +14,10 @@ from peerage import PeerageError
 from peerage.course import identity
 from peerage.course.tables import Table
 from peerage.sheets import limits
-from peerage.sheets.choices import Choices
 from peerage.sheets.files import read_grid
 from peerage.sheets.writing import write_csv
+from peerage.store import LoadedCourse
 from peerage.store import sources as folder
-from peerage.store.sources import read_table
 
 ROWS = [["grader", "submission", "score"], ["José", "Zoë", 8.5], ["Ann", "Zoë", 7.5], ["Ann", "007", 3]]
 GRADES = {"Zoë": 8, "007": 3}
@@ -121,7 +120,7 @@ def test_scores_as_people_write_them(scores, options, expected):
 
 @pytest.mark.parametrize(
     ("scores", "remedy"),
-    [(["2", "1,234"], "--decimal"), (["85%", "0.85"], "--scale")]
+    [(["2", "1,234"], "`decimal="), (["85%", "0.85"], "`scale`")]
     + [(["2", score], "not a number") for score in ("4-5", "8 or 9", "8/0", "1.2.3", "2026-08-10", "B+")],
 )
 def test_unclear_scores_are_refused(scores, remedy):
@@ -170,11 +169,11 @@ def test_addresses_match_in_any_case():
     ],
 )
 def test_date_spellings(text):
-    assert read_table("reviews", reviews(time=[text])).rows["time"][0] == datetime(2026, 3, 31, 14, 5)
+    assert LoadedCourse.open(reviews(time=[text])).tables["reviews"].rows["time"][0] == datetime(2026, 3, 31, 14, 5)
 
 
 def test_a_whole_serial_date_is_not_taken_for_year_month_day():
-    assert read_table("reviews", reviews(time=["46112"])).rows["time"][0] == datetime(2026, 3, 31)
+    assert LoadedCourse.open(reviews(time=["46112"])).tables["reviews"].rows["time"][0] == datetime(2026, 3, 31)
 
 
 @pytest.mark.parametrize("start", ["", " "], ids=["regular", "irregular"])
@@ -191,10 +190,10 @@ def test_ids_that_share_a_hash_stay_apart(monkeypatch):
 
 def test_day_and_month_are_asked_for_only_when_the_order_depends_on_them():
     table = reviews(time=["01/02/2026", "02/01/2026"])
-    with pytest.raises(PeerageError, match="--dates day-first"):
-        read_table("reviews", table)
-    assert read_table("reviews", table, Choices(dates="day-first")).rows["time"][0] == datetime(2026, 2, 1)
-    assert read_table("reviews", reviews(time=["01/02/2026", "02/02/2026"])).rows["time"].is_sorted()
+    with pytest.raises(PeerageError, match='dates="day-first"'):
+        peerage.grade(table)
+    assert LoadedCourse.open(table, dates="day-first").tables["reviews"].rows["time"][0] == datetime(2026, 2, 1)
+    assert LoadedCourse.open(reviews(time=["01/02/2026", "02/02/2026"])).tables["reviews"].rows["time"].is_sorted()
 
 
 def test_a_workbook_is_a_course(tmp_path):
@@ -207,7 +206,7 @@ def test_a_workbook_is_a_course(tmp_path):
 
 def test_two_sheets_of_reviews_need_a_choice(tmp_path):
     book = xlsx(tmp_path / "b.xlsx", One=ROWS[:2], Two=ROWS)
-    with pytest.raises(PeerageError, match=r"One, Two.*--sheet"):
+    with pytest.raises(PeerageError, match=r"One, Two.*`sheet`"):
         grades(book)
     assert grades(book, sheet="two") == GRADES
 

@@ -11,26 +11,29 @@ import polars as pl
 from ..course.errors import PeerageError
 
 _FORMULA = r"^('*[=+\-@\t\r])"
-_NEGATIVE = r"^-\d[\d.,]*$"  # no platform would read such a mark behind an apostrophe
+_NEGATIVE = r"^-\d[\d.,]*$"
 _XLSX_ROWS = 1_048_576
 _Text = TypeVar("_Text", pl.Series, pl.Expr)
 
 
-def guarded(text: pl.Series) -> pl.Series:
+def guarded(text: pl.Series, marks: bool = False) -> pl.Series:
+    """Where the text may be `marks`, a negative one is left as it is, since no platform would read it otherwise."""
     if not text.str.contains(_FORMULA).any():
         return text
-    return text.zip_with(text.str.contains(_NEGATIVE), text.str.replace(_FORMULA, "'$1"))
+    return text.zip_with(text.str.contains(_NEGATIVE) & marks, text.str.replace(_FORMULA, "'$1"))
 
 
 def unguarded(text: _Text) -> _Text:
     return text.str.replace(_FORMULA.replace("^", "^'"), "$1")
 
 
-def write_csv(table: pl.DataFrame, file: IO[bytes], quoted: bool = False, for_excel: bool = False) -> None:
+def write_csv(
+    table: pl.DataFrame, file: IO[bytes], *, quoted: bool = False, marks: bool = False, for_excel: bool = False
+) -> None:
     """`quoted` puts every cell in quotation marks. Excel needs a byte-order mark to read accents."""
     text = pl.selectors.all() if quoted else pl.selectors.categorical() | pl.selectors.enum()
     table = table.with_columns(text.cast(pl.String))
-    table = table.with_columns(guarded(column) for column in table if column.dtype == pl.String)
+    table = table.with_columns(guarded(column, marks) for column in table if column.dtype == pl.String)
     table.columns = guarded(pl.Series(table.columns, dtype=pl.String)).to_list()
     table = table.fill_null("") if quoted else table
     table.write_csv(file, include_bom=for_excel, quote_style="always" if quoted else "necessary")

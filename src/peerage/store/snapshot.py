@@ -34,7 +34,9 @@ class Snapshot:
         return Snapshot(self.folder, {name: content for name, content in files.items() if content is not None})
 
     def leading_to(self, later: "Snapshot") -> Transaction:
-        return Transaction(self.folder, self.files, {**dict.fromkeys(self.files), **later.files})
+        return Transaction(
+            self.folder, self.files, {name: later.files.get(name) for name in (*later.files, *self.files)}
+        )
 
     @cached_property
     def version(self) -> str:

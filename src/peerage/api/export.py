@@ -6,20 +6,16 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import polars as pl
+from typing import Any
 
 from ..course.errors import PeerageError
 from ..course.remedies import Option
 from ..course.tables import COLUMNS
-from ..gradebook.book import PARTS, Gradebook
-from ..gradebook.export import Export, gradebook_columns, outcome, people_in, titles_by_assignment
+from ..gradebook.export import Export, lay_out
 from ..gradebook.record import DETAILS
 from ..gradebook.students import ReviewCredit
-from ..gradebook.uploads.columns import Marking, headed
+from ..gradebook.uploads.columns import Marking
 from ..gradebook.uploads.download import Download, read_download
-from ..gradebook.uploads.filling import filled_in, from_scratch, plain
 from ..gradebook.uploads.formats import UPLOAD_FORMATS, UploadFormat
 from ..methods.base import Progress, silent
 from ..sheets.writing import write_csv, write_xlsx
@@ -27,9 +23,6 @@ from ..store import Source, write_files
 from ..store.journal import Writer
 from ..store.loaded import course_folder
 from .release import open_gradebook, require_folder
-
-if TYPE_CHECKING:
-    pass
 
 
 def export(
@@ -61,9 +54,7 @@ def export(
     Held grades are left out and listed, unless `include_held` lets them out.
     The manual describes the other arguments, and `options` are those of `grade`.
     """
-    marking = Marking(points, review_points, review_weight, round_to)
-    if only not in (None, "work", "reviewing") or (only and review_weight is not None):
-        raise PeerageError(f"{Option('only')} takes work or reviewing, and does not go with {Option('review_weight')}.")
+    marking = Marking(points, review_points, review_weight, round_to, only, titles, review_titles)
     if post and (out or template or draft or to not in (None, "canvas")):
         raise PeerageError(
             f"{Option('post')} writes straight to Canvas, so it takes no {Option('out')}, {Option('template')}, "
@@ -74,25 +65,12 @@ def export(
     layout, download = _destination(to, template)
     if out:
         _check_out(Path(out), layout, course_folder(source))
-    book = open_gradebook(
-        source, {**options, "progress": progress}, assignments=assignments, credit=credit, include_held=include_held
-    )
-    headers = (
-        titles_by_assignment(titles, Option("titles"), book),
-        titles_by_assignment(review_titles, Option("review_titles"), book),
-    )
-    people, parts = people_in(book), {"work": ["grade"], "reviewing": ["reviewing"]}.get(only or "", PARTS)
+    book = open_gradebook(source, assignments, credit, include_held, progress=progress, **options)
     if post:
-        return _post(post, book, people, marking, only, confirm, progress)
+        from ..gradebook.posting import post_grades  # slow to import
 
-    made = headed(gradebook_columns(book, marking, only, *headers, download), layout)
-    if not made:
-        book.refuse_if_held(parts)
-    if download:
-        sheets = filled_in(people, made, download)
-    else:
-        sheets = from_scratch(people, made, layout) if layout else plain(people, made)
-    done = outcome(layout.name if layout else "plain", book, made, sheets, parts)
+        return post_grades(post, book, marking, confirm, progress)
+    done = lay_out(book, marking, layout, download)
     if not out:
         return done
     inputs = [*book.result.loaded.paths, *([Path(template)] if template else [])]
@@ -129,43 +107,3 @@ def _writers(out: Path, done: Export, layout: UploadFormat | None) -> dict[str, 
         as_csv = partial(write_csv, table, marks=True, quoted=bool(layout and layout.quoted))
         writers[name] = partial(write_xlsx, table) if out.suffix.lower() == ".xlsx" else as_csv
     return writers | {f"{out.stem}-notes.csv": partial(write_csv, done.notes)}
-
-
-def _post(
-    url: str,
-    book: Gradebook,
-    people: pl.DataFrame,
-    marking: Marking,
-    only: str | None,
-    confirm: Callable[[Export], bool] | None,
-    progress: Progress,
-) -> Export:
-    from ..gradebook.uploads.posting import planned
-    from ..platforms.canvas.posting import apply
-
-    if len(book.assignments) > 1:
-        raise PeerageError(f"A Canvas assignment takes one grade. Say whose with {Option('assignments')}.")
-    name = book.assignments[0]
-    students = book.students.filter(~pl.col("left"), assignment=name).drop_nulls("student")
-    column, sheets, plan = planned(url, name, students, people, marking, only == "reviewing")
-    done = replace(outcome("canvas", book, [column], sheets, column.parts), plan=plan)
-    if not (confirm and confirm(done)):
-        return done
-
-    began, failure = False, None
-
-    def watch(activity: str, step: int, steps: int) -> None:
-        nonlocal began
-        began = True
-        progress(activity, step, steps)
-
-    with book.recording(done.release.students):
-        try:
-            posted = apply(plan, watch)
-        except BaseException as error:
-            if not began:
-                raise
-            failure = error  # students may have seen some grades, so the record stays and a retry posts the same ones
-    if failure:
-        raise failure
-    return replace(done, posted=posted, release=replace(done.release, recorded=True))

@@ -15,10 +15,18 @@ from ..store.loaded import course_folder
 from .grade import grade
 
 
-def open_gradebook(source: "Source | Mapping[str, Source]", options: Mapping[str, Any], **choices: Any) -> Gradebook:
-    """Grade with these `options`, beside the record as it was beforehand. `choices` are those of `Gradebook.of`."""
+def open_gradebook(
+    source: "Source | Mapping[str, Source]",
+    assignments: Sequence[str] | str | None,
+    credit: ReviewCredit | None,
+    include_held: bool,
+    update: bool = False,
+    /,
+    **options: Any,
+) -> Gradebook:
+    """Grade with these `options`, beside the record as it was beforehand."""
     record = record_in(course_folder(source))
-    return Gradebook.of(grade(source, **options), record, **choices)
+    return Gradebook.of(grade(source, **options), record, assignments, credit, include_held, update)
 
 
 def require_folder(source: object, otherwise: str = "") -> None:
@@ -34,7 +42,7 @@ def student_grades(
     source: "Source | Mapping[str, Source]", *, credit: ReviewCredit | None = None, **options: Any
 ) -> pl.DataFrame:
     """Each student's grades for work and reviewing, as they stand, held or not. `options` are those of `grade`."""
-    return open_gradebook(source, options, credit=credit, include_held=True).students
+    return open_gradebook(source, None, credit, True, **options).students
 
 
 def release(
@@ -53,9 +61,7 @@ def release(
     Held grades are left out and listed, unless `include_held` lets them out.
     """
     require_folder(source)
-    book = open_gradebook(
-        source, options, assignments=assignments, credit=credit, include_held=include_held, update=update
-    )
+    book = open_gradebook(source, assignments, credit, include_held, update, **options)
     rows = book.chosen.filter(~pl.col("left"))
     if not dry_run:
         with book.recording(rows):

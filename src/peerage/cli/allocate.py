@@ -1,7 +1,7 @@
 """`peerage allocate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,6 +12,7 @@ from . import options
 from .terminal import say
 
 
+@options.passing_on(options.grading("authors", "relations", "initial", "seed"))
 def allocate(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A course folder, or a table of authors or students.")],
     assignment: Annotated[
@@ -21,24 +22,11 @@ def allocate(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where allocation.csv goes.", show_default="the course's folder")
     ] = None,
-    authors: options.AuthorsOption = None,
-    relations: options.RelationsOption = None,
-    initial: options.InitialOption = None,
-    seed: options.SeedOption = None,
+    **tables: Any,
 ) -> None:
     """Decide who reviews whom."""
     out = out or (source if source.is_dir() else source.parent)
-    rows = peerage.allocate(
-        source,
-        assignment,
-        reviews=reviews,
-        out=out,
-        authors=authors,
-        relations=relations,
-        initial=initial,
-        seed=seed,
-        tell=say,
-    )
+    rows = peerage.allocate(source, assignment, reviews=reviews, out=out, tell=say, **tables)
     loads = rows["submission"].unique_counts()
     received = " or ".join(map(str, loads.unique().sort()))
     say(

@@ -12,7 +12,9 @@ from . import options
 from .terminal import progress_bar, say, say_each, show_table
 
 
-@options.with_reading_options("staff", "authors", "relations", "scale", "staff_scale", "count_self", "seed")
+@options.passing_on(
+    options.grading("staff", "authors", "relations", "scale", "staff_scale", "count_self", "seed"), options.READING
+)
 def compare(
     source: options.SourceArgument,
     method: Annotated[

@@ -6,11 +6,11 @@ import typer
 
 import peerage
 
-from .options import SourceArgument, with_grading_options
+from .options import GRADING, READING, SourceArgument, passing_on
 from .terminal import progress_bar, say, show_table
 
 
-@with_grading_options
+@passing_on(GRADING, READING)
 def explain(
     source: SourceArgument,
     submission: Annotated[str, typer.Argument(metavar="SUBMISSION", help="The submission's id.")],

@@ -5,19 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Option
 
 import peerage
 
 from ..course.errors import PeerageError, counted, listed
-from .options import (
-    AccuracyWeightOption,
-    AssignmentsOption,
-    DraftOption,
-    FullAccuracyOption,
-    IncludeHeldOption,
-    SourceArgument,
-    with_grading_options,
-)
+from .options import GRADING, READING, RELEASING, DraftOption, SourceArgument, passing_on
 from .release import print_means, print_record
 from .terminal import progress_bar, say, show_rows, show_table
 
@@ -29,34 +22,32 @@ _NEW_COLUMNS = {
     "blackboard": "Blackboard makes a new column as text worth 0 points. Edit it to a score after the upload.",
     "moodle": "Moodle's import sets no maximum for a new grade item. Check it against out_of above.",
 }
+_COLUMNS = {
+    "to": Annotated[str | None, Option(metavar="PLATFORM", help=_PLATFORMS)],
+    "titles": Annotated[
+        list[str] | None, Option("--title", metavar="TITLE", help="Each assignment's column for the work.")
+    ],
+    "review_titles": Annotated[list[str] | None, Option("--review-title", metavar="TITLE", help="And for reviewing.")],
+    "only": Annotated[str | None, Option(metavar="work|reviewing", help="Export one of the two grades.")],
+    "points": Annotated[float | None, Option(metavar="N", help="What the work's column is out of.")],
+    "review_points": Annotated[float | None, Option(metavar="N", help="What the reviewing's is out of.")],
+    "review_weight": Annotated[
+        float | None, Option(metavar="SHARE", help="Make one column, with this much reviewing.")
+    ],
+    "round_to": Annotated[
+        float | None, Option(metavar="STEP", help="Round to a multiple of this.", show_default="0.01")
+    ],
+}
 
 
-@with_grading_options
+@passing_on(_COLUMNS, RELEASING, GRADING, READING)
 def export(
     source: SourceArgument,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The .csv to write, or a plain .xlsx.")] = None,
-    to: Annotated[str | None, typer.Option(metavar="PLATFORM", help=_PLATFORMS)] = None,
-    template: Annotated[Path | None, typer.Option(metavar="FILE", help="Your gradebook download, to fill in.")] = None,
-    assignments: AssignmentsOption = None,
-    titles: Annotated[
-        list[str] | None, typer.Option("--title", metavar="TITLE", help="The work's column, for each assignment.")
-    ] = None,
-    review_titles: Annotated[
-        list[str] | None, typer.Option("--review-title", metavar="TITLE", help="The reviewing's column, likewise.")
-    ] = None,
-    only: Annotated[str | None, typer.Option(metavar="work|reviewing", help="Export one of the two grades.")] = None,
-    points: Annotated[float | None, typer.Option(metavar="N", help="What the work's column is out of.")] = None,
-    review_points: Annotated[float | None, typer.Option(metavar="N", help="What the reviewing's is out of.")] = None,
-    review_weight: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="Make one column, of which reviewing is this part.")
-    ] = None,
-    round_to: Annotated[float, typer.Option(metavar="STEP", help="Round to a multiple of this.")] = 0.01,
-    accuracy_weight: AccuracyWeightOption = 0.5,
-    full_accuracy: FullAccuracyOption = 60,
+    out: Annotated[Path | None, Option(metavar="FILE", help="The .csv to write, or a plain .xlsx.")] = None,
+    template: Annotated[Path | None, Option(metavar="FILE", help="Your gradebook download, to fill in.")] = None,
     draft: DraftOption = False,
-    include_held: IncludeHeldOption = False,
-    post: Annotated[str | None, typer.Option(metavar="URL", help="Post to this Canvas assignment instead.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Post without asking.")] = False,
+    post: Annotated[str | None, Option(metavar="URL", help="Post to this Canvas assignment instead.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Post without asking.")] = False,
     **grading: Any,
 ) -> None:
     """Write grades for a gradebook, and release them."""
@@ -65,6 +56,9 @@ def export(
 
     bars = ExitStack()
     progress = bars.enter_context(progress_bar())
+
+    def report(activity: str, done: int, total: int) -> None:
+        progress(activity, done, total)
 
     def confirm(planned: "Export") -> bool:
         nonlocal progress
@@ -76,25 +70,7 @@ def export(
 
     with bars:
         done = peerage.export(
-            source,
-            out,
-            to=to,
-            template=template,
-            assignments=assignments,
-            titles=titles,
-            review_titles=review_titles,
-            only=only,
-            points=points,
-            review_points=review_points,
-            review_weight=review_weight,
-            round_to=round_to,
-            credit=peerage.ReviewCredit(accuracy_weight, full_accuracy),
-            draft=draft,
-            include_held=include_held,
-            post=post,
-            confirm=confirm,
-            progress=lambda *step: progress(*step),
-            **grading,
+            source, out, template=template, draft=draft, post=post, confirm=confirm, progress=report, **grading
         )
     if post:
         say("Nothing was posted." if done.posted is None else f"Posted {counted(done.posted, 'grade')}.", "bold")

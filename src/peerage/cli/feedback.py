@@ -8,48 +8,26 @@ import typer
 import peerage
 
 from ..course.errors import counted
-from .options import (
-    AccuracyWeightOption,
-    AssignmentsOption,
-    DraftOption,
-    FullAccuracyOption,
-    IncludeHeldOption,
-    SourceArgument,
-    with_grading_options,
-)
+from .options import GRADING, READING, RELEASING, DraftOption, SourceArgument, passing_on
 from .release import print_means, print_record
 from .terminal import progress_bar, say
 
 
-@with_grading_options
+@passing_on(RELEASING, GRADING, READING)
 def feedback(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the pages and the table.")],
-    assignments: AssignmentsOption = None,
     draft: DraftOption = False,
-    include_held: IncludeHeldOption = False,
     smallest_group: Annotated[
         int, typer.Option(metavar="N", help="Withhold reviews that fewer people could have written.")
     ] = 3,
-    accuracy_weight: AccuracyWeightOption = 0.5,
-    full_accuracy: FullAccuracyOption = 60,
     **grading: Any,
 ) -> None:
     """Write each student's feedback, and a mail merge."""
     from ..api.feedback import NOTES, TABLE
 
     with progress_bar() as progress:
-        done = peerage.feedback(
-            source,
-            out,
-            assignments=assignments,
-            smallest_group=smallest_group,
-            credit=peerage.ReviewCredit(accuracy_weight, full_accuracy),
-            draft=draft,
-            include_held=include_held,
-            progress=progress,
-            **grading,
-        )
+        done = peerage.feedback(source, out, smallest_group=smallest_group, draft=draft, progress=progress, **grading)
     say(f"Wrote {counted(done.table.height, 'page')} and {TABLE} to {out}.", "bold")
     say("Give each student only their own page: the folder holds everyone's grades.")
     if done.notes.height:

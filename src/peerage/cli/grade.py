@@ -7,11 +7,11 @@ import typer
 
 import peerage
 
-from .options import SourceArgument, with_grading_options
+from .options import GRADING, READING, SourceArgument, passing_on
 from .terminal import progress_bar, say
 
 
-@with_grading_options
+@passing_on(GRADING, READING)
 def grade(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results.")],

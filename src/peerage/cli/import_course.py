@@ -12,32 +12,24 @@ from . import options
 from .terminal import progress_bar, say, say_each, show_table
 
 _MOST_NOTES = 10
+_IMPORTING = {
+    "assignment": Annotated[str | None, Option(metavar="NAME", help="Its name, if not the export's or the file's.")],
+    "replace": Annotated[bool | None, Option("--replace", help="Refresh an assignment that the export differs from.")],
+    "exclude_outside": Annotated[bool | None, Option("--exclude-outside", help="Set aside reviews out of range.")],
+}
 
 
-@options.with_reading_options("staff", "authors", "relations", "scale", "staff_scale")
+@options.passing_on(
+    _IMPORTING, options.grading("staff", "authors", "relations", "scale", "staff_scale"), options.READING
+)
 def import_course(
     source: Annotated[str, Argument(metavar="SOURCE", help="An export, a spreadsheet, or an assignment's address.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="The course folder, new or not.")],
-    assignment: Annotated[
-        str | None, Option(metavar="NAME", help="The assignment's name.", show_default="the export's, or the file's")
-    ] = None,
-    replace: Annotated[bool, Option("--replace", help="Refresh an assignment that the export differs from.")] = False,
-    exclude_outside: Annotated[
-        bool, Option("--exclude-outside", help="Set aside reviews that have a score out of range.")
-    ] = False,
     **reading: Any,
 ) -> None:
     """Add an export or a spreadsheet to a course folder."""
     with progress_bar() as progress:
-        done = peerage.import_course(
-            source,
-            out,
-            assignment=assignment,
-            replace=replace,
-            exclude_outside=exclude_outside,
-            progress=progress,
-            **reading,
-        )
+        done = peerage.import_course(source, out, progress=progress, **reading)
     show_table(done.assignments.rename(lambda name: name.replace("_", " ")))
     say()
     if done.kept:

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+import peerage
+
 from ..course.errors import PeerageError
 
 _METHODS = (
@@ -15,40 +17,31 @@ _METHODS = (
     "resan-pretrained."
 )
 _LAYOUTS = "long, criteria, grader-rows, submission-rows, blocks, name-last, name-first or file-name."
+_ACCURACY_WEIGHT = "The part of the reviewing grade that depends on accuracy."
+_FULL_ACCURACY = "The accuracy that earns all of that part."
 
 SourceArgument = Annotated[Path, typer.Argument(metavar="SOURCE", help="A course folder, a table or an export.")]
 SetOption = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting.")]
-AuthorsOption = Annotated[Path | None, typer.Option("--authors", metavar="FILE", help="Who wrote each submission.")]
-RelationsOption = Annotated[Path | None, typer.Option("--relations", metavar="FILE", help="Ties between students.")]
-InitialOption = Annotated[Path | None, typer.Option("--initial", metavar="FILE", help="An earlier graders.csv.")]
 SeedOption = Annotated[int | None, typer.Option("--seed", metavar="N", help="Seed for anything random.")]
-AssignmentsOption = Annotated[
-    list[str] | None, typer.Option("--assignment", metavar="NAME", help="Only this one; may be repeated.")
-]
-AccuracyWeightOption = Annotated[
-    float, typer.Option(metavar="SHARE", help="The part of the reviewing grade that depends on accuracy.")
-]
-FullAccuracyOption = Annotated[float, typer.Option(metavar="INDEX", help="The accuracy that earns all of that part.")]
 JobsOption = Annotated[
     int | None, typer.Option(metavar="N", help="Worker processes.", show_default="every core, if the work is long")
 ]
 DraftOption = Annotated[bool, typer.Option("--draft", help="Do not record the grades as released.")]
-IncludeHeldOption = Annotated[bool, typer.Option("--include-held", help="Let held grades out as they are.")]
 
-_GRADING = {
+GRADING = {
     "staff": Annotated[Path | None, typer.Option(metavar="FILE", help="Staff grades: submission, score.")],
-    "authors": AuthorsOption,
-    "relations": RelationsOption,
+    "authors": Annotated[Path | None, typer.Option(metavar="FILE", help="Who wrote each submission.")],
+    "relations": Annotated[Path | None, typer.Option(metavar="FILE", help="Ties between students.")],
     "scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of a review's total.")],
     "staff_scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of the staff's marks.")],
     "method": Annotated[str | None, typer.Option(metavar="NAME", help=_METHODS)],
     "settings": SetOption,
-    "initial": InitialOption,
+    "initial": Annotated[Path | None, typer.Option(metavar="FILE", help="An earlier graders.csv.")],
     "count_self": Annotated[bool | None, typer.Option(help="Count self-ratings.")],
     "moderate": Annotated[bool | None, typer.Option(help="Move each marker's checks to the average marker's level.")],
     "seed": SeedOption,
 }
-_READING = {
+READING = {
     "columns": Annotated[
         list[str] | None, typer.Option("--column", metavar="ROLE=HEADER", help="Name a column, as in grader=Assessor.")
     ],
@@ -58,21 +51,45 @@ _READING = {
     "dates": Annotated[str | None, typer.Option(metavar="day-first|month-first", help="How to read 01/02/2026.")],
     "words": Annotated[list[str] | None, typer.Option("--word", metavar="WORD=SCORE", help="What an answer is worth.")],
 }
+RELEASING = {
+    "assignments": Annotated[
+        list[str] | None, typer.Option("--assignment", metavar="NAME", help="Only this one; may be repeated.")
+    ],
+    "include_held": Annotated[bool | None, typer.Option("--include-held", help="Let held grades out as they are.")],
+    "accuracy_weight": Annotated[
+        float | None, typer.Option(metavar="SHARE", help=_ACCURACY_WEIGHT, show_default="0.5")
+    ],
+    "full_accuracy": Annotated[float | None, typer.Option(metavar="INDEX", help=_FULL_ACCURACY, show_default="60")],
+}
 Command = Callable[..., None]
 
 
-def with_grading_options(command: Command) -> Command:
-    """Add the options of `peerage.grade` to a command, whose `**keywords` receive them ready to pass on."""
-    return _with_options(command, _GRADING | _READING)
+def grading(*names: str) -> dict[str, object]:
+    """Only these of the options of `peerage.grade`."""
+    return {name: GRADING[name] for name in names}
 
 
-def with_reading_options(*others: str) -> Callable[[Command], Command]:
-    """Add only those that say how to read spreadsheets, and the named `others`."""
-    return functools.partial(_with_options, options={name: _GRADING[name] for name in others} | _READING)
+def passing_on(*groups: Mapping[str, object]) -> Callable[[Command], Command]:
+    """Give a command these options. Its `**keywords` receive those that were used, as the library takes them."""
+    options = {name: kind for group in groups for name, kind in group.items()}
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            used = {name: value for name in options if (value := given.pop(name)) is not None}
+            command(**given, **_as_keywords(used))
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        added = [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in options.items()]
+        vars(run)["__signature__"] = inspect.Signature([*own, *added])
+        run.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
+        return run
+
+    return decorate
 
 
-def _with_options(command: Command, options: Mapping[str, object]) -> Command:
-    own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+def _as_keywords(used: dict[str, Any]) -> dict[str, Any]:
     parsers: dict[str, Callable[[Any], object]] = {
         "settings": parse_settings,
         "scale": functools.partial(_parse_scale, "--scale"),
@@ -80,16 +97,9 @@ def _with_options(command: Command, options: Mapping[str, object]) -> Command:
         "columns": _parse_columns,
         "words": lambda pairs: dict(_pairs(pairs, "--word takes WORD=SCORE")),
     }
-
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        command(**given | {name: parse(given[name]) for name, parse in parsers.items() if name in options})
-
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    added = [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in options.items()]
-    vars(run)["__signature__"] = inspect.Signature([*own, *added])
-    run.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
-    return run
+    if credit := {name: used.pop(name) for name in ("accuracy_weight", "full_accuracy") if name in used}:
+        used["credit"] = peerage.ReviewCredit(**credit)
+    return used | {name: parse(used[name]) for name, parse in parsers.items() if name in used}
 
 
 def _pairs(pairs: list[str] | None, usage: str) -> Iterator[tuple[str, str]]:
@@ -111,9 +121,7 @@ def _parse_columns(pairs: list[str] | None) -> dict[str, list[str]]:
     return columns
 
 
-def _parse_scale(option: str, text: str | None) -> tuple[float, float] | None:
-    if text is None:
-        return None
+def _parse_scale(option: str, text: str) -> tuple[float, float]:
     try:
         low, high = map(float, text.split(":"))
     except ValueError:

@@ -7,44 +7,23 @@ import typer
 import peerage
 
 from ..course.errors import counted, listed
-from .options import (
-    AccuracyWeightOption,
-    AssignmentsOption,
-    FullAccuracyOption,
-    IncludeHeldOption,
-    SourceArgument,
-    with_grading_options,
-)
+from .options import GRADING, READING, RELEASING, SourceArgument, passing_on
 from .terminal import progress_bar, say, say_each, show_rows
 
 if TYPE_CHECKING:
     from ..gradebook.book import Release
 
 
-@with_grading_options
+@passing_on(RELEASING, GRADING, READING)
 def release(
     source: SourceArgument,
-    assignments: AssignmentsOption = None,
     update: Annotated[bool, typer.Option("--update", help="Replace released grades with today's.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")] = False,
-    include_held: IncludeHeldOption = False,
-    accuracy_weight: AccuracyWeightOption = 0.5,
-    full_accuracy: FullAccuracyOption = 60,
     **grading: Any,
 ) -> None:
     """Record grades as given, so that they stand."""
-    credit = peerage.ReviewCredit(accuracy_weight, full_accuracy)
     with progress_bar() as progress:
-        done = peerage.release(
-            source,
-            assignments,
-            update=update,
-            dry_run=dry_run,
-            include_held=include_held,
-            credit=credit,
-            progress=progress,
-            **grading,
-        )
+        done = peerage.release(source, update=update, dry_run=dry_run, progress=progress, **grading)
     print_means(done)
     _print_held(done)
     print_record(done)

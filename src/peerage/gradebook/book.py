@@ -50,10 +50,10 @@ class Gradebook:
         cls,
         result: Result,
         record: Files,
-        assignments: Sequence[str] | str | None = None,
-        credit: ReviewCredit | None = None,
-        include_held: bool = False,
-        update: bool = False,
+        assignments: Sequence[str] | str | None,
+        credit: ReviewCredit | None,
+        include_held: bool,
+        update: bool,
     ) -> "Gradebook":
         given = read_given(result.loaded.folder, result.course)
         students = tabulate_students(result, given, credit, update, include_held)

@@ -1,6 +1,6 @@
 """Which grades an export holds, whom they reach, and who is left without one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,11 +9,12 @@ import polars as pl
 
 from ..course.errors import PeerageError, counted
 from ..course.remedies import Option
-from .book import Gradebook, Release
+from .book import PARTS, Gradebook, Release
 from .record import STUDENT
-from .uploads.columns import Column, Marking, place
+from .uploads.columns import Column, Marking, headed, place
 from .uploads.download import Download
-from .uploads.filling import Sheets
+from .uploads.filling import Sheets, filled_in, from_scratch, plain
+from .uploads.formats import UploadFormat
 
 if TYPE_CHECKING:
     from ..platforms.canvas.posting import Plan
@@ -33,7 +34,20 @@ class Export:
     posted: int | None = None  # how many of them were made; None unless confirmed
 
 
-def titles_by_assignment(titles: Sequence[str] | str | None, option: Option, book: Gradebook) -> dict[str, str]:
+def lay_out(book: Gradebook, marking: Marking, layout: UploadFormat | None, download: Download | None) -> Export:
+    """The grades filled into a `download`, or else in a platform's `layout`, or else as a plain table."""
+    made, people = headed(_columns(book, marking, download), layout), people_in(book)
+    parts = {"work": ["grade"], "reviewing": ["reviewing"]}.get(marking.only or "", PARTS)
+    if not made:
+        book.refuse_if_held(parts)
+    if download:
+        sheets = filled_in(people, made, download)
+    else:
+        sheets = from_scratch(people, made, layout) if layout else plain(people, made)
+    return outcome(layout.name if layout else "plain", book, made, sheets, parts)
+
+
+def _titles(titles: Sequence[str] | str | None, option: Option, book: Gradebook) -> dict[str, str]:
     """The titles that were given, by assignment."""
     titles = [title.strip() for title in ([titles] if isinstance(titles, str) else titles or [])]
     if titles and (len(titles) != len(book.assignments) or not all(titles)):
@@ -52,15 +66,10 @@ def people_in(book: Gradebook) -> pl.DataFrame:
     return people.filter(~pl.col("left").fill_null(False)).drop("left").cast(pl.String).sort("student")
 
 
-def gradebook_columns(
-    book: Gradebook,
-    marking: Marking,
-    only: str | None,
-    titles: Mapping[str, str],
-    review_titles: Mapping[str, str],
-    download: Download | None,
-) -> list[Column]:
+def _columns(book: Gradebook, marking: Marking, download: Download | None) -> list[Column]:
     """Each assignment's columns. Moodle's Workshop calls its two grades submission and assessment."""
+    titles = _titles(marking.titles, Option("titles"), book)
+    review_titles, only = _titles(marking.review_titles, Option("review_titles"), book), marking.only
     made, staying = [], book.students.filter(~pl.col("left")).drop_nulls("student")
     for name in book.assignments:
         students, title = staying.filter(assignment=name), titles.get(name, name)
@@ -74,11 +83,8 @@ def gradebook_columns(
             stem = (found.titles[-1] if found else title).removesuffix(" (submission)")
             usual = (f"{stem} reviewing", f"{stem} (assessment)")
             wanted = (review_titles[name],) if name in review_titles else usual
-            made.append(
-                marking.reviewing(
-                    name, students, place(wanted, marking.review_points, Option("review_points"), download)
-                )
-            )
+            item = place(wanted, marking.review_points, Option("review_points"), download)
+            made.append(marking.reviewing(name, students, item))
     return made
 
 

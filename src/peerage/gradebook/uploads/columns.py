@@ -1,6 +1,7 @@
 """Turn students' grades into a gradebook's columns: weighted, rescaled and rounded."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -23,14 +24,21 @@ class Column:
 
 @dataclass(frozen=True)
 class Marking:
-    """The instructor's choices of scale, weight and rounding."""
+    """The instructor's choices of columns, scale, weight and rounding."""
 
     points: float | None = None
     review_points: float | None = None
     review_weight: float | None = None  # None keeps the two grades in columns of their own
     round_to: float = 0.01
+    only: str | None = None  # `work` or `reviewing`
+    titles: Sequence[str] | str | None = None  # of the work's columns, one for each assignment
+    review_titles: Sequence[str] | str | None = None
 
     def __post_init__(self) -> None:
+        if self.only not in (None, "work", "reviewing") or (self.only and self.review_weight is not None):
+            raise PeerageError(
+                f"{Option('only')} takes work or reviewing, and does not go with {Option('review_weight')}."
+            )
         for name in ("points", "review_points", "round_to"):
             value = getattr(self, name)
             if value is not None and not 0.0001 <= value <= 1e6:

@@ -1,0 +1,68 @@
+"""Post one column of marks to an assignment in Canvas."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import polars as pl
+
+from ..course.errors import PeerageError
+from ..course.remedies import Option
+from ..methods.base import Progress
+from ..platforms.canvas.posting import apply, plan
+from .book import Gradebook
+from .export import Export, outcome, people_in
+from .uploads.columns import Marking, stated_points
+from .uploads.filling import Sheets
+from .uploads.formats import Item
+
+
+def post_grades(
+    url: str, book: Gradebook, marking: Marking, confirm: Callable[[Export], bool] | None, progress: Progress
+) -> Export:
+    """Plan the changes, and make and record them if `confirm` agrees."""
+    done = _planned(url, book, marking)
+    if not (done.plan and confirm and confirm(done)):
+        return done
+    began, failure = False, None
+
+    def watch(activity: str, step: int, steps: int) -> None:
+        nonlocal began
+        began = True
+        progress(activity, step, steps)
+
+    with book.recording(done.release.students):
+        try:
+            posted = apply(done.plan, watch)
+        except BaseException as error:
+            if not began:
+                raise
+            failure = error  # students may have seen some grades, so the record stays and a retry posts the same ones
+    if failure:
+        raise failure
+    return replace(done, posted=posted, release=replace(done.release, recorded=True))
+
+
+def _planned(url: str, book: Gradebook, marking: Marking) -> Export:
+    """The marks, out of the Canvas assignment's points; whom they reach; and what posting them would change."""
+    if len(book.assignments) > 1:
+        raise PeerageError(f"A Canvas assignment takes one grade. Say whose with {Option('assignments')}.")
+    assignment, people = book.assignments[0], people_in(book)
+    students = book.chosen.filter(~pl.col("left")).drop_nulls("student")
+    if "canvas_id" not in people.columns:
+        raise PeerageError("Posting needs `canvas_id` in the students table. Import the course from Canvas, or add it.")
+    target = plan(url, pl.DataFrame(schema={"canvas_id": pl.String, "points": pl.Float64}))
+    item = Item(target.assignment, (), target.points_possible or None, pl.Series(dtype=pl.String))
+    if marking.only == "reviewing":
+        column = marking.reviewing(
+            assignment, students, stated_points(item, marking.review_points, Option("review_points"))
+        )
+    else:
+        column = marking.work(assignment, students, stated_points(item, marking.points, Option("points")))
+    marks = column.marks.join(people.select("student", "canvas_id"), on="student", maintain_order="left")
+    changes = plan(url, marks.select("canvas_id", points="mark").drop_nulls())
+    marks = marks.join(changes.rows.select("canvas_id", "action"), on="canvas_id", how="left", maintain_order="left")
+    action = pl.col("action").fill_null("not in Canvas")
+    sheets = Sheets(reached=[marks.filter(action.is_in(["add", "change", "same"]))["student"]])
+    sheets.note(marks.filter(action == "not in Canvas")["student"], "left out: not in Canvas")
+    sheets.note(marks.filter(action == "excused")["student"], "left as it is: excused", item.header)
+    return replace(outcome("canvas", book, [column], sheets, column.parts), plan=changes)

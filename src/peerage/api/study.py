@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..course.errors import PeerageError, counted
-from ..course.tables import Remarks
+from ..course.tables import Remarks, rows_noted
 from ..evaluation.splits import AnswerKey
 from ..methods.base import Progress, silent
 from ..store import LoadedCourse, Source, write_files
@@ -62,7 +62,7 @@ def _read(course: "Source | Mapping[str, Source]") -> tuple[AnswerKey, Study, li
     key = AnswerKey(loaded).counting_self(True)  # self-ratings count in some tables, so they get no note
     notes = key.course.notes
     key.splits(0, 1, 0)  # refuses a course with nothing to score on
-    rows = notes.select("file", "row").drop_nulls().n_unique()
+    rows = rows_noted(notes)
     messages = (f"Not counted as it stood: {counted(rows, 'input row')}. notes.csv gives each reason.",) if rows else ()
     return key.counting_self(False), Study({"notes": notes}, messages=key.course.messages + messages), loaded.paths
 

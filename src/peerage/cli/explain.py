@@ -18,15 +18,13 @@ def explain(
     **grading: Any,
 ) -> None:
     """Show how one grade was reached. Give the options that you graded with."""
-    from ..grading.rounding import rounded_to_add_up
-
     with progress_bar() as progress:
         why = peerage.explain(source, submission, assignment, progress=progress, **grading)
     name = f"{why.submission} in {why.assignment}"
     if why.grade is None:
         say(f"{name} has no grade: it has no counted score and no staff grade.", "bold")
         return
-    steps = why.steps.select(step="description").with_columns(points=rounded_to_add_up(why.steps["points"]))
+    steps = why.shown_steps.rename({"description": "step"})
     say(f"The grade of {name} is {steps['points'].sum():.2f}.", "bold")
     if why.hold:
         say(f"It is held: {why.hold}.", "bold")
@@ -37,7 +35,7 @@ def explain(
     if why.low is not None and why.source != "staff":
         say(f"Nine times in ten, staff would give such work between {why.low:.2f} and {why.high:.2f}.")
     say()
-    show_table(steps.filter((steps["points"] != 0) | (why.steps["step"] == "peer_mean")))
+    show_table(steps)
     if why.reviews.height:
         say()
         say("Its reviews. This list names the reviewers, so it is not for the student.", "bold")

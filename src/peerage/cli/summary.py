@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from ..course.errors import counted
+from ..course.tables import rows_noted
 from ..grading.result import Result
 from ..grading.rounding import fixed
 from ..grading.summaries import summarise_assignments
@@ -42,7 +43,7 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
         cautions.insert(0, f"No grade for {counted(ungraded, 'submission')}: no counted score and no staff grade.")
     if flagged := result.graders.filter(pl.col("flags") != "")["grader"].n_unique():
         cautions.append(f"Flagged in graders.csv: {counted(flagged, 'grader')}.")
-    if noted := result.notes.select("file", "row").drop_nulls().n_unique():
+    if noted := rows_noted(result.notes):
         cautions.append(f"Not counted as it stood: {counted(noted, 'input row')}. notes.csv gives each reason.")
     say_each(cautions)
     if cautions:

@@ -143,5 +143,10 @@ class Remarks:
         return pl.concat(self._notes).unique().sort(NOTES.names())
 
 
+def rows_noted(notes: pl.DataFrame) -> int:
+    """How many input rows these notes are about."""
+    return notes.select("file", ROW).drop_nulls().n_unique()
+
+
 def _written(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)[:60]

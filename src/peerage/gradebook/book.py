@@ -11,6 +11,7 @@ from ..course.identity import SUBMISSION
 from ..course.remedies import Option
 from ..grading.holds import describe_holds, with_option
 from ..grading.result import Result
+from ..grading.summaries import to_give
 from ..store.transaction import Files
 from .record import GIVEN, STUDENT, read_given, recording
 from .students import ReviewCredit, tabulate_students
@@ -148,12 +149,11 @@ def _differences(rows: pl.DataFrame) -> pl.DataFrame:
 def _chosen(result: Result, wanted: Sequence[str] | str | None) -> list[str]:
     """The assignments asked for, or else those that have a grade and are not for calibration."""
     known = result.course.assignments
-    graded = result.grades.drop_nulls("grade")["assignment"].unique()
     wanted = [wanted] if isinstance(wanted, str) else list(wanted or [])
     for name in wanted:
         if name not in known.name:
             raise PeerageError(f"There is no assignment {name}. The assignments are {listed(known.name, len(known))}.")
-    chosen = list(dict.fromkeys(wanted)) or [name for name in known.name.filter(~known.calibration) if name in graded]
+    chosen = list(dict.fromkeys(wanted)) or to_give(result)
     if not chosen:
         raise PeerageError(f"There is no grade to give in the course's {counted(len(known), 'assignment')}.")
     return chosen

@@ -15,6 +15,7 @@ from ..methods import Estimate
 from .causes import what_moved
 from .promises import DECIMALS, Grades
 from .result import Result
+from .rounding import rounded_to_add_up
 
 STEPS = {
     "peer_mean": "The plain mean of the reviews",
@@ -48,6 +49,12 @@ class Explanation:
     hold: str | None
     causes: list[str]  # what moved the grade, in words that the student may be given
     limits: tuple[float, float] | None  # where the curve puts the lowest and the highest review
+
+    @property
+    def shown_steps(self) -> pl.DataFrame:
+        """The `description` and `points` of the steps that show at two decimals, still adding up to the grade."""
+        steps = self.steps.with_columns(rounded_to_add_up(pl.col("points")))
+        return steps.filter((pl.col("points") != 0) | (pl.col("step") == "peer_mean")).drop("step")
 
 
 def tabulate_steps(course: Course, estimate: Estimate, grades: Grades) -> dict[str, Floats]:

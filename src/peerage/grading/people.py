@@ -14,11 +14,8 @@ def names(course: Course) -> pl.DataFrame:
 def authors(course: Course) -> pl.DataFrame:
     """For each submission, its `authors` by name, each with their own grade if staff gave them one."""
     item = course.authors.item
-    rows = names(course)[course.authors.student].with_columns(
-        assignment=course.assignments.name.gather(course.items.assignment[item]),
-        submission=course.items.name.gather(item),
-        override=pl.Series(course.authors.override, nan_to_null=True),
-    )
+    rows = names(course)[course.authors.student].hstack(course.names_of(item))
+    rows = rows.with_columns(override=pl.Series(course.authors.override, nan_to_null=True))
     own = pl.format("(own grade: {})", pl.col("override").cast(pl.String).str.strip_suffix(".0"))
     label = pl.concat_str(pl.coalesce("name", "student"), own, separator=" ", ignore_nulls=True)
     rows = rows.filter(course.items.final[item]).with_columns(authors=label).filter(label != pl.col("submission"))

@@ -31,6 +31,12 @@ def summarise_assignments(result: Result) -> pl.DataFrame:
     return known.join(figures, on="assignment", maintain_order="left")
 
 
+def to_give(result: Result) -> list[str]:
+    """The assignments that have a grade and are not for calibration."""
+    known, graded = result.course.assignments, result.grades.drop_nulls("grade")["assignment"].unique()
+    return [name for name in known.name.filter(~known.calibration) if name in graded]
+
+
 def checked(result: Result) -> pl.DataFrame:
     """The reviewed work that staff checked: assignment, the staff's `grade` and `peer_mean`. Penalties are not here."""
     course = result.course

@@ -120,9 +120,6 @@ def _comments(result: Result, rows: pl.DataFrame) -> pl.DataFrame:
     course = result.course
     comments = course.comments.filter(course.items.final[course.comments["item"].to_numpy()])
     item, people = comments["item"].to_numpy(), names(course)[comments["grader"]]
-    comments = comments.with_columns(
-        assignment=course.assignments.name.gather(course.items.assignment[item]),
-        submission=course.items.name.gather(item),
-        grader=people["name"].fill_null(people["student"]),
-    ).join(rows.select("key", *SUBMISSION), on=SUBMISSION, maintain_order="left")
+    comments = comments.hstack(course.names_of(item)).with_columns(grader=people["name"].fill_null(people["student"]))
+    comments = comments.join(rows.select("key", *SUBMISSION), on=SUBMISSION, maintain_order="left")
     return comments.select("key", "grader", "criterion", "text")

@@ -143,9 +143,9 @@ def mail_merge(letters: list[Letter], students: pl.DataFrame, progress: Progress
 
 def _work(course: Course) -> pl.DataFrame:
     items = course.items
-    columns = {"assignment": course.assignments.name.gather(items.assignment), "submission": items.name}
-    table = pl.DataFrame(columns | {"round": course.tasks.round.gather(items.task), "final": items.final})
-    return table.with_columns(item=np.arange(len(items)))
+    return course.names_of().with_columns(
+        round=course.tasks.round.gather(items.task), final=items.final, item=np.arange(len(items))
+    )
 
 
 def _topic() -> pl.Expr:

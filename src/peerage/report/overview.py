@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from ..course.tables import rows_noted
 from ..grading.people import names
 from ..grading.result import Result
 from ..grading.summaries import checked
@@ -48,7 +49,7 @@ class Attention:
             result.checks.join(ungraded, on=ungraded.columns, how="anti", maintain_order="left"),
             flagged.join(names(result.course), left_on="grader", right_on="student", maintain_order="left"),
             reasons.sort("rows", "file", "reason", descending=[True, False, False]),
-            notes.select("file", "row").n_unique(),
+            rows_noted(notes),
         )
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import polars as pl
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
 from ...api.export import export
 from ...api.release import release
 from ...course.errors import PeerageError
+from ...grading.summaries import to_give
 from .forms import Fields, Uploads, keep_uploads, kept_upload, number
 from .graded import GradedCourse
 from .responder import Respond
@@ -24,7 +24,7 @@ _NUMBERS = {"points": "“Work out of”", "review_points": "“Reviewing out of
 @router.get("/gradebook")
 def choose(respond: Respond) -> Response:
     graded = respond.workspace.graded()
-    latest = {f"include.{quote(name)}": "on" for name in _offered(graded)[-1:]}
+    latest = {f"include.{quote(name)}": "on" for name in to_give(graded.result)[-1:]}
     return _page(respond, graded, latest, respond.workspace.new_temp_folder())
 
 
@@ -37,7 +37,7 @@ def give(respond: Respond, fields: Fields, uploads: Uploads) -> Response:
         temp = workspace.new_temp_folder()
     keep_uploads(temp, uploads, ["template"])
     try:
-        options = _options(fields, _offered(graded), kept_upload(temp, "template"))
+        options = _options(fields, to_give(graded.result), kept_upload(temp, "template"))
         if uploads or repr(options) != fields.get("seen"):
             action = None
         if action == "update":
@@ -69,13 +69,7 @@ def download(respond: Respond, temp: str, name: str) -> Response:
 
 def _page(respond: Respond, graded: GradedCourse, fields: Mapping[str, str], temp: Path, **more: Any) -> Response:
     more = {"fields": fields, "temp": temp.name, "template": kept_upload(temp, "template"), "done": None} | more
-    return respond.page("gradebook", graded, offered=_offered(graded), here=respond.url("gradebook"), **more)
-
-
-def _offered(graded: GradedCourse) -> list[str]:
-    known = graded.result.course.assignments
-    with_grades = graded.result.grades.filter(pl.col("grade").is_not_null())["assignment"].unique()
-    return [name for name in known.name.filter(~known.calibration) if name in with_grades]
+    return respond.page("gradebook", graded, offered=to_give(graded.result), here=respond.url("gradebook"), **more)
 
 
 def _options(fields: Mapping[str, str], offered: list[str], template: Path | None) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from ...course.tables import ROW
 from ...grading import people
 from ...grading.explanation import explain_grade
 from ...grading.result import Result
-from ...grading.rounding import rounded_to_add_up
 from ...store.edits import Work, deciding_totals, exclusion
 from ...store.snapshot import Snapshot
 
@@ -102,9 +101,7 @@ class Submission:
 
     @cached_property
     def steps(self) -> list[tuple[str, float]]:
-        steps = explain_grade(self.graded.result, self.row["submission"], self.row["assignment"]).steps
-        rounded = steps.with_columns(rounded_to_add_up(steps["points"]))
-        return rounded.filter((pl.col("points") != 0) | (pl.col("step") == "peer_mean")).drop("step").rows()
+        return explain_grade(self.graded.result, **self.key).shown_steps.rows()
 
     @cached_property
     def reviews(self) -> list[Row]:

@@ -15,7 +15,7 @@ from ..base import Uncertainty
 from .adjustments import Adjustments
 from .criteria import criterion_columns
 from .curves import KNOTS, evaluate, increasing, slope
-from .fitting import spread_out
+from .fitting import checked_work, spread_out
 from .hypotheses import TRUST, hypotheses
 from .noise import first_robust_weights, robust_weights, staff_noise
 from .raters import RaterFit
@@ -23,6 +23,7 @@ from .regression import Design, Posterior, regress
 
 _MOST_CHECKS = 5000  # more would hardly move the coefficients
 _ITERATIONS = 3  # Gauss-Newton steps; the model is so nearly linear that more change nothing
+_LEAST_CHANCE = 1e-12  # avoids 0 / 0 where the checks leave no doubt that the rater model is exact
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Calibration:
         self.trust = {name: TRUST[name].mean if name in TRUST else 0.0 for name in self.steps}
         self.identity = self.curve = np.tile(KNOTS, (len(course.tasks), 1))
         reviewed, score = course.review_count > 0, self.score()
-        self.checks = spread_out(np.flatnonzero(reviewed & ~np.isnan(course.staff)), _MOST_CHECKS)
+        self.checks = spread_out(checked_work(course), _MOST_CHECKS)
         self.centre = group_mean(self.task, score, len(course.tasks), reviewed.astype(float), score.mean())
         self.basis = {
             "trend": adjustments.trend,
@@ -103,7 +104,7 @@ class Calibration:
         """The noise variance over all hypotheses. Averaging deviations keeps a remote chance of wild staff small."""
         exact = self._chance_exact(posterior)
         scatter = posterior.chance @ [0 if each.exact else each.scatter for each in self.hypotheses]
-        return exact * self.noise.exact + scatter**2 / max(1 - exact, 1e-12) * usual
+        return exact * self.noise.exact + scatter**2 / max(1 - exact, _LEAST_CHANCE) * usual
 
     def _summarise(self, posterior: Posterior) -> Calibrated:
         task, tasks, free = self.task, len(self.curve), self.free_score()

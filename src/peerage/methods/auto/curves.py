@@ -8,6 +8,7 @@ KNOTS = np.linspace(0, 1, 21)  # finer than any bend that the data can show
 _SPACING = 1 / (len(KNOTS) - 1)
 _STIFFNESS = 50  # the penalty on bending: a curve follows a few dozen submissions, and not one
 _FLATNESS = 0.01  # a slight one on sloping, which settles a task whose scores are all alike
+_RIDGE = 1e-9  # a trace of one on the values themselves, which settles a task with no scores
 _LEAST_SLOPE = 0.02  # better reviews earn a better grade, even where the checks say otherwise
 
 
@@ -39,7 +40,7 @@ def smooth(task: Ints, score: Floats, values: Floats, tasks: int) -> Floats:
         for column, second in ends
     )
     bend, rise = np.diff(np.eye(size), 2, axis=0), np.diff(np.eye(size), axis=0)
-    penalty = _STIFFNESS * bend.T @ bend + _FLATNESS * rise.T @ rise + 1e-9 * np.eye(size)
+    penalty = _STIFFNESS * bend.T @ bend + _FLATNESS * rise.T @ rise + _RIDGE * np.eye(size)
     solved = np.linalg.solve(np.reshape(gram, (tasks, size, size)) + penalty, np.reshape(sums, (tasks, size, 1)))
     return solved.reshape(tasks, size)
 

@@ -1,4 +1,4 @@
-"""Numerical tools for the rater model's class-level parameters."""
+"""Numerical tools for learning class-level parameters."""
 
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ...course.arrays import Floats, Ints
+from ...course.model import Course
 
 _LEAST_LOG = -40  # a smaller probability would become subnormal in single precision, and arithmetic on it slow
 _NUDGE = 1e-4  # of a prior deviation, for finite differences
@@ -23,6 +24,11 @@ def from_logs(logs: np.ndarray) -> np.ndarray:
     """Probabilities from rows of log weights."""
     shifted = logs - logs.max(axis=-1, keepdims=True)
     return normalised(np.exp(np.maximum(shifted, _LEAST_LOG, out=shifted), out=shifted))
+
+
+def checked_work(course: Course) -> Ints:
+    """The items that have both a check and a review."""
+    return np.flatnonzero((course.review_count > 0) & ~np.isnan(course.staff))
 
 
 def spread_out(among: Ints, most: int) -> Ints:

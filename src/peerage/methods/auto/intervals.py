@@ -9,7 +9,7 @@ from scipy.special import expit, logit, softmax
 from ...course.arrays import Floats, Ints, group_sum
 from ...course.model import Course
 from .calibration import Calibrated
-from .fitting import spread_out
+from .fitting import checked_work, spread_out
 
 _TAIL = 0.05  # on each side
 _UNIT_SCALE = np.sqrt(3) / np.pi  # of a logistic variable with variance 1
@@ -21,6 +21,7 @@ _SCATTER_RUNGS = np.linspace(-10, 10, 41)  # the log of the staff's scatter, in 
 _SCATTER_SCALE, _DEGREES = 0.2, 4  # its prior is Student's t: few checks move it little, and many move it far
 _OUTLIERS = 0.01  # the share of checks that may lie anywhere
 _MOST_CHECKS = 1000  # enough to learn one number
+_ON_A_MARK = 1e-6  # of a step: a check this near to a mark is that mark, but for rounding
 _MOST_LEVERAGE = 0.5  # a check's miss is at most doubled for its pull on its own grade
 
 
@@ -62,7 +63,7 @@ def mark_chance(mark: Floats, location: Floats, scale: Floats, steps: Ints) -> F
 
 def _scatter(course: Course, calibrated: Calibrated, steps: Ints) -> float:
     """Equation 20: the posterior mean of how many times further than usual these staff scatter."""
-    checks = spread_out(np.flatnonzero((course.review_count > 0) & ~np.isnan(course.staff)), _MOST_CHECKS)
+    checks = spread_out(checked_work(course), _MOST_CHECKS)
     scatters = np.exp(_SCATTER_SCALE * _SCATTER_RUNGS)
     rows, scatter = np.tile(checks, len(scatters)), np.repeat(scatters, len(checks))
     staff, steps, doubt = course.staff[rows], steps[rows], calibrated.doubt[rows]
@@ -78,5 +79,5 @@ def _staff_steps(course: Course, peer_steps: Ints) -> Ints:
     """Per item, the steps in the staff's scale: the peers', if the scale is theirs and no check falls between them."""
     steps = peer_steps[course.items.task]
     rung = course.staff * steps
-    between = group_sum(steps, np.abs(rung - np.rint(rung)) > 1e-6, steps.max() + 1)[steps] > 0
+    between = group_sum(steps, np.abs(rung - np.rint(rung)) > _ON_A_MARK, steps.max() + 1)[steps] > 0
     return np.where(course.assignments.same_scale[course.items.assignment] & ~between, steps, _FINE)

@@ -14,6 +14,7 @@ from .fitting import from_logs, normalised
 BLOCK = 4096  # rows of beliefs, about a megabyte
 _MOST_THREADS = 8  # memory bandwidth gives out beyond this
 _LEAST_SHARED = 8 * BLOCK  # rows; fewer do not repay starting threads
+_LEAST_BELIEF = 1e-15  # so that a cavity that has underflowed everywhere can still be normalised
 _Part = TypeVar("_Part")
 
 
@@ -77,7 +78,7 @@ class Inbox:
         rest = self.logs[rows] * (-1 if self._power is None else -self._power[rows, None])
         np.exp(rest, out=rest)
         rest *= beliefs.take(self.node[rows], axis=0)
-        rest += 1e-15
+        rest += _LEAST_BELIEF
         return normalised(rest)
 
 

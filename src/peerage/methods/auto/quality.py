@@ -7,7 +7,7 @@ from scipy.special import expit, ndtr
 
 from ...course.arrays import Floats, Ints, group_mean, group_sum
 from ...course.model import Course
-from .fitting import Parameters, from_logs, normalised, spread_out
+from .fitting import Parameters, checked_work, from_logs, normalised, spread_out
 from .levels import Levels
 from .messages import multiply_in
 
@@ -19,6 +19,8 @@ _STAFF_OUTLIERS = 0.002  # the density of checks that have nothing to do with qu
 _TILT = 0.5  # prior deviation of how far a task leans from the course
 _MOST_STANDING = 3  # standard deviations, beyond which a tilt would only inflate the grid's empty ends
 _SPREAD_WEIGHT = 3  # in submissions, of the guess that work differs as much as reviews do
+_LEAST_PRIOR = 1e-12  # times the least evidence, still a normal number in single precision
+_MOST_SQUARED_MISS = 200  # in variances; the density of a further miss would only underflow
 _MOST_ITEMS, _MOST_CHECKS = 4000, 1000  # enough to learn eight parameters
 
 
@@ -71,7 +73,7 @@ class Quality:
         self._anywhere = normalised((np.abs(self.grid - 0.5) <= 0.5 + self.spacing).astype(float))
         self._course, self._task, self._tilt = course, course.items.task, np.zeros(len(course.tasks))
         reviewed = course.review_count > 0
-        self._checked = np.flatnonzero(reviewed & ~np.isnan(course.staff))
+        self._checked = checked_work(course)
         self._staff = course.staff.round(9)
         self._item_sample = spread_out(np.flatnonzero(reviewed & np.isnan(course.staff)), _MOST_ITEMS)
         self._check_sample = spread_out(self._checked, _MOST_CHECKS)
@@ -95,7 +97,7 @@ class Quality:
         slope = np.exp(of.staff_log_slope)
         noise = np.hypot(np.exp(of.staff_log_noise), slope * self.spacing / 2)
         miss = (self._centre + of.staff_offset + slope * (self.grid - self._centre) - staff[:, None]) / noise
-        likelihood = np.exp(-np.minimum(miss**2, 200) / 2) / (noise * np.sqrt(2 * np.pi))  # capped against underflow
+        likelihood = np.exp(-np.minimum(miss**2, _MOST_SQUARED_MISS) / 2) / (noise * np.sqrt(2 * np.pi))
         likelihood[staff >= 1], likelihood[staff <= 0] = ndtr(miss[staff >= 1]), ndtr(-miss[staff <= 0])
         return likelihood + _STAFF_OUTLIERS
 
@@ -116,7 +118,7 @@ class Quality:
 
     def apply_prior(self, evidence: np.ndarray) -> np.ndarray:
         """Turn each item's evidence into its posterior, in place."""
-        return multiply_in(evidence, self.prior(self.parameters.value) + 1e-12, self._task)
+        return multiply_in(evidence, self.prior(self.parameters.value) + _LEAST_PRIOR, self._task)
 
     def _tilt_tasks(self, posterior: Floats, task: Ints) -> None:
         """One Newton step towards each task's own level."""

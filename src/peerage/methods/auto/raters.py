@@ -84,7 +84,7 @@ def _weigh_reviews(model: Propagation, lean_table: np.ndarray, variance: np.ndar
     """Equation 10: weigh each review, and send its item a last message that counts only by that weight.
 
     A habit is judged by the grader's other reviews. Were this one counted, raising a 9 to match their other 10s
-    would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itmodel.
+    would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itself.
     """
     scoring, is_bottom = model.scoring, model.levels.is_bottom[model.levels.of_review] > 0
     least = np.where(is_bottom | np.isin(model.relation, [Relation.FRIEND, Relation.RIVAL]), 0, _LEAST_WEIGHT)

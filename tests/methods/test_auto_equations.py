@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import logistic, multivariate_normal
 
-from peerage.methods.auto.curves import KNOTS, evaluate, increasing, smooth
+from peerage.methods.auto.curves import KNOTS, evaluate, increasing, smooth, within_checks
 from peerage.methods.auto.intervals import mark_chance, predictive
 from peerage.methods.auto.noise import robust_weights
 from peerage.methods.auto.regression import Normal, Prior, regress
@@ -53,7 +53,15 @@ def test_the_smoother_finds_each_tasks_line():
 def test_a_falling_curve_is_made_to_rise_through_its_anchor():
     falling, steep = increasing(np.array([1 - KNOTS, 2 * KNOTS - 0.5]), np.array([0.3, 0.5]))
     assert falling == pytest.approx(0.7 + 0.02 * (KNOTS - 0.3))
-    assert steep == pytest.approx((2 * KNOTS - 0.5).clip(0, 1))
+    assert steep == pytest.approx(2 * KNOTS - 0.5)
+
+
+def test_a_curve_keeps_within_the_checks_moves_and_a_raise_fades_towards_zero():
+    curves = np.array([KNOTS + 0.3, KNOTS - 0.3, KNOTS + 0.02])
+    high, low, near = within_checks(curves, peers=np.array([0.8, 0.6]), staff=np.array([0.9, 0.55])) - KNOTS
+    assert high == pytest.approx(np.interp(KNOTS, [0, 0.4], [0, 0.1]))
+    assert low == pytest.approx(-0.05)
+    assert near[2:] == pytest.approx(0.02)
 
 
 def test_robust_weights_fall_only_beyond_three_deviations():

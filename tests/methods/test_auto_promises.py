@@ -52,8 +52,38 @@ def test_a_grade_is_an_increasing_curve_of_a_score_within_its_own_reviews(seed, 
 
 def test_staff_who_contradict_the_peers_cannot_turn_the_order_round():
     simulated = peerage.simulate(students=200, staff=0.5, noise=0.05)
-    course = course_of(simulated, staff=simulated.tables["staff"].with_columns(score=1 - pl.col("score")))
-    assert (np.diff(fit(course).curve) > 0).all()
+    staff = simulated.tables["staff"].with_columns(score=1 - pl.col("score"), reason=pl.lit("check"))
+    assert (np.diff(fit(course_of(simulated, staff=staff)).curve) > 0).all()
+
+
+def graded(work, checks):
+    """Out of 100. `work` has each piece's scores, and `checks` the staff's marks by position."""
+    rows = [(f"g{(i + j) % len(work)}", f"w{i}", score) for i, own in enumerate(work) for j, score in enumerate(own)]
+    reviews = pl.DataFrame(rows, ["grader", "submission", "score"], orient="row")
+    staff = pl.DataFrame({"submission": [f"w{i}" for i in checks], "score": list(checks.values()), "reason": "check"})
+    return peerage.grade({"reviews": reviews, "staff": staff}, scale=(0, 100))
+
+
+@pytest.mark.parametrize("gap", [0, 1, -1, 3])
+def test_one_check_moves_nobody_further_than_it_differs_from_the_peers(gap):
+    result = graded([[score] for score in (0, *range(71, 90))], {10: 80 + gap})
+    move = result.curves["grade"] - result.curves["peer_score"]
+    assert move.is_between(min(gap, 0) - 1e-6, max(gap, 0) + 1e-6).all()
+    assert by(result.grades, "submission", "grade")["w0"] == 0
+
+
+def test_checks_above_the_peers_raise_the_class_and_not_blank_work():
+    work = [[0, 0, 0], *([score - 4, score, score + 4] for score in range(66, 95))]
+    grade = by(graded(work, {7: 72 + 10, 15: 80 + 8, 23: 88 + 5}).grades, "submission", "grade")
+    assert grade["w0"] == 0
+    assert 3 < grade["w14"] - 79 < 10
+
+
+def test_the_first_check_if_it_agrees_with_the_peers_hardly_changes_a_grade():
+    course = course_of(peerage.simulate(students=100, staff=0, noise=0.15))
+    middling = np.argsort(course.peer_mean)[50]
+    checked = replace(course.items, check_points=np.where(np.arange(100) == middling, course.peer_mean, np.nan))
+    assert fit(replace(course, items=checked)).grade == pytest.approx(fit(course).grade, abs=0.02)
 
 
 def test_a_lone_zero_is_graded_zero_and_its_interval_shows_the_doubt():

@@ -1,7 +1,8 @@
 """From the peers' view to the staff's.
 
 A staff mark is its task's curve at the peers' score, plus noise. That score is the plain mean, plus each step times
-how far it deserves trust, kept within the work's own reviews. The checks teach the trust and the curves together.
+how far it deserves trust, kept within the work's own reviews. The checks teach the trust and the curves together,
+and a curve moves no score further than they did.
 """
 
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from ...course.model import Course
 from ..base import Uncertainty
 from .adjustments import Adjustments
 from .criteria import criterion_columns
-from .curves import KNOTS, evaluate, increasing, slope
+from .curves import KNOTS, evaluate, increasing, scores_for, slope, within_checks
 from .fitting import checked_work, spread_out
 from .hypotheses import TRUST, hypotheses
 from .noise import first_robust_weights, robust_weights, staff_noise
@@ -106,15 +107,21 @@ class Calibration:
         scatter = posterior.chance @ [0 if each.exact else each.scatter for each in self.hypotheses]
         return exact * self.noise.exact + scatter**2 / max(1 - exact, _LEAST_CHANCE) * usual
 
+    def _shown_and_assumed(self, score: Floats) -> tuple[Floats, Floats]:
+        """Equation 14b: the curves as far as the checks bear them out, and the rest as a pull on each score.
+
+        That rest is mostly the prior's pull towards the class, so a work's own reviews must confine it.
+        """
+        fitted = increasing(self.curve, self.centre)
+        shown = within_checks(fitted, self.course.peer_mean[self.checks], self.course.staff[self.checks])
+        return shown.clip(0, 1), evaluate(scores_for(shown, fitted) - KNOTS, self.task, score)
+
     def _summarise(self, posterior: Posterior) -> Calibrated:
         task, tasks, free = self.task, len(self.curve), self.free_score()
         steps = {name: self.trust[name] * step for name, step in self.adjustments.steps.items()}
         steps["criteria"] = sum((self.trust[name] * step for name, step in self.criteria.items()), np.zeros(len(task)))
-        if len(self.checks):
-            curve = increasing(self.curve, self.centre)
-        else:  # the prior's curve is only a pull towards the class, so it is a step among the peers' scores
-            pull = evaluate(self.curve - self.identity, task, free)
-            curve, free, steps["context"] = self.identity, free + pull, steps["context"] + pull
+        curve, pull = self._shown_and_assumed(free)
+        free, steps["context"] = free + pull, steps["context"] + pull
         score = self.confined(free)
         grade = evaluate(curve, task, score)
         steps |= {"own_reviews": score - free, "staff_level": grade - score}

@@ -10,6 +10,7 @@ _STIFFNESS = 50  # the penalty on bending: a curve follows a few dozen submissio
 _FLATNESS = 0.01  # a slight one on sloping, which settles a task whose scores are all alike
 _RIDGE = 1e-9  # a trace of one on the values themselves, which settles a task with no scores
 _LEAST_SLOPE = 0.02  # better reviews earn a better grade, even where the checks say otherwise
+_REACH = 0.5  # of its peers' score: below this, the raise that a check shows fades out, to none for blank work
 
 
 def _locate(score: Floats) -> tuple[Ints, Floats]:
@@ -46,7 +47,19 @@ def smooth(task: Ints, score: Floats, values: Floats, tasks: int) -> Floats:
 
 
 def increasing(curves: Floats, anchor: Floats) -> Floats:
-    """The curves made to rise everywhere, unchanged at each task's `anchor` score, and then cut off at 0 and 1."""
+    """The curves made to rise everywhere, unchanged at each task's `anchor` score."""
     task = np.arange(len(curves))
     rising = np.diff(curves, prepend=0).clip(_LEAST_SLOPE * _SPACING).cumsum(axis=1)
-    return (rising + (evaluate(curves, task, anchor) - evaluate(rising, task, anchor))[:, None]).clip(0, 1)
+    return rising + (evaluate(curves, task, anchor) - evaluate(rising, task, anchor))[:, None]
+
+
+def within_checks(curves: Floats, peers: Floats, staff: Floats) -> Floats:
+    """Equation 14a: the curves, moving no score further up or down than staff moved some checked work."""
+    gap, reach = (staff - peers)[:, None], _REACH * peers[:, None]
+    fading = np.divide(KNOTS, reach, out=np.ones((len(gap), len(KNOTS))), where=reach > KNOTS)
+    return curves.clip(KNOTS + gap.min(initial=0), KNOTS + (gap * fading).max(axis=0, initial=0))
+
+
+def scores_for(curves: Floats, grades: Floats) -> Floats:
+    """The scores that each rising curve takes to its row of grades."""
+    return np.array([np.interp(row, curve, KNOTS) for row, curve in zip(grades, curves, strict=True)])

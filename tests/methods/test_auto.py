@@ -91,10 +91,16 @@ def test_an_assignment_without_staff_grades_is_checked_first():
     assert "the level of a2 is inferred" in result.messages[-1]
 
 
-def test_with_no_staff_grades_the_level_is_the_peers_and_says_so():
+def test_with_no_checks_the_level_is_the_peers_and_says_so():
     result = peerage.grade(peerage.simulate(staff=0, leniency=0.1, noise=0.1).tables)
     assert result.grades["grade"].mean() == pytest.approx(result.grades["peer_mean"].mean(), abs=0.005)
-    assert "the peers' and is unverified" in result.messages[0]
+    assert "no checks by staff, so the class's overall level is the peers' and is unverified" in result.messages[0]
+
+
+def test_only_checks_count_towards_verifying_the_level():
+    tables = peerage.simulate(students=100, staff=0.1, noise=0.05).tables
+    staff = tables["staff"].with_columns(reason=pl.Series(["check"] * 2 + ["penalty"] * 8))
+    assert "The class's overall level rests on only 2 checks." in peerage.grade(tables | {"staff": staff}).messages
 
 
 def test_a_students_reviewing_and_past_marks_are_no_evidence_about_their_work():
@@ -165,9 +171,17 @@ def test_work_reviewed_only_by_distrusted_graders_gets_a_wide_interval_and_an_ea
 
 def test_where_peers_give_everyone_full_marks_the_staffs_spread_sets_the_intervals():
     course = peerage.simulate(students=300)
-    rows = hidden(course, peerage.grade(course.tables | {"reviews": course.tables["reviews"].with_columns(score=1)}))
+    reviews = course.tables["reviews"].with_columns(score=1)
+    staff = course.tables["staff"].with_columns(reason=pl.lit("check"))
+    rows = hidden(course, peerage.grade(course.tables | {"reviews": reviews, "staff": staff}))
     assert rows.select(pl.col("truth").is_between("low", "high").mean()).item() > 0.8
     assert error(rows) < 1.05 * rows["truth"].std()
+
+
+def test_alike_scores_on_no_stated_scale_get_no_interval():
+    reviews = matrix("8 8 - | - 8 8 | 8 - 8")
+    assert peerage.grade(reviews).grades.select("grade", "low", "high").rows() == [(8, None, None)] * 3
+    assert (peerage.grade(reviews, scale=(0, 10)).grades["low"] < 8).all()
 
 
 def test_a_rescaled_mark_scheme_gives_the_same_result():

@@ -47,6 +47,7 @@ def fit(marking=TRUTH, scatter=0, simulated=None, seed=0, **fields):
     simulated = simulated or peerage.simulate(seed=seed, **fields)
     noise = pl.Series(np.random.default_rng(seed).normal(0, 1, simulated.truth.height))
     marks = simulated.truth.select(*KEY, score=(marking + scatter * pl.lit(noise)).clip(0, TRUTH.max().ceil()))
+    marks = marks.with_columns(reason=pl.lit("check"))  # however far they are from the peers
     course = course_of(simulated, staff=marks.join(simulated.tables.get("staff", marks.clear()), on=KEY, how="semi"))
     staff = course.names_of().join(marks, on=KEY, maintain_order="left")["score"].to_numpy()
     return Fit(course, Auto().fit(course, Context()), staff / course.staff_scale[1])

@@ -31,7 +31,8 @@ def interval(course: Course, calibrated: Calibrated, peer_steps: Ints) -> tuple[
     scatter = _scatter(course, calibrated, steps)
     location, scale = predictive(grade, scatter**2 * calibrated.latent_variance + calibrated.doubt, steps)
     low, high = (np.rint((location + scale * logit(level)) * steps) / steps for level in (_TAIL, 1 - _TAIL))
-    return low.clip(0, grade), high.clip(grade, 1)
+    known = np.less(*course.staff_scale)  # with no scale and all scores alike, nothing says how far a mark could be
+    return np.where(known, low.clip(0, grade), np.nan), np.where(known, high.clip(grade, 1), np.nan)
 
 
 def predictive(grade: Floats, variance: Floats, steps: Ints) -> tuple[Floats, Floats]:

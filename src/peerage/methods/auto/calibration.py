@@ -1,7 +1,8 @@
 """From the peers' view to the staff's.
 
 A staff mark is its task's curve at the peers' score, plus noise. That score is the plain mean, plus each step times
-how far it deserves trust, kept within the work's own reviews. The checks teach the trust and the curves together.
+how far it deserves trust, kept within the work's own reviews. The checks teach the trust and the curves together,
+and a curve moves no score further than they did.
 """
 
 from collections.abc import Mapping
@@ -14,8 +15,8 @@ from ...course.model import Course
 from ..base import Uncertainty
 from .adjustments import Adjustments
 from .criteria import criterion_columns
-from .curves import KNOTS, evaluate, increasing, slope
-from .fitting import spread_out
+from .curves import KNOTS, evaluate, increasing, scores_for, slope, within_checks
+from .fitting import checked_work, spread_out
 from .hypotheses import TRUST, hypotheses
 from .noise import first_robust_weights, robust_weights, staff_noise
 from .raters import RaterFit
@@ -23,6 +24,7 @@ from .regression import Design, Posterior, regress
 
 _MOST_CHECKS = 5000  # more would hardly move the coefficients
 _ITERATIONS = 3  # Gauss-Newton steps; the model is so nearly linear that more change nothing
+_LEAST_CHANCE = 1e-12  # avoids 0 / 0 where the checks leave no doubt that the rater model is exact
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Calibration:
         self.trust = {name: TRUST[name].mean if name in TRUST else 0.0 for name in self.steps}
         self.identity = self.curve = np.tile(KNOTS, (len(course.tasks), 1))
         reviewed, score = course.review_count > 0, self.score()
-        self.checks = spread_out(np.flatnonzero(reviewed & ~np.isnan(course.staff)), _MOST_CHECKS)
+        self.checks = spread_out(checked_work(course), _MOST_CHECKS)
         self.centre = group_mean(self.task, score, len(course.tasks), reviewed.astype(float), score.mean())
         self.basis = {
             "trend": adjustments.trend,
@@ -103,17 +105,23 @@ class Calibration:
         """The noise variance over all hypotheses. Averaging deviations keeps a remote chance of wild staff small."""
         exact = self._chance_exact(posterior)
         scatter = posterior.chance @ [0 if each.exact else each.scatter for each in self.hypotheses]
-        return exact * self.noise.exact + scatter**2 / max(1 - exact, 1e-12) * usual
+        return exact * self.noise.exact + scatter**2 / max(1 - exact, _LEAST_CHANCE) * usual
+
+    def _shown_and_assumed(self, score: Floats) -> tuple[Floats, Floats]:
+        """Equation 14b: the curves as far as the checks bear them out, and the rest as a pull on each score.
+
+        That rest is mostly the prior's pull towards the class, so a work's own reviews must confine it.
+        """
+        fitted = increasing(self.curve, self.centre)
+        shown = within_checks(fitted, self.course.peer_mean[self.checks], self.course.staff[self.checks])
+        return shown.clip(0, 1), evaluate(scores_for(shown, fitted) - KNOTS, self.task, score)
 
     def _summarise(self, posterior: Posterior) -> Calibrated:
         task, tasks, free = self.task, len(self.curve), self.free_score()
         steps = {name: self.trust[name] * step for name, step in self.adjustments.steps.items()}
         steps["criteria"] = sum((self.trust[name] * step for name, step in self.criteria.items()), np.zeros(len(task)))
-        if len(self.checks):
-            curve = increasing(self.curve, self.centre)
-        else:  # the prior's curve is only a pull towards the class, so it is a step among the peers' scores
-            pull = evaluate(self.curve - self.identity, task, free)
-            curve, free, steps["context"] = self.identity, free + pull, steps["context"] + pull
+        curve, pull = self._shown_and_assumed(free)
+        free, steps["context"] = free + pull, steps["context"] + pull
         score = self.confined(free)
         grade = evaluate(curve, task, score)
         steps |= {"own_reviews": score - free, "staff_level": grade - score}

@@ -13,15 +13,17 @@ import peerage
 from peerage import PeerageError
 from peerage.course.build import build_course
 from peerage.course.tables import Remarks
+from peerage.platforms import connection
 from peerage.platforms.canvas import api as canvas_api
 from peerage.platforms.canvas import client as canvas_client
 from peerage.platforms.canvas import posting as canvas_post
+from peerage.sheets import limits
 
 
 @pytest.fixture
 def serve(monkeypatch):
     monkeypatch.setenv("CANVAS_TOKEN", TOKEN)
-    monkeypatch.setattr(canvas_client, "PAUSES", (0, 0))
+    monkeypatch.setattr(connection, "WHEN_BUSY", connection.WHEN_BUSY.new(total=2, backoff_factor=0))
     with ExitStack() as stack:
         yield lambda **course: stack.enter_context(Canvas(**course).serving())
 
@@ -185,6 +187,12 @@ def test_the_token_goes_to_no_other_server_log_or_file(canvas, serve, monkeypatc
     assert not other.seen and "Essay" in written and TOKEN[-4:] + "'" not in written and TOKEN not in written
 
 
+def test_an_oversized_reply_is_refused(canvas, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 50)
+    with pytest.raises(PeerageError, match="more than the limit of 50 bytes"):
+        fetch(canvas)
+
+
 def test_bad_tokens_and_addresses(canvas, monkeypatch):
     for address, words in {
         "http://canvas.invalid/courses/1/assignments/2": "only over https",
@@ -220,6 +228,15 @@ def test_posting_writes_only_what_the_plan_showed(canvas):
     assert {method for method, _ in canvas.seen} == {"GET"}
     assert canvas_post.apply(planned) == 2
     assert scores(canvas) == [8.25, 6, 6, 9, None, None]
+
+
+@pytest.mark.parametrize(("status", "tries"), [(429, 3), (503, 1)])
+def test_grades_are_sent_again_only_if_they_were_throttled(canvas, status, tries):
+    planned = plan(canvas, s1=8)
+    canvas.faults = [None, None, *[(status, {}, "")] * 3]  # after the two pages of present scores
+    with pytest.raises(PeerageError, match="may have been posted"):
+        canvas_post.apply(planned)
+    assert [method for method, _ in canvas.seen].count("POST") == tries
 
 
 def test_posting_to_groups(canvas):

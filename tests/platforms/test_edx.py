@@ -7,8 +7,8 @@ from support import by
 import peerage
 from peerage.course.errors import PeerageError
 from peerage.course.tables import Remarks
-from peerage.platforms import edx
 from peerage.platforms.edx.cells import assessments_in
+from peerage.platforms.edx.report import read
 
 
 def marks(id, scorer, ideas, style, *, on_ideas=(), on_style=(), **options):
@@ -39,7 +39,7 @@ def test_a_criterion_that_takes_only_feedback_is_glued_to_what_follows(tmp_path,
         return [*scored[:place], ("Other remarks", None, *feedback), *scored[place:]]
 
     reviews = Assessment(41, "r1", parts(3, 0), feedback="Clear,\nbut short"), Assessment(57, "r2", parts(5, 1))
-    rows = edx.read(report(tmp_path / "ORA.csv", response("A", *reviews), response("r1")), Remarks())["reviews"].rows
+    rows = read(report(tmp_path / "ORA.csv", response("A", *reviews), response("r1")), Remarks())["reviews"].rows
     assert sorted(rows.select("grader", "criterion", "score").rows()) == [
         ("r1", "Part 1: ideas (main)", 3),
         ("r1", "Part 1: style -- tone", 0),

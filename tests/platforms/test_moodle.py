@@ -23,7 +23,8 @@ from support import by, run
 import peerage
 from peerage.course.errors import PeerageError
 from peerage.course.tables import Remarks
-from peerage.platforms import moodle
+from peerage.platforms import connection, moodle
+from peerage.platforms.moodle import backup as moodle_backup
 from peerage.platforms.moodle import service as moodle_service
 from peerage.sheets import limits
 
@@ -55,7 +56,7 @@ def test_weighted_points_and_scales_give_moodles_grade(backup, kind):
     form = accumulative((10, 3), (-7, 1), (5, 0))
     path = backup(workshop(submission(1, *reviews, grade=73.75), form=form, points=80), kind=kind)
     assert grades(path) == grades(path, "platform_grade") == pytest.approx({"ann": 59})
-    rows = moodle.read(path, Remarks())["reviews"].rows.filter(grader="bob")
+    rows = moodle_backup.read(path, Remarks())["reviews"].rows.filter(grader="bob")
     assert rows.select("criterion", "score").rows() == [("c1", 8), ("c2", 2), ("c3", 1)]
     assert rows["comment"][-1] == "a < b\n\nGood & clear"
 
@@ -64,7 +65,7 @@ def test_a_rubrics_lowest_level_is_worth_nothing(backup):
     work = (submission(n, assessment(n, 4, p, m, strategy="rubric")) for n, p, m in ((1, 0, [1, 1]), (2, 50, [2, 3])))
     path = backup(workshop(*work, form=rubric([1, 2, 3], [1, 3, 5]), strategy="rubric", points=8))
     assert grades(path) == pytest.approx({"ann": 0, "bob": 4})
-    assert moodle.read(path, Remarks())["reviews"].rows["criterion"].null_count() == 0
+    assert moodle_backup.read(path, Remarks())["reviews"].rows["criterion"].null_count() == 0
 
 
 def test_a_count_of_errors_is_read_as_its_stored_percentage(backup):
@@ -122,7 +123,7 @@ def test_examples_become_a_calibration_assignment(backup):
 
 def test_the_roster_has_gradebook_ids_and_knows_who_left(backup):
     path = backup(PLAIN, roles={n: role for n, role in ROLES.items() if n != 2})
-    students = moodle.read(path, Remarks())["students"].rows
+    students = moodle_backup.read(path, Remarks())["students"].rows
     assert by(students, "student", "left") == {"ann": False, "bob": True, "cy": False, "di": False}
     ids = students.select("name", "email", "moodle_id", "username", "idnumber")
     assert ids.row(0) == ("Zoë ann", "ann@x.invalid", "1", "ann", "001")
@@ -169,14 +170,14 @@ def test_a_backup_that_cannot_be_graded_says_why(backup, workshops, options, mes
 def test_archives_past_a_limit_are_refused(backup, monkeypatch, kind, limit):
     monkeypatch.setattr(limits, limit, 3 if limit == "ARCHIVE_MEMBERS" else 100)
     with pytest.raises(PeerageError, match="the limit of"):
-        moodle.read(backup(PLAIN, kind=kind), Remarks())
+        moodle_backup.read(backup(PLAIN, kind=kind), Remarks())
 
 
 def test_files_that_a_tar_only_skips_count_towards_the_limit(backup, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
     assert grades(backup(PLAIN)) == {"ann": 80}
     with pytest.raises(PeerageError, match="unpacks to more"):
-        moodle.read(backup(PLAIN, files={"files/zeros": "0" * 200_000}), Remarks())
+        moodle_backup.read(backup(PLAIN, files={"files/zeros": "0" * 200_000}), Remarks())
 
 
 def test_a_huge_tar_header_is_not_read(tmp_path):
@@ -207,14 +208,14 @@ def test_nothing_is_unpacked_to_disk(backup, tmp_path, monkeypatch):
 def site(monkeypatch):
     monkeypatch.setenv("MOODLE_TOKEN", TOKEN)
     monkeypatch.setattr(moodle_service, "PAGE_SIZE", 2)
-    monkeypatch.setattr(moodle_service, "RETRY", moodle_service.RETRY.new(backoff_factor=0))
+    monkeypatch.setattr(connection, "WHEN_BUSY", connection.WHEN_BUSY.new(total=3, backoff_factor=0))
     reviews = [(2, 1, 60), (4, 1, 70), (1, 2, None), (1, 3, 40), (2, 4, 20), (5, 2, 55)]
     return Site(USERS, reviews, staff=[5], left=[4], grades={1: 65, 3: 40}, overrides={3: 44}, grade=80)
 
 
 def fetch(site, address=lambda url: url):
     with site.served() as url:
-        return moodle.fetch(address(url), Remarks())
+        return moodle_service.fetch(address(url), Remarks())
 
 
 def test_the_report_is_read_page_by_page_after_throttling(site, caplog):
@@ -263,6 +264,13 @@ def test_a_failure_names_its_cause_and_never_the_token(site, faults, message):
     assert len(site.requests) == len(faults)
 
 
+def test_plain_http_to_this_machine_passes_no_proxy(site, monkeypatch):
+    with (proxy := Site(USERS, [])).served() as address:
+        monkeypatch.setenv("http_proxy", address.partition("/moodle")[0]), monkeypatch.setenv("no_proxy", "")
+        fetch(site)
+    assert not proxy.requests
+
+
 def test_hidden_reviewers_are_not_merged_into_one(site):
     site.report[0]["reviewedby"][0]["userid"] = 0
     with pytest.raises(PeerageError, match="viewreviewernames"):
@@ -276,9 +284,9 @@ def test_a_report_with_a_participant_missing_is_refused(site):
 
 
 def test_the_address_and_the_token_are_checked(site, monkeypatch):
-    assert moodle.recognises_url("https://example.invalid/lms/mod/workshop/view.php?id=4#top")
+    assert moodle.is_workshop_url("https://example.invalid/lms/mod/workshop/view.php?id=4#top")
     assert not any(
-        map(moodle.recognises_url, ["https://example.invalid/courses/1", "mod/workshop/view.php", "http://["])
+        map(moodle.is_workshop_url, ["https://example.invalid/courses/1", "mod/workshop/view.php", "http://["])
     )
     with pytest.raises(PeerageError, match="no workshop with id 43"):
         fetch(site, lambda url: url.replace("id=42", "id=43"))
@@ -286,7 +294,7 @@ def test_the_address_and_the_token_are_checked(site, monkeypatch):
     with pytest.raises(PeerageError, match=r"view\.php\?id="):
         fetch(site, lambda url: url.partition("?")[0])
     with monkeypatch.context() as patch, pytest.raises(PeerageError, match="unencrypted"):
-        patch.setattr(moodle_service, "_LOCAL", ())
+        patch.setattr(connection, "LOOPBACK", ())
         fetch(site)
     monkeypatch.delenv("MOODLE_TOKEN")
     with pytest.raises(PeerageError, match="needs a token"):

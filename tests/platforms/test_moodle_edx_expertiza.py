@@ -1,6 +1,8 @@
 """Situations that real courses produce, in each of these formats that can hold them."""
 
 import json
+import subprocess
+import sys
 from collections import defaultdict
 
 import pytest
@@ -10,7 +12,7 @@ from support import by, write_course
 import peerage
 from peerage.course.errors import PeerageError
 from peerage.course.tables import Remarks
-from peerage.platforms import moodle
+from peerage.platforms import fetch
 
 
 def _numbered(reviews):
@@ -36,7 +38,7 @@ def service(folder, reviews, top):
     site = moodle_files.Site(users, numbered, staff=[ids.get("staff")], grade=top)
     with site.served() as url, pytest.MonkeyPatch.context() as patch:
         patch.setenv("MOODLE_TOKEN", moodle_files.TOKEN)
-        tables = moodle.fetch(url, Remarks())
+        tables = fetch(url, Remarks())
     return write_course(folder / "course", **{kind: table.rows.drop("row") for kind, table in tables.items()})
 
 
@@ -145,3 +147,18 @@ def test_the_reviewer_who_agrees_with_staff_is_the_accurate_one(grade):
 def test_staff_marks_on_the_exports_criteria_stand(grade, tmp_path):
     (staff := tmp_path / "staff.csv").write_text("submission,criterion,score\nA,c1,50\n")
     assert of(grade("r1>A:80 r1>B:90", staff=staff)) == pytest.approx({"A": 50, "B": 90})
+
+
+def test_an_address_of_no_platform_is_refused():
+    with pytest.raises(PeerageError, match="neither a Canvas assignment"):
+        fetch("https://example.invalid/grades", Remarks())
+
+
+def test_a_plain_table_loads_no_platforms_reader(tmp_path):
+    (path := tmp_path / "reviews.csv").write_text("grader,submission,score\nann,w1,8\nbob,w1,7\n")
+    code = "import sys, peerage; peerage.grade(sys.argv[1], 'mean'); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code, path], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "requests" not in loaded
+    assert not [name for name in loaded if name.startswith("peerage.platforms.") and name.count(".") > 2]

@@ -14,9 +14,7 @@ _LONGEST_NAME = 80
 
 def plain(markup: str) -> str:
     """The text of a piece of HTML."""
-    if "<" in markup:
-        markup = _TAG.sub("", _BREAK.sub("\n", markup))
-    return html.unescape(markup).strip()
+    return html.unescape(_TAG.sub("", _BREAK.sub("\n", markup))).strip()
 
 
 def named_apart(titles: Mapping[Key, str]) -> dict[Key, str]:

@@ -4,14 +4,13 @@ People are known by their Canvas ids. A row's number is the id of its assessment
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 import polars as pl
 
 from ...course.errors import PeerageError, counted
 from ...course.tables import ORIGIN, ROW, Remarks, Table
 from ..labels import named_apart
-from .client import ASSIGNMENT_PATH, Canvas, Json, connect, shares_grades
+from .client import Canvas, Json, connect, shares_grades
 from .rubric import NO_RUBRIC, set_aside_outdated
 
 FILE = "Canvas"
@@ -20,49 +19,37 @@ _MARKS = pl.Schema(
 )
 
 
-@dataclass(frozen=True)
 class _Replies:
-    url: str
-    assignment: Json
-    rubric: Json
-    submissions: list[Json]
-    requests: list[Json]
-    users: list[Json]
-    sections: list[Json]
-    groups: dict[int, Json]  # by member, where the group is graded as one
+    """All that Canvas says of one assignment."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        self.url, self.assignment = canvas.url, canvas.get(canvas.assignment)
+        self.requests = canvas.every(f"{canvas.assignment}/peer_reviews")
+        if any(each.get("assessor_id") is None for each in self.requests):
+            raise PeerageError(
+                "Canvas hides who wrote these reviews from this token. Use one of a teacher who may grade."
+            )
+        self.rubric: Json = {}
+        if settings := self.assignment.get("rubric_settings"):
+            self.rubric = canvas.get(f"{canvas.course}/rubrics/{settings['id']}", "assessments", style="full")
+        self.submissions = canvas.every(f"{canvas.assignment}/submissions", "group", "submission_comments")
+        self.users = canvas.every(f"{canvas.course}/users", "email", "enrollments", **{"enrollment_type[]": "student"})
+        self.groups: dict[int, Json] = {}  # by member, where the group is graded as one
+        if shares_grades(self.assignment):
+            named = {each["user_id"]: each["group"] for each in self.submissions if (each.get("group") or {}).get("id")}
+            # A submission names its group only once the group has handed in.
+            self.groups = canvas.groups(self.assignment) | named if len(named) < len(self.submissions) else named
+        self.sections = canvas.every(f"{canvas.course}/sections")
 
     def work_of(self, user: int) -> str:
         """A group's work is named by its id, since students can rename their group."""
         return f"group {self.groups[user]['id']}" if user in self.groups else str(user)
 
 
-def recognises_url(url: str) -> bool:
-    return bool(ASSIGNMENT_PATH.search(url.partition("?")[0].partition("#")[0].strip()))
-
-
 def fetch(url: str, remarks: Remarks) -> dict[str, Table]:
     """The course's tables for the assignment at `url`."""
     with connect(url) as canvas:
-        return _tables(_ask(canvas), remarks)
-
-
-def _ask(canvas: Canvas) -> _Replies:
-    assignment = canvas.get(canvas.assignment)
-    requests = canvas.every(f"{canvas.assignment}/peer_reviews")
-    if any(each.get("assessor_id") is None for each in requests):
-        raise PeerageError("Canvas hides who wrote these reviews from this token. Use one of a teacher who may grade.")
-    rubric: Json = {}
-    if settings := assignment.get("rubric_settings"):
-        rubric = canvas.get(f"{canvas.course}/rubrics/{settings['id']}", style="full", **{"include[]": "assessments"})
-    submissions = canvas.every(f"{canvas.assignment}/submissions", "group", "submission_comments")
-    users = canvas.every(f"{canvas.course}/users", "email", "enrollments", **{"enrollment_type[]": "student"})
-    groups: dict[int, Json] = {}
-    if shares_grades(assignment):
-        groups = {each["user_id"]: each["group"] for each in submissions if (each.get("group") or {}).get("id")}
-        if len(groups) < len(submissions):  # a submission names its group only once the group has handed in
-            groups = canvas.groups(assignment) | groups
-    sections = canvas.every(f"{canvas.course}/sections")
-    return _Replies(canvas.url, assignment, rubric, submissions, requests, users, sections, groups)
+        return _tables(_Replies(canvas), remarks)
 
 
 def _tables(replies: _Replies, remarks: Remarks) -> dict[str, Table]:

@@ -5,7 +5,6 @@ The layouts are those that UBC Sauder's `saud-learning-services/canvas-peer-revi
 """
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -17,18 +16,11 @@ from ...course.tables import ROW, Remarks, Table
 from ...sheets.choices import Choices
 from ...sheets.files import head_of, read_grid
 from ...sheets.numbers import parse_numbers
-from ..headers import folded
 from ..labels import named_apart
+from . import OUT_OF, script_header, tidied, title_key
 from .rubric import NO_RUBRIC, set_aside_outdated
 
 _ASSESSMENTS = "peer_review_assessments.csv"
-_LAYOUTS = {
-    "report": {"studentname", "gradername", "gradeassigned", "gradeaverage"},
-    "overview": {"name", "numassignedpeerreviews", "numcompletedpeerreviews"},
-    "given_score": {"name", "score", "gradingworkflowstate"},
-}
-_BESIDE_SCORES = {"userid", "assessorid", "state", "assessor", "assessee", "submissioncomments", ""}
-_OUT_OF = re.compile(r"(.*?) ?\((-?\d+(?:[.,]\d+)?)\)(?:\.\d+)?")  # "Clarity (10.0)"
 _UNKNOWN = ["User Not Found", "Not Found"]
 
 
@@ -42,7 +34,7 @@ class _Sheet:
 
     def text(self, *titles: str) -> pl.Expr:
         """The first column with one of these titles, or else blanks."""
-        found = [at for at, title in enumerate(self.header) if _key(title) in map(_key, titles)]
+        found = [at for at, title in enumerate(self.header) if title_key(title) in map(title_key, titles)]
         return pl.col(str(found[0])) if found else pl.lit(None, pl.String)
 
     def name(self, title: str) -> pl.Expr:
@@ -57,10 +49,6 @@ class _Sheet:
         return parse_numbers(self.table.holding(rows), "points", Choices())[0]
 
 
-def recognises(path: Path, head: list[list[str]]) -> bool:
-    return _find_header(head) is not None
-
-
 def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     sheet = _open(path)
     if sheet is None or sheet.layout not in ("assessments", "report"):
@@ -69,38 +57,16 @@ def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     return {kind: Table.of(kind, rows, path.name) for kind, rows in frames.items() if rows.height or kind == "reviews"}
 
 
-def _tidied(title: str | None) -> str:
-    return " ".join(unicodedata.normalize("NFKC", title or "").split())
-
-
-def _key(title: str) -> str:
-    return folded(title.replace("_", ""))
-
-
-def _find_header(head: list[list[str]]) -> tuple[int, str] | None:
-    """The header's position and its layout. Someone's own table of assessors and assessees is no script's."""
-    for at, row in enumerate(head):
-        keys = set(map(_key, row))
-        if {"assessor", "assessee"} <= keys:
-            scored = {_key(found[1]) for title in row if (found := _OUT_OF.fullmatch(_tidied(title)))}
-            if "totalscore" in scored or ("state" in keys and (scored or keys <= _BESIDE_SCORES)):
-                return at, "assessments"
-        for layout, signs in _LAYOUTS.items():
-            if signs <= keys:
-                return at, layout
-    return None
-
-
 def _open(path: Path) -> _Sheet | None:
     grid = read_grid(path)
-    if not (found := _find_header(head_of(grid))):
+    if not (found := script_header(head_of(grid))):
         return None
     at, layout = found
     grid = grid.select(pl.nth(n).str.strip_chars().replace("", None).alias(str(n)) for n in range(grid.width))
     repeats_header = pl.all_horizontal(pl.nth(n).eq_missing(cell) for n, cell in enumerate(grid.row(at)))
     blank = pl.all_horizontal(pl.all().is_null())
     rows = grid.with_columns(pl.int_range(1, pl.len() + 1).alias(ROW), skipped=blank | repeats_header).slice(at + 1)
-    header = list(map(_tidied, grid.row(at)))
+    header = list(map(tidied, grid.row(at)))
     return _Sheet(layout, header, Table(path.name, rows.filter(~pl.col("skipped")).drop("skipped")))
 
 
@@ -122,12 +88,9 @@ def _assessments(sheet: _Sheet, path: Path, remarks: Remarks) -> dict[str, pl.Da
         rows.select(student=who, name=name) for who, name in (("submission", "assessee"), ("grader", "assessor"))
     ).unique("student", maintain_order=True)
     gone = pl.col("name").is_in(_UNKNOWN)
+    is_id = pl.col("student").str.contains(r"^\d+$") & pl.col("student").ne_missing(pl.col("name"))
     students = students.with_columns(
-        name=pl.when(~gone).then("name"),
-        left=pl.when(gone).then(True),
-        canvas_id=pl.when(pl.col("student").str.contains(r"^\d+$"), pl.col("student").ne_missing(pl.col("name"))).then(
-            "student"
-        ),
+        name=pl.when(~gone).then("name"), left=pl.when(gone).then(True), canvas_id=pl.when(is_id).then("student")
     )
     students = _with_siblings(students, path, remarks)
     return {
@@ -157,9 +120,9 @@ def _with_people(table: Table, remarks: Remarks) -> pl.DataFrame:
 
 def _marks(sheet: _Sheet, remarks: Remarks) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each row's criterion, score and comment, and the rubric."""
-    titled = {str(at): found for at, title in enumerate(sheet.header) if (found := _OUT_OF.fullmatch(title))}
+    titled = {str(at): found for at, title in enumerate(sheet.header) if (found := OUT_OF.fullmatch(title))}
     most = {column: float(found[2].replace(",", ".")) for column, found in titled.items()}
-    total = next((column for column, found in titled.items() if _key(found[1]) == "totalscore"), None)
+    total = next((column for column, found in titled.items() if title_key(found[1]) == "totalscore"), None)
     columns = [column for column in titled if column != total and most[column] > 0]
     rows, overall = sheet.table.rows, sheet.text("submission comments")
     totals = sheet.number(pl.col(total) if total else pl.lit(None, pl.String))
@@ -235,7 +198,7 @@ def _with_siblings(students: pl.DataFrame, path: Path, remarks: Remarks) -> pl.D
 
 def _report(sheet: _Sheet, remarks: Remarks) -> dict[str, pl.DataFrame]:
     """Longhorn's file: names and totals. Its comments shift between columns, so they are joined."""
-    columns = [str(at) for at, title in enumerate(sheet.header) if "comments" in _key(title) or not title]
+    columns = [str(at) for at, title in enumerate(sheet.header) if "comments" in title_key(title) or not title]
     comment = pl.concat_str(pl.lit(None, pl.String), *columns, separator="\n", ignore_nulls=True).replace("", None)
     rows = sheet.table.rows.select(
         ROW,

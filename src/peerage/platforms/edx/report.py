@@ -77,7 +77,7 @@ class _Course:
         self.reviews.note(response.row, f"assessment #{number} {reason}")
 
 
-def read_report(path: Path, remarks: Remarks) -> dict[str, Table]:
+def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     table = _responses(path)
     remarks.note(
         table,
@@ -206,7 +206,7 @@ def _add_problem(name: str, responses: list[_Response], course: _Course) -> None
     for response in responses:
         by_student[response.student].append(response)
     for student, attempts in by_student.items():
-        latest = attempts[0] if len(attempts) == 1 else max(attempts, key=_submitted)
+        latest = max(attempts, key=_submitted)
         author = course.id_of(student)
         course.authors.add(latest.row, name, author, author, rubric.on_scale(latest.earned, latest.possible))
         _add_staff(name, author, latest, rubric, course)

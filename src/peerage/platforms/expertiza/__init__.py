@@ -1,10 +1,8 @@
 """Expertiza's details export, and the JSON that it sends to its reputation service."""
 
-from pathlib import Path
-
 import polars as pl
 
-from ...course.tables import Remarks, Table
+from ...course.tables import Table
 from ..headers import folded, header_index
 
 MARKERS = ("Team ID / Author ID", "Reviewee (Team / Student Name)", "Answer / Comment ID")
@@ -12,20 +10,10 @@ TITLE = "Assignment Name:"
 SELF_REVIEW = "a team's review of itself; an authors table that lists this reviewer makes it a self-rating"
 
 
-def recognises(path: Path, head: list[list[str]]) -> bool:
+def is_details(head: list[list[str]]) -> bool:
     first_row = folded("".join(head[0])) if head else ""
     titled = folded(TITLE) in first_row and folded("Assignment Instructor:") in first_row
-    return path.suffix.lower() == ".json" or titled or header_index(head, MARKERS) is not None
-
-
-def read(path: Path, remarks: Remarks) -> dict[str, Table]:
-    if path.suffix.lower() == ".json":
-        from .request import read_request
-
-        return read_request(path, remarks)
-    from .details import read_details
-
-    return read_details(path, remarks)
+    return titled or header_index(head, MARKERS) is not None
 
 
 def with_self_ratings(reviews: Table, authors: Table) -> Table:

@@ -32,7 +32,7 @@ _USUAL_TOP = 5  # a questionnaire's highest mark, unless its author changed it
 _FEWEST_TICKS = 10
 
 
-def read_details(path: Path, remarks: Remarks) -> dict[str, Table]:
+def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     grid = read_grid(path)
     head = head_of(grid)
     table = _answers(grid, header_index(head, (*MARKERS, _TITLES["question"], _TITLES["grader"])), path.name)

@@ -3,44 +3,37 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from ...course.errors import PeerageError
 from ...course.remedies import Option
 from ...course.tables import Remarks, Table
 from ..rows import Rows, as_tables
 
-Numbers = dict[str, float]
+Numbers = dict[str, Annotated[float, Meta(extra_json_schema={"type": ["number", "null"]})]]  # nulls are dropped
 _SUBMISSION = "submission"
-_NUMBER_FIELDS = ("initial_hamer_reputation", "initial_lauw_leniency", "initial_lauw_reputation", "expert_grades")
 
 
-@dataclass(frozen=True)
-class Request:
+class ReputationOptions(Struct, frozen=True, kw_only=True):
+    """What a request may hold beside its scores."""
+
+    initial_hamer_reputation: Annotated[Numbers, Meta(description="Starting weights, by reviewer.")] = {}
+    initial_lauw_leniency: Annotated[Numbers, Meta(description="Starting leniencies, by reviewer.")] = {}
+    initial_lauw_reputation: Annotated[Numbers, Meta(description="1 - leniency, where none is given.")] = {}
+    expert_grades: Annotated[Numbers, Meta(description="Percentages, by submission (submissionN).")] = {}
+    quiz_scores: Annotated[dict[str, Numbers], Meta(description="By submission. The reply then holds grades.")] = {}
+
+
+class Request(ReputationOptions, frozen=True):
     """Ids keep their prefixes (`submission7`, `stu3`), and every mapping is sorted by them."""
 
     scores: dict[str, dict[str, float | None]]  # by submission, then reviewer; None is a review not done
-    initial_hamer_reputation: Numbers = field(default_factory=dict)
-    initial_lauw_leniency: Numbers = field(default_factory=dict)
-    initial_lauw_reputation: Numbers = field(default_factory=dict)
-    expert_grades: Numbers = field(default_factory=dict)
-    quiz_scores: dict[str, Numbers] = field(default_factory=dict)  # by submission, then reviewer
 
-    def tables(self, remarks: Remarks, file: str = "request") -> dict[str, Table]:
-        """The reviews and expert grades, as percentages. Rows are numbered from 1 in the order of their ids."""
-        reviews = Rows("reviews", file, "row submission grader score")
-        unreviewed = (name for name, scores in self.scores.items() if not scores)
-        for submission, scores in self.scores.items():
-            for reviewer, score in scores.items():
-                reviews.add(len(reviews) + 1, submission, reviewer, score)
-        staff = Rows("staff", f"expert_grades in {file}", "row submission score")
-        # A blank staff row keeps work with no reviews on the list.
-        for submission, grade in (dict.fromkeys(unreviewed) | self.expert_grades).items():
-            staff.add(len(staff) + 1, submission, grade)
-        assignments = Rows("assignments", "assignments", "assignment min max")
-        assignments.add(Path(file).stem, 0, 100)
-        return as_tables(remarks, reviews, staff, assignments)
+
+_OPTIONS = ReputationOptions.__struct_fields__
 
 
 class _Object(list[tuple[str, object]]):
@@ -57,14 +50,14 @@ def parse_request(data: bytes) -> Request:
         raise PeerageError(f"This is not valid JSON ({error}). Correct it there.") from None
     scores, numbers, quiz = {}, {}, {}
     for key, value in _members(document, "the request"):
-        if key in _NUMBER_FIELDS:
-            numbers[key] = _given(value, key, negative=key == "initial_lauw_leniency")
-        elif key == "quiz_scores":
+        if key == "quiz_scores":
             quiz = {name: _given(taken, f"{key}.{name}") for name, taken in _members(value, key)}
+        elif key in _OPTIONS:
+            numbers[key] = _given(value, key, negative=key == "initial_lauw_leniency")
         elif key.startswith(_SUBMISSION) and key != _SUBMISSION:
             scores[key] = _numbers(value, key)
         else:
-            known = ", ".join((*_NUMBER_FIELDS, "quiz_scores"))
+            known = ", ".join(_OPTIONS)
             raise PeerageError(f"`{key[:60]}` is not a field of a reputation request. Use submissionN, {known}.")
     if not any(scores.values()):
         raise PeerageError('No `submissionN` field has a review. Add one, such as "submission1": {"stu1": 90}.')
@@ -100,7 +93,7 @@ def _given(value: object, place: str, negative: bool = False) -> Numbers:
     return {key: number for key, number in _numbers(value, place, negative).items() if number is not None}
 
 
-def read_request(path: Path, remarks: Remarks) -> dict[str, Table]:
+def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     try:
         request = parse_request(path.read_bytes())
         percentages = request.scores | {"expert_grades": request.expert_grades}
@@ -111,10 +104,25 @@ def read_request(path: Path, remarks: Remarks) -> dict[str, Table]:
         raise PeerageError(f"{path.name}: {error}") from None
     except OSError as error:
         raise PeerageError(f"{path.name} cannot be read ({error.strerror}). Check the path.") from None
-    unused = [name for name in (*_NUMBER_FIELDS, "quiz_scores") if name != "expert_grades" and getattr(request, name)]
-    if unused:
+    if unused := [name for name in _OPTIONS if name != "expert_grades" and getattr(request, name)]:
         remarks.say(
             f"Not used in grading: {', '.join(unused)}. To start from earlier reputations, give them with "
             f"{Option('initial')}."
         )
-    return request.tables(remarks, path.name)
+    return _tables(request, path, remarks)
+
+
+def _tables(request: Request, path: Path, remarks: Remarks) -> dict[str, Table]:
+    """The reviews and expert grades, as percentages. Rows are numbered from 1 in the order of their ids."""
+    reviews = Rows("reviews", path.name, "row submission grader score")
+    unreviewed = (name for name, scores in request.scores.items() if not scores)
+    for submission, scores in request.scores.items():
+        for reviewer, score in scores.items():
+            reviews.add(len(reviews) + 1, submission, reviewer, score)
+    staff = Rows("staff", f"expert_grades in {path.name}", "row submission score")
+    # A blank staff row keeps work with no reviews on the list.
+    for submission, grade in (dict.fromkeys(unreviewed) | request.expert_grades).items():
+        staff.add(len(staff) + 1, submission, grade)
+    assignments = Rows("assignments", "assignments", "assignment min max")
+    assignments.add(path.stem, 0, 100)
+    return as_tables(remarks, reviews, staff, assignments)

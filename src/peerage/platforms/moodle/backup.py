@@ -52,7 +52,7 @@ _NO_STUDENT_DATA = (
 )
 
 
-def read_backup(path: Path, remarks: Remarks) -> dict[str, Table]:
+def read(path: Path, remarks: Remarks) -> dict[str, Table]:
     files: dict[str, Records] = defaultdict(lambda: defaultdict(list))
     with members(path, _WANTED) as contents:
         for name, xml in contents:

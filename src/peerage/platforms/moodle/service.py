@@ -2,31 +2,24 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from http import HTTPStatus
 from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 import polars as pl
-import requests
-from requests.adapters import HTTPAdapter, Retry
 
 from ...course.errors import PeerageError
 from ...course.tables import ORIGIN, Remarks, Table
-from ...sheets import limits
+from ..connection import Connection, Reply
 from ..labels import plain
-from . import PAGE, recognises_url
+from . import PAGE, is_workshop_url
 from .tables import STAFF_ROLES, Assessment, People, Submission, User, Workshop, course_tables
 
-Reply = TypeVar("Reply")
+Shape = TypeVar("Shape")
 TOKEN = "MOODLE_TOKEN"
 PAGE_SIZE = 500
-RETRY = Retry(
-    3, read=0, status_forcelist=(429, 502, 503, 504), allowed_methods=None, backoff_factor=0.5, raise_on_status=False
-)
-_TIMEOUT = (15, 300)  # seconds to connect, and to wait for a reply
-_LOCAL = ("localhost", "127.0.0.1", "::1")
 _GET_TOKEN = f'Put your key for the "Moodle mobile web service" in the environment variable {TOKEN}.'
 _REMEDIES = {
     "invalidtoken": _GET_TOKEN,
@@ -48,10 +41,6 @@ class _Module(msgspec.Struct):
     course: int
 
 
-class _ModuleReply(msgspec.Struct):
-    cm: _Module
-
-
 class _Workshop(msgspec.Struct):
     id: int
     coursemodule: int
@@ -59,10 +48,6 @@ class _Workshop(msgspec.Struct):
     grade: float | None = None
     strategy: str = ""
     gradedecimals: int = 0
-
-
-class _Workshops(msgspec.Struct):
-    workshops: list[_Workshop]
 
 
 class _Review(msgspec.Struct):
@@ -88,10 +73,6 @@ class _Report(msgspec.Struct):
     totalcount: int
 
 
-class _ReportReply(msgspec.Struct):
-    report: _Report
-
-
 class _Role(msgspec.Struct):
     shortname: str
 
@@ -105,70 +86,49 @@ class _User(msgspec.Struct):
     roles: list[_Role] = []
 
 
-@dataclass(repr=False)
-class _Site:
-    session: requests.Session
-    root: str
-    token: str
-
-    def call(self, function: str, shape: type[Reply], parameters: dict[str, Any]) -> Reply:
-        """The token goes in the body, to this site only, so no log of addresses and no redirect can carry it off."""
+class _Site(Connection):
+    def call(self, function: str, parameters: dict[str, Any], shape: type[Shape], key: str = "") -> Shape:
+        """The function's reply, or its member `key`. The token goes in the body, which no log of addresses holds."""
         # In English, because Moodle formats grades for the user's language, and then rejects its own decimal commas.
-        common = {
+        fields = {
             "wstoken": self.token,
             "wsfunction": function,
             "moodlewsrestformat": "json",
             "moodlewssettinglang": "en",
         }
-        address, body = f"{self.root}/webservice/rest/server.php", bytearray()
+        reply = self.request("POST", "webservice/rest/server.php", only_reads=True, data=parameters | fields)
+        if reply.status != HTTPStatus.OK:
+            raise self.error(f"answered with HTTP status {reply.status}", _advice(reply))
         try:
-            with self.session.post(
-                address, parameters | common, timeout=_TIMEOUT, allow_redirects=False, stream=True
-            ) as response:
-                if response.status_code != requests.codes.ok:
-                    raise self.error(f"answered with HTTP status {response.status_code}", _advice(response))
-                for chunk in response.iter_content(2**20):
-                    body += chunk
-                    if len(body) > limits.UNPACKED_BYTES:
-                        raise self.error(
-                            f"sent more than the limit of {limits.UNPACKED_BYTES:,} bytes", "Use a backup."
-                        )
-        except requests.RequestException as error:
-            raise self.error(
-                f"cannot be reached ({type(error).__name__})", "Check the address and the network."
-            ) from None
-        try:
-            reply = msgspec.json.decode(body)
-            if not (isinstance(reply, dict) and "errorcode" in reply):
-                return msgspec.convert(reply, shape, strict=False)
-            failure = msgspec.convert(reply, _Failure)
-        except (ValueError, RecursionError, msgspec.DecodeError) as error:
+            content = msgspec.json.decode(reply.body)
+            if not (isinstance(content, dict) and "errorcode" in content):
+                return msgspec.convert(content[key] if key else content, shape, strict=False)
+            failure = msgspec.convert(content, _Failure)
+        except (ValueError, KeyError, TypeError, RecursionError, msgspec.DecodeError) as error:
             problem = f"gave an unexpected reply to {function} ({error})"
             raise self.error(problem, "Check that web services are switched on, or use a backup.") from None
         remedy = _REMEDIES.get(failure.errorcode, "Ask the site's administrator, or use a backup.")
         raise self.error(f"refused {function} ({failure.errorcode}: {plain(failure.message)})", remedy)
 
-    def error(self, problem: str, remedy: str) -> PeerageError:
-        return PeerageError(f"Moodle at {self.root} {problem}. {remedy}".replace(self.token, "[token]"))
 
-
-def _advice(response: requests.Response) -> str:
-    if response.is_redirect:
+def _advice(reply: Reply) -> str:
+    if reply.response.is_redirect:
         return "Open the workshop in a browser and copy the address that it ends up at."
-    if response.status_code in (requests.codes.forbidden, requests.codes.not_found):
+    if reply.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
         return "Ask the site's administrator whether the REST web service is switched on, or use a backup."
     return "Try again later."
 
 
-def fetch_report(url: str, remarks: Remarks) -> dict[str, Table]:
+def fetch(url: str, remarks: Remarks) -> dict[str, Table]:
     root, module = _locate(url)
-    if not (token := os.environ.get(TOKEN, "").strip()):
+    site = _Site(f"Moodle at {root}", root, os.environ.get(TOKEN, "").strip())
+    if not site.token:
         raise PeerageError(f"Reading from Moodle needs a token. {_GET_TOKEN}")
-    with requests.Session() as session:
-        session.mount(root, HTTPAdapter(max_retries=RETRY))
-        site = _Site(session, root, token)
-        course = site.call("core_course_get_course_module", _ModuleReply, {"cmid": module}).cm.course
-        listed = site.call("mod_workshop_get_workshops_by_courses", _Workshops, {"courseids[0]": course}).workshops
+    with site.session:
+        course = site.call("core_course_get_course_module", {"cmid": module}, _Module, "cm").course
+        listed = site.call(
+            "mod_workshop_get_workshops_by_courses", {"courseids[0]": course}, list[_Workshop], "workshops"
+        )
         workshop = next((workshop for workshop in listed if workshop.coursemodule == module), None)
         if not workshop:
             raise site.error(f"shows you no workshop with id {module}", _REMEDIES["invalidrecord"])
@@ -192,18 +152,16 @@ def fetch_report(url: str, remarks: Remarks) -> dict[str, Table]:
 
 def _locate(url: str) -> tuple[str, int]:
     """The site's root, without any user name or password, and the workshop's course module."""
-    parts = urlsplit(url.strip() if recognises_url(url) else "")
+    parts = urlsplit(url.strip() if is_workshop_url(url) else "")
     module = parse_qs(parts.query).get("id", [""])[0]
     if not (parts.hostname and module.isdecimal() and len(module) < 19):
         raise PeerageError(f"A workshop's address ends in {PAGE}?id= and a number. Copy it from the workshop's page.")
-    if parts.scheme != "https" and parts.hostname not in _LOCAL:
-        raise PeerageError("The token would travel unencrypted. Give the workshop's address with https://.")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.removesuffix(PAGE)}", int(module)
 
 
-def _paged(page: Callable[[int], list[Reply]], key: Callable[[Reply], int]) -> list[Reply]:
+def _paged(page: Callable[[int], list[Shape]], key: Callable[[Shape], int]) -> list[Shape]:
     """Everything on the pages, up to the first that is short or brings nothing new."""
-    found: dict[int, Reply] = {}
+    found: dict[int, Shape] = {}
     for number in count():
         before, items = len(found), page(number)
         found |= {key(item): item for item in items}
@@ -217,7 +175,7 @@ def _participants(site: _Site, workshop: int) -> list[_Participant]:
 
     def page(number: int) -> list[_Participant]:
         parameters = {"workshopid": workshop, "page": number, "perpage": PAGE_SIZE}
-        report = site.call("mod_workshop_get_grades_report", _ReportReply, parameters).report
+        report = site.call("mod_workshop_get_grades_report", parameters, _Report, "report")
         totals.add(report.totalcount)
         return report.grades
 
@@ -234,7 +192,7 @@ def _people(site: _Site, course: int, participants: list[_Participant]) -> Peopl
         parameters: dict[str, Any] = {"courseid": course}
         for index, (name, value) in enumerate(options.items()):
             parameters |= {f"options[{index}][name]": name, f"options[{index}][value]": value}
-        return site.call("core_enrol_get_enrolled_users", list[_User], parameters)
+        return site.call("core_enrol_get_enrolled_users", parameters, list[_User])
 
     enrolled = _paged(page, lambda user: user.id)
     staff = {str(user.id) for user in enrolled if any(role.shortname in STAFF_ROLES for role in user.roles)}

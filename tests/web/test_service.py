@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import signal
 import socket
@@ -13,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import msgspec
 import polars as pl
+import psutil
 import pytest
 from support import matrix
 
@@ -20,7 +22,7 @@ import peerage
 from peerage import PeerageError
 from peerage.web.service import grading
 from peerage.web.service.capacity import Capacity
-from peerage.web.service.schema import Graded
+from peerage.web.service.schema import GradeReply
 from peerage.web.service.worker import Posted, TooSlow
 
 TABLE = matrix("10 9 10 8 | 7 6 8 7 | 7 - 2 4 | 6 7 3 3")
@@ -59,7 +61,7 @@ def test_it_listens_on_loopback_and_grades_as_the_library_does(client):
     tables = peerage.simulate(students=40).tables
     reply = client.post("/v1/grade", json={kind: rows.to_dicts() for kind, rows in tables.items()})
     expected = peerage.grade(tables)
-    graded = msgspec.json.decode(reply.content, type=Graded)
+    graded = msgspec.json.decode(reply.content, type=GradeReply)
     assert [row.grade for row in graded.grades] == pytest.approx(expected.grades["grade"].to_list())
     assert [row.submission for row in graded.checks] == expected.checks["submission"].to_list()
     assert list(reply.json()["graders"][0]) == expected.graders.columns
@@ -118,6 +120,32 @@ def test_small_requests_pass_a_large_one_which_ends_when_its_client_leaves(clien
             waiting.recv(1)
     padded = b'{"submission1": {"stu1": 90}}' + b" " * Capacity().quick_bytes
     assert client.post(PATHS[0], content=padded, timeout=20).status_code == 200
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_or_folder_outlasts_the_server(tmp_path, ending):
+    command = [sys.executable, "-c", "import peerage; peerage.serve_api(port=0)"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(tmp_path)}
+    ) as server:
+        try:
+            httpx2.get(re.search(r"http://\S+", server.stdout.readline())[0] + "/health", timeout=60, trust_env=False)
+            children = psutil.Process(server.pid).children()
+            assert list(tmp_path.glob("peerage-*"))
+        finally:
+            server.send_signal(ending)
+    deadline = time.monotonic() + 20
+    while any(map(is_running, children)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert not list(tmp_path.glob("peerage-*"))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_port_in_use_is_a_clear_error(client):
@@ -181,6 +209,15 @@ def test_a_neural_method_asks_for_the_slow_lane():
         posted(review() | {"method": "ReSAN"})
 
 
+def test_a_remedy_names_the_field():
+    assert "`scale`" in " ".join(posted({"reviews": REVIEWS, "method": "mean"})["messages"])
+
+
+def test_a_large_upload_is_read_to_its_end():
+    reply = uploaded({"reviews": ("é.csv", CSV + b"\n" * 2**21 + b"a,last,5\n")}, options='{"method": "mean"}')
+    assert "last" in [row["submission"] for row in reply["grades"]]
+
+
 def test_notes_give_indexes_and_ids_stay_as_sent():
     rows = [(7, "007", 4), ("7", "=A1", 5), (8, "007", None), ("7", "007", 4)]
     reviews = [dict(zip(("grader", "submission", "score"), row, strict=True)) for row in rows]
@@ -213,6 +250,7 @@ def test_a_workbook_is_read_and_its_name_leads_nowhere(tmp_path):
         ({"reviews": ("r.csv", CSV)}, {"options": '{"seed": "x"}'}, "`options.seed`"),
         ({"reviews": ("r.csv", CSV)}, {"options": json.dumps({"staff": __file__})}, "`options`: Object contains"),
         ([("reviews", ("r.csv", CSV))] * 2, {}, "`reviews` is given twice"),
+        ({"reviews": ("r.csv", CSV)}, {"options": " " * 2**21}, "not a valid multipart form"),
         ({"reviews": ("..", CSV)}, {}, "`reviews` cannot be saved"),
         ({"reviews": ("r.csv", CSV + b"a,w9,ten\n")}, {}, "r.csv, row 17 (ten)"),
         ({"reviews": ("r.csv", CSV)}, {"cut": 60}, "ends before its closing boundary"),

@@ -2,18 +2,22 @@
 
 import asyncio
 import os
+import signal
 import sys
+import threading
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import httpx2
+import psutil
 import pytest
 from fastapi import FastAPI, Request
 
 from peerage.web.limits import SizeLimit
 from peerage.web.service.capacity import Capacity, LaneSize
-from peerage.web.service.desk import Desk
+from peerage.web.service.dispatcher import Dispatcher
+from peerage.web.service.worker import Outcome, Posted
 
 SMALL = Capacity(LaneSize(1, 4, 60), LaneSize(1, 1, 60, niceness=1), quick_bytes=20, memory_bytes=2**28)
 JOBS = """
@@ -28,6 +32,9 @@ def answer(posted):
         raise TooSlow
     if posted.body == b"greedy":
         bytearray(2**29)
+    if posted.body == b"greedy in Rust":
+        import polars
+        polars.int_range(2**29, eager=True)
     if posted.body == b"broken":
         raise KeyError("secret")
     print("noise")
@@ -43,18 +50,18 @@ def jobs(tmp_path, monkeypatch):
 
 @asynccontextmanager
 async def serving(capacity=SMALL):
-    desk, app = Desk(capacity), FastAPI()
+    dispatcher, app = Dispatcher(capacity), FastAPI()
     app.add_middleware(SizeLimit, most_bytes=100)
 
     @app.post("/")
     async def work(request: Request):
-        return await desk.answer(request, "stand_in:answer")
+        return await dispatcher.answer(request, "stand_in:answer")
 
     try:
         async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://service") as client:
-            yield desk, lambda body: client.post("/", content=body)
+            yield dispatcher, lambda body: client.post("/", content=body)
     finally:
-        await asyncio.gather(desk.quick.close(), desk.slow.close())
+        await asyncio.gather(dispatcher.quick.close(), dispatcher.slow.close())
 
 
 def test_a_full_slow_lane_refuses_large_requests_and_leaves_small_ones_alone():
@@ -80,11 +87,13 @@ def test_a_full_slow_lane_refuses_large_requests_and_leaves_small_ones_alone():
 
 def test_work_past_the_time_limits_is_stopped():
     async def scenario():
-        async with serving() as (desk, post):
-            desk.quick.size, desk.slow.size = (replace(size, seconds=0.1) for size in (SMALL.quick, SMALL.slow))
+        async with serving() as (dispatcher, post):
+            dispatcher.quick.size, dispatcher.slow.size = (
+                replace(size, seconds=0.1) for size in (SMALL.quick, SMALL.slow)
+            )
             refused = await post(b"hang")
             assert refused.status_code == 413 and "seconds" in refused.json()["detail"]
-            desk.quick.size = SMALL.quick
+            dispatcher.quick.size = SMALL.quick
             assert (await post(b"small")).status_code == 200
 
     asyncio.run(scenario())
@@ -100,6 +109,52 @@ def test_the_service_outlives_a_failure_and_a_lack_of_memory():
             assert after.status_code == 200
 
     asyncio.run(scenario())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is limited only on Linux")
+def test_a_library_that_aborts_for_lack_of_memory_is_answered_as_such():
+    async def scenario():
+        async with serving(replace(SMALL, memory_bytes=2**30)) as (_, post):
+            greedy = await post(b"greedy in Rust")
+            assert greedy.status_code == 413 and "memory" in greedy.text
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_a_worker_that_is_killed_is_replaced_and_memory_is_not_blamed(ending):
+    async def scenario():
+        async with serving() as (_, post):
+            busy = (await post(b"small")).json()
+            hanging = asyncio.create_task(post(b"hang"))
+            while not Path(busy["folder"], "upload").exists():
+                await asyncio.sleep(0.01)
+            os.kill(busy["process"], ending)
+            killed = await hanging
+            assert killed.status_code == 500 and "memory" not in killed.text
+            assert not Path(busy["folder"]).exists()
+            idle = (await post(b"small")).json()
+            os.kill(idle["process"], ending)
+            while psutil.pid_exists(idle["process"]):
+                await asyncio.sleep(0.01)
+            assert (await post(b"small")).status_code == 200
+
+    asyncio.run(scenario())
+
+
+def test_a_worker_stopped_while_it_takes_in_a_body_leaves_no_thread_holding_it():
+    async def scenario():
+        async with serving() as (dispatcher, post):
+            await post(b"small")
+            dispatcher.quick.size = replace(SMALL.quick, seconds=0.005)
+            outcome, _ = await dispatcher.quick.run("stand_in:answer", Posted(b"hang" * 2**23, ""))
+            assert outcome is Outcome.TOO_SLOW
+
+    before = set(threading.enumerate())
+    asyncio.run(scenario())
+    for thread in set(threading.enumerate()) - before:
+        thread.join(5)
+        assert not thread.is_alive()
 
 
 @pytest.mark.parametrize(("pause", "status"), [(0, 413), (60, 408)])

@@ -8,17 +8,18 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import msgspec
+import polars as pl
 from msgspec import inspect
 
 from ... import methods
 from ...api.grade import grade
 from ...course.errors import PeerageError
-from ...course.tables import COLUMNS
+from ...course.tables import COLUMNS, NUMBERS
 from ...grading.result import Result
+from ...sheets.sheet import Sheet
 from ...store import Source
-from .json_tables import as_sheet
-from .schema import Graded, Options, PostedCourse
-from .uploads import save_uploads
+from .schema import GradeReply, Options, PostedCourse
+from .uploads import FORM, save_uploads
 from .worker import Posted, TooSlow
 
 MOST = {"iterations": 100_000, "sweeps": 10_000, "epochs": 10_000, "search": 20}
@@ -27,12 +28,13 @@ _Decoded = TypeVar("_Decoded", bound=Options)
 
 
 def answer(posted: Posted) -> bytes:
-    is_form = posted.content_type.lower().startswith("multipart/form-data")
+    is_form = posted.content_type.lower().startswith(FORM)
     result, options = (_from_files if is_form else _from_json)(posted)
     tables = {name: msgspec.Raw(getattr(result, name).write_json()) for name in options.tables}
     error = None if result.expected_error is None else float(result.expected_error)
-    about = Graded(result.method, dict(result.settings), bool(result.converged), error, list(result.messages))
-    return msgspec.json.encode(msgspec.structs.replace(about, **tables))
+    messages = [str(message) for message in result.messages]  # msgspec takes no subclass of `str`
+    reply = GradeReply(result.method, dict(result.settings), bool(result.converged), error, messages)
+    return msgspec.json.encode(msgspec.structs.replace(reply, **tables))
 
 
 def _from_files(posted: Posted) -> tuple[Result, Options]:
@@ -47,10 +49,21 @@ def _from_files(posted: Posted) -> tuple[Result, Options]:
 
 def _from_json(posted: Posted) -> tuple[Result, Options]:
     course = _decoded(posted.body, PostedCourse, "")
-    sheets = {kind: as_sheet(kind, rows) for kind in COLUMNS if (rows := getattr(course, kind))}
+    sheets = {kind: _as_sheet(kind, rows) for kind in COLUMNS if (rows := getattr(course, kind))}
     if "reviews" not in sheets:
         raise PeerageError("`reviews` is empty. It needs a row for each score.")
     return _grade(sheets, course, posted.may_be_slow), course
+
+
+def _as_sheet(kind: str, rows: list[msgspec.Struct]) -> Sheet:
+    """The required columns, and the optional ones that some row fills. Rows are numbered by their indexes."""
+    columns = []
+    for name in rows[0].__struct_fields__:
+        cells = [getattr(row, name) for row in rows]
+        if name in COLUMNS[kind][0] or cells.count(None) < len(cells):
+            text = (cell if cell is None else str(cell) for cell in cells)
+            columns.append(pl.Series(name, cells, pl.Float64) if name in NUMBERS else pl.Series(name, text, pl.String))
+    return Sheet.of(pl.DataFrame(columns), kind, first_row=0)
 
 
 def _decoded(text: bytes, shape: type[_Decoded], field: str) -> _Decoded:

@@ -1,47 +1,44 @@
 """Queues of requests for worker processes.
 
-A thread could not be stopped at a time limit, and would hold up the server while it parsed a large body. The workers
-are plain subprocesses because `multiprocessing` would run the caller's script again in each.
+A thread could not be stopped at a time limit, and would hold up the server while it parsed a large body. The processes
+are loky's, which do not run the caller's script again. Each has an executor to itself, so it can be stopped alone.
 """
 
 import asyncio
+import logging
+import multiprocessing
 import os
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
+import signal
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from multiprocessing.process import BaseProcess
 from tempfile import TemporaryDirectory
 
+from loky import BrokenProcessPool, ProcessPoolExecutor
 from starlette.exceptions import HTTPException
 
-from . import worker
 from .capacity import Capacity, LaneSize
-from .worker import ANSWER, QUESTION, Outcome
+from .worker import Answer, Outcome, Posted, attempt, prepare, take
 
 _ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "JAX_ENABLE_COMPILATION_CACHE": "false",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**60),  # or loky would replace a worker that had merely loaded JAX
     "PYTHONUTF8": "1",
 }
-
-
-@dataclass(frozen=True)
-class Job:
-    function: str  # as module:name, from `Posted` to the reply
-    content_type: str
-    chunks: Sequence[bytes]
+_TRANSFER_SECONDS = 10  # ample for a worker to take in the largest body
 
 
 class Lane:
     """A few workers, each started when it is first needed and again after it has been stopped."""
 
     def __init__(self, size: LaneSize, capacity: Capacity) -> None:
-        self.size, self._taken = size, 0
-        self._idle = asyncio.Queue[_Worker]()
+        self.size, self._capacity, self._taken = size, capacity, 0
+        self._idle = asyncio.Queue[_Worker | None]()
         for _ in range(size.workers):
-            self._idle.put_nowait(_Worker(size.niceness, capacity.memory_bytes, capacity.cells))
+            self._idle.put_nowait(None)
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -55,67 +52,68 @@ class Lane:
         finally:
             self._taken -= 1
 
-    async def run(self, job: Job) -> tuple[Outcome, bytes]:
+    async def run(self, function: str, posted: Posted) -> Answer:
         """Wait for a worker and its answer. Cancelling this stops the work."""
-        chosen = await self._idle.get()
+        worker = await self._idle.get()
         try:
+            if not (worker and worker.is_alive()):
+                if worker:
+                    await worker.stop()
+                worker = _Worker(self.size.niceness, self._capacity)
             async with asyncio.timeout(self.size.seconds):
-                return await chosen.ask(job)
+                return await worker.ask(function, posted)
         except TimeoutError:
             return Outcome.TOO_SLOW, b""
-        except (asyncio.IncompleteReadError, ConnectionError):
-            return Outcome.DIED, b""
         finally:
-            self._idle.put_nowait(chosen)
+            self._idle.put_nowait(worker)
 
     async def close(self) -> None:
         """Stop each worker once its request has let go of it."""
         for _ in range(self.size.workers):
-            await (await self._idle.get()).stop()
+            if worker := await self._idle.get():
+                await worker.stop()
 
 
 class _Worker:
-    def __init__(self, *arguments: int) -> None:
-        self._command = (sys.executable, "-c", f"from {worker.__name__} import work; work{arguments}")
-        self._running: tuple[asyncio.subprocess.Process, TemporaryDirectory[str]] | None = None
+    """One process. It works in an empty folder that is removed from here, so that no upload outlasts it."""
 
-    async def ask(self, job: Job) -> tuple[Outcome, bytes]:
-        process = await self._process()
-        assert process.stdin and process.stdout
+    def __init__(self, niceness: int, capacity: Capacity) -> None:
+        self._folder = TemporaryDirectory(prefix="peerage-")
+        arguments, environment = (self._folder.name, niceness, capacity), _ENVIRONMENT | {"TMPDIR": self._folder.name}
+        self._executor = ProcessPoolExecutor(1, initializer=prepare, initargs=arguments, env=environment)
+        self._process: BaseProcess | None = None
+        self._transfer: Future[None] | None = None
+        self._stopping: asyncio.Task[None] | None = None
+
+    def is_alive(self) -> bool:
+        return not self._stopping and self._process is not None and self._process.is_alive()
+
+    async def ask(self, function: str, posted: Posted) -> Answer:
+        outcome = None
         try:
-            names = job.function.encode(), job.content_type.encode()
-            header = QUESTION.pack(*map(len, names), sum(map(len, job.chunks)))
-            for chunk in (header + b"".join(names), *job.chunks):
-                process.stdin.write(chunk)
-                await process.stdin.drain()
-            outcome, length = ANSWER.unpack(await process.stdout.readexactly(ANSWER.size))
-            return Outcome(outcome), await process.stdout.readexactly(length)
-        except BaseException:
-            await self.stop()
-            raise
-
-    async def _process(self) -> asyncio.subprocess.Process:
-        if self._running and self._running[0].returncode is None:
-            return self._running[0]
-        await self.stop()
-        # It works in an empty folder that is removed from here, so that no upload outlasts a stopped worker.
-        folder = TemporaryDirectory(prefix="peerage-")
-        paths = {"TMPDIR": folder.name, "PYTHONPATH": os.pathsep.join(str(Path(each).resolve()) for each in sys.path)}
-        process = await asyncio.create_subprocess_exec(
-            *self._command,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            cwd=folder.name,
-            env=os.environ | _ENVIRONMENT | paths,
-            start_new_session=True,  # Ctrl+C is for the server
-        )
-        self._running = process, folder
-        return process
+            if not self._process:
+                pid = await asyncio.wrap_future(self._executor.submit(os.getpid))
+                self._process = next((child for child in multiprocessing.active_children() if child.pid == pid), None)
+            self._transfer = self._executor.submit(take, posted)
+            outcome, reply = await asyncio.wrap_future(self._executor.submit(attempt, function))
+            return outcome, reply
+        except BrokenProcessPool as error:
+            logging.getLogger(__name__).error("A worker died. %s", error)
+            # Compiled libraries abort when they are refused memory. No other death points to the limit.
+            aborted = self._process and self._process.exitcode == -signal.SIGABRT
+            return Outcome.OUT_OF_MEMORY if aborted else Outcome.FAILED, b""
+        finally:
+            if outcome in (None, Outcome.OUT_OF_MEMORY):
+                await self.stop()
 
     async def stop(self) -> None:
-        if self._running:
-            (process, folder), self._running = self._running, None
-            with folder:
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.communicate(b"")
+        self._stopping = self._stopping or asyncio.create_task(asyncio.to_thread(self._kill))
+        await asyncio.shield(self._stopping)
+
+    def _kill(self) -> None:
+        if self._transfer:  # loky would hold on to a half-sent body for ever
+            wait([self._transfer], _TRANSFER_SECONDS)
+        self._executor.shutdown(wait=False, kill_workers=True)  # its own wait never ends after half a reply
+        if self._process:
+            self._process.join()
+        self._folder.cleanup()

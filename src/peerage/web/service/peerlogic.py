@@ -17,6 +17,7 @@ from ...methods.classic.lauw import Lauw
 from ...methods.classic.panels import Panel
 from ...methods.classic.reputation import ReputationSystem
 from ...platforms.expertiza.request import Request, parse_request
+from .schema import Numbers, Reputations
 from .worker import Posted
 
 _TOP = 100  # scores are percentages
@@ -24,7 +25,6 @@ _LARGEST = 1e6
 _NO_QUIZ = 20  # the quiz score of a reviewer who took none
 _ITERATIONS = 10_000
 _LENIENCY = "_leniency"
-Reply = dict[str, float | None]
 
 
 class _RepairedHamer(Hamer, frozen=True):
@@ -39,7 +39,7 @@ _HAMER, _LAUW = _RepairedHamer(variant="peerlogic", iterations=_ITERATIONS), Lau
 
 def answer(posted: Posted) -> bytes:
     request = parse_request(posted.body)
-    _refuse_huge(vars(request) | request.scores | {"scores": {}})
+    _refuse_huge(msgspec.structs.asdict(request) | request.scores | {"scores": {}})
     return msgspec.json.encode(_quiz_grades(request) if request.quiz_scores else _reputations(request))
 
 
@@ -51,7 +51,7 @@ def _refuse_huge(numbers: Mapping[str, object], place: str = "") -> None:
             raise PeerageError(f"`{place}{key[:60]}` is over the limit of {_LARGEST:,.0f}. Scores are percentages.")
 
 
-def _reputations(request: Request) -> dict[str, object]:
+def _reputations(request: Request) -> Reputations:
     """A reviewer with no score keeps their initial value, and one who met no expert grade has null for those."""
     initials = request.initial_hamer_reputation, request.initial_lauw_reputation, request.initial_lauw_leniency
     reviewers = sorted(set().union(*request.scores.values(), *initials))
@@ -60,7 +60,11 @@ def _reputations(request: Request) -> dict[str, object]:
     unknown = np.full(len(reviewers), np.nan)
     weight, hamer_converged = _settled(_HAMER, panel, History(weight, unknown, unknown))
     leniency, lauw_converged = _settled(_LAUW, panel, History(reputation, leniency, unknown))
-    reply: dict[str, object] = {"Hamer": _rounded(ids, weight), "Lauw": _lauw_reply(ids, leniency)}
+    reply = Reputations(_rounded(ids, weight), _lauw_reply(ids, leniency))
+    if not hamer_converged:
+        reply.not_converged.append("Hamer")
+    if not lauw_converged:
+        reply.not_converged.append("Lauw")
     if request.expert_grades:
         expert = _in_order(request.expert_grades, request.scores) / _TOP
         checked = panel.only(~np.isnan(expert[panel.items])[panel.item])
@@ -68,13 +72,11 @@ def _reputations(request: Request) -> dict[str, object]:
         if len(checked.reviews):
             weight[checked.reviewers] = _HAMER.supervised(checked, expert[checked.items])
             leniency[checked.reviewers] = _LAUW.supervised(checked, expert[checked.items].clip(max=1))
-        reply |= {"HamerExpert": _rounded(ids, weight), "LauwExpert": _lauw_reply(ids, leniency)}
-    if restless := [name for name, done in (("Hamer", hamer_converged), ("Lauw", lauw_converged)) if not done]:
-        reply["not_converged"] = restless
+        reply.HamerExpert, reply.LauwExpert = _rounded(ids, weight), _lauw_reply(ids, leniency)
     return reply
 
 
-def _quiz_grades(request: Request) -> Reply:
+def _quiz_grades(request: Request) -> Numbers:
     """Each submission's mean, weighted by its reviewers' quiz scores on it; the plain mean if those are all 0."""
     rows = [
         (at, score, request.quiz_scores.get(submission, {}).get(reviewer, _NO_QUIZ))
@@ -124,10 +126,10 @@ def _in_order(numbers: Mapping[str, float], names: Iterable[str]) -> Floats:
     return np.array([numbers.get(name, np.nan) for name in names])
 
 
-def _lauw_reply(ids: list[str], leniency: Floats) -> Reply:
+def _lauw_reply(ids: list[str], leniency: Floats) -> Numbers:
     return _rounded(ids, _LAUW.reputation(leniency)) | _rounded([each + _LENIENCY for each in ids], leniency)
 
 
-def _rounded(ids: list[str], values: Floats, places: int = 3) -> Reply:
+def _rounded(ids: list[str], values: Floats, places: int = 3) -> Numbers:
     """NaN is written as null. Adding 0 turns -0 into 0."""
     return dict(zip(ids, (values.round(places) + 0).tolist(), strict=True))

@@ -13,25 +13,25 @@ from starlette.exceptions import HTTPException
 from ..limits import SizeLimit
 from . import openapi
 from .capacity import Capacity
-from .desk import Desk
-from .lanes import Job
+from .dispatcher import Dispatcher
+from .worker import Posted
 
 _GRADING, _PEERLOGIC = f"{__package__}.grading:answer", f"{__package__}.peerlogic:answer"
 _PEERLOGIC_PATH = "/calculations/reputation_algorithms"
 
 
 def create_app(capacity: Capacity | None = None) -> FastAPI:
-    desk = Desk(capacity := capacity or Capacity())
+    dispatcher = Dispatcher(capacity := capacity or Capacity())
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         """Start the quick lane's workers on an example, so that the first real request need not wait."""
-        example = Job(_GRADING, "application/json", [json.dumps(openapi.EXAMPLE).encode()])
+        example = Posted(json.dumps(openapi.EXAMPLE).encode(), openapi.JSON)
         try:
-            await asyncio.gather(*(desk.quick.run(example) for _ in range(capacity.quick.workers)))
+            await asyncio.gather(*(dispatcher.quick.run(_GRADING, example) for _ in range(capacity.quick.workers)))
             yield
         finally:
-            await asyncio.gather(desk.quick.close(), desk.slow.close())
+            await asyncio.gather(dispatcher.quick.close(), dispatcher.slow.close())
 
     app = FastAPI(
         title="Peerage",
@@ -47,14 +47,14 @@ def create_app(capacity: Capacity | None = None) -> FastAPI:
     @app.post("/v1/grade", operation_id="grade", openapi_extra=openapi.GRADE)
     async def grade(request: Request) -> Response:
         """Grade a course that is given as JSON tables or as uploaded files."""
-        return await desk.answer(request, _GRADING)
+        return await dispatcher.answer(request, _GRADING)
 
     @app.post(_PEERLOGIC_PATH, operation_id="peerlogic", openapi_extra=openapi.PEERLOGIC)
     @app.post(f"/reputation{_PEERLOGIC_PATH}", operation_id="expertiza", openapi_extra=openapi.PEERLOGIC)
     async def reputations(request: Request) -> Response:
         """Peerlogic's reputation protocol. Errors are 400 or 500, since Expertiza takes any other for success."""
         try:
-            return await desk.answer(request, _PEERLOGIC)
+            return await dispatcher.answer(request, _PEERLOGIC)
         except HTTPException as error:
             return JSONResponse({"detail": error.detail}, error.status_code // 100 * 100, error.headers)
 
@@ -67,5 +67,6 @@ def create_app(capacity: Capacity | None = None) -> FastAPI:
     async def index() -> Response:
         return RedirectResponse("openapi.json")
 
-    app.openapi().setdefault("components", {})["schemas"] = openapi.SCHEMAS
+    description = app.openapi() | {"components": {"schemas": openapi.SCHEMAS}}
+    app.openapi = lambda: description  # type: ignore[method-assign]
     return app

@@ -3,33 +3,32 @@
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, field
 
 from ...course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, SWITCHES
+from ...methods import DEFAULT, METHODS
 from ...sheets.choices import Choices
 
+Numbers = dict[str, float | None]
 TableName = Literal["grades", "graders", "checks", "notes", "weights", "adjustments", "curves", "markers"]
+_USUAL_TABLES: tuple[TableName, ...] = ("grades", "graders", "checks", "notes")
+_OTHER_TABLES = [kind for kind in COLUMNS if kind != "reviews"]
 _OPEN = ("students", "initial")  # a roster has platforms' ids, and an earlier `graders` table has more columns
 
 
 class Options(Choices, frozen=True, forbid_unknown_fields=True):
     """The options of `peerage grade`. Those from `layout` to `words` say how to read uploaded spreadsheets."""
 
-    method: Annotated[str, Meta(max_length=60, description="A method's name.")] = "auto"
-    settings: Annotated[dict[str, Any], Meta(description="The method's settings.")] = msgspec.field(
-        default_factory=dict
-    )
+    method: Annotated[
+        str, Meta(max_length=60, description="A method's name.", extra_json_schema={"enum": list(METHODS)})
+    ] = DEFAULT
+    settings: Annotated[dict[str, Any], Meta(description="The method's settings.")] = field(default_factory=dict)
     scale: Annotated[tuple[float, float], Meta(description="The lowest and highest total of a review.")] | None = None
     staff_scale: Annotated[tuple[float, float], Meta(description="The range of the staff's marks.")] | None = None
     moderate: Annotated[bool, Meta(description="Whether markers' checks move to the average marker's level.")] = False
     count_self: Annotated[bool, Meta(description="Whether self-ratings count.")] = False
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
-    tables: Annotated[tuple[TableName, ...], Meta(description="The tables to send back.")] = (
-        "grades",
-        "graders",
-        "checks",
-        "notes",
-    )
+    tables: Annotated[tuple[TableName, ...], Meta(description="The tables to send back.")] = _USUAL_TABLES
 
 
 def _cell(column: str) -> Any:
@@ -53,11 +52,23 @@ if TYPE_CHECKING:
 else:
     PostedCourse = msgspec.defstruct(
         "Course",
-        [("reviews", _rows("reviews")), *((kind, _rows(kind) | None, None) for kind in COLUMNS if kind != "reviews")],
+        [("reviews", _rows("reviews")), *((kind, _rows(kind) | None, None) for kind in _OTHER_TABLES)],
         bases=(Options,),
         namespace={"__doc__": "A course's tables, each a list of rows, and the options for grading it."},
         kw_only=True,
     )
+
+_File = Annotated[str, Meta(extra_json_schema={"contentMediaType": "application/octet-stream"})]
+PostedForm = msgspec.defstruct(
+    "Form",
+    [
+        ("reviews", _File),
+        *((kind, _File, msgspec.UNSET) for kind in _OTHER_TABLES),
+        ("options", Options, msgspec.UNSET),
+    ],
+    namespace={"__doc__": "A file for each table. `reviews` may also be a whole workbook or a platform's export."},
+    forbid_unknown_fields=True,
+)
 
 
 class Grade(msgspec.Struct):
@@ -103,7 +114,7 @@ class Note(msgspec.Struct):
     reason: str
 
 
-class Graded(msgspec.Struct, omit_defaults=True):
+class GradeReply(msgspec.Struct, omit_defaults=True):
     """The tables that were asked for. Rows have the further columns of the files that `peerage grade` writes."""
 
     method: str
@@ -119,6 +130,16 @@ class Graded(msgspec.Struct, omit_defaults=True):
     adjustments: list[dict[str, Any]] = []
     curves: list[dict[str, Any]] = []
     markers: list[dict[str, Any]] = []
+
+
+class Reputations(msgspec.Struct, omit_defaults=True):
+    """Peerlogic's reply. Hamer's weights and Lauw's reputations are under N, and Lauw's leniencies under N_leniency."""
+
+    Hamer: Numbers
+    Lauw: Numbers
+    HamerExpert: Numbers = {}
+    LauwExpert: Numbers = {}
+    not_converged: list[Literal["Hamer", "Lauw"]] = []
 
 
 class Problem(msgspec.Struct):

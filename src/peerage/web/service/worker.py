@@ -1,27 +1,30 @@
-"""A process that answers one request at a time, from its standard input, until that closes."""
+"""What runs in a worker process: its limits, and one attempt at a request."""
 
 import os
-import struct
+import shutil
+import signal
 import sys
+import time
 import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, auto
 from pkgutil import resolve_name
+from threading import Thread
 
 from ...course.errors import PeerageError
 from ...sheets import limits
-
-QUESTION = struct.Struct("!IIQ")  # the lengths of the job's name, the content type and the body, which follow
-ANSWER = struct.Struct("!BQ")  # the outcome, and the length of the reply or message that follows
+from .capacity import Capacity
 
 
-class Outcome(IntEnum):
-    DONE = 0
-    REFUSED = 1
-    TOO_SLOW = 2
-    FAILED = 3
-    DIED = 4  # which is what running out of memory comes to
+class Outcome(Enum):
+    DONE = auto()
+    REFUSED = auto()
+    TOO_SLOW = auto()
+    OUT_OF_MEMORY = auto()
+    FAILED = auto()
+
+
+Answer = tuple[Outcome, bytes]  # with the reply, or the reason for a refusal
 
 
 class TooSlow(Exception):
@@ -32,38 +35,51 @@ class TooSlow(Exception):
 class Posted:
     body: bytes
     content_type: str
-    may_be_slow: bool
+    may_be_slow: bool = False
 
 
-def work(niceness: int, memory_bytes: int, cells: int) -> None:
-    limits.CELLS = cells
+_taken: list[Posted] = []  # between `take` and `attempt`
+
+
+def prepare(folder: str, niceness: int, capacity: Capacity) -> None:
+    limits.CELLS = capacity.cells
     if sys.platform == "linux":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold students' data
-        if not 0 <= resource.getrlimit(resource.RLIMIT_DATA)[0] < memory_bytes:
-            resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
+        if not 0 <= resource.getrlimit(resource.RLIMIT_DATA)[0] < capacity.memory_bytes:
+            resource.setrlimit(resource.RLIMIT_DATA, (capacity.memory_bytes, capacity.memory_bytes))
     if sys.platform != "win32":
         os.nice(niceness)
-    questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
     os.dup2(2, 1)  # whatever a library prints goes to the log
-    while header := questions.read(QUESTION.size):
-        job, content_type, body = map(questions.read, QUESTION.unpack(header))
-        outcome, reply = _attempt(resolve_name(job.decode()), Posted(body, content_type.decode(), niceness > 0))
-        answers.writelines([ANSWER.pack(outcome, len(reply)), reply])
-        answers.flush()
-        del body, reply
+    sys.path[:] = map(os.path.abspath, sys.path)
+    os.chdir(folder)
+    Thread(target=_end_with_server, args=(os.getppid(), folder), daemon=True).start()
 
 
-def _attempt(job: Callable[[Posted], bytes], posted: Posted) -> tuple[Outcome, bytes]:
+def _end_with_server(server: int, folder: str) -> None:
+    """A server that is killed cannot stop its workers, and loky's would wait for ever."""
+    while os.getppid() == server:
+        time.sleep(1)
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
+def take(posted: Posted) -> None:
+    _taken.append(posted)
+
+
+def attempt(function: str) -> Answer:
+    """Call `function` on the request that was taken. It is named as module:name, so that only workers import it."""
     try:
-        return Outcome.DONE, job(posted)
+        return Outcome.DONE, resolve_name(function)(_taken.pop())
     except PeerageError as error:
         return Outcome.REFUSED, str(error).encode(errors="backslashreplace")
     except TooSlow:
         return Outcome.TOO_SLOW, b""
     except MemoryError:
-        raise
+        return Outcome.OUT_OF_MEMORY, b""
     except BaseException:  # a panic in Polars is no `Exception`
         traceback.print_exc()
         return Outcome.FAILED, b""

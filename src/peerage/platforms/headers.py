@@ -19,8 +19,13 @@ def header_index(head: Iterable[Sequence[str]], titles: Collection[str]) -> int 
     return next((index for index, row in enumerate(head) if wanted.intersection(map(folded, row))), None)
 
 
-def under_header(grid: pl.DataFrame, index: int, titles: Mapping[str, str], file: str) -> Table:
-    """The rows below row `index` that are not empty, with a column for each of the `titles` that is there."""
+def under_header(
+    grid: pl.DataFrame, index: int, titles: Mapping[str, str], needed: Iterable[Sequence[str]], file: str, remedy: str
+) -> Table:
+    """The rows below row `index` that are not empty, with a column for each of the `titles`, blank if it is absent.
+
+    One of each group in `needed` must be there.
+    """
     header = [folded(title) for title in grid.row(index)]
     columns = {}
     for name, title in titles.items():
@@ -28,7 +33,10 @@ def under_header(grid: pl.DataFrame, index: int, titles: Mapping[str, str], file
             raise PeerageError(f"{file}, row {index + 1}: two columns are called {title}. Rename or remove one.")
         if folded(title) in header:
             columns[name] = pl.nth(header.index(folded(title))).str.strip_chars().replace("", None)
-    rows = grid.slice(index + 1).select(**columns).with_row_index(ROW, offset=index + 2).cast({ROW: pl.Int64})
+    if missing := [titles[names[0]] for names in needed if columns.keys().isdisjoint(names)]:
+        raise PeerageError(f"{file}, row {index + 1}: there is no column {' or '.join(missing)}. {remedy}")
+    rows = grid.slice(index + 1).select(**dict.fromkeys(titles, pl.lit(None, pl.String)) | columns)
+    rows = rows.with_row_index(ROW, offset=index + 2).cast({ROW: pl.Int64})
     return Table(file, rows.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null())))
 
 

@@ -24,9 +24,11 @@ class Rows:
     def note(self, row: int, reason: str) -> None:
         self._notes.append((row, reason))
 
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame(self._rows, self._schema, orient="row").with_columns(pl.col(pl.String).replace("", None))
+
     def table(self, remarks: Remarks) -> Table:
-        rows = pl.DataFrame(self._rows, self._schema, orient="row").with_columns(pl.col(pl.String).replace("", None))
-        table = Table.of(self.kind, rows, self.file)
+        table = Table.of(self.kind, self.frame(), self.file)
         notes = pl.DataFrame(self._notes, {ROW: pl.Int64, "reason": pl.String}, orient="row")
         remarks.note(table, notes, pl.col("reason"))
         return table

@@ -10,13 +10,11 @@ import polars as pl
 from ...course.errors import PeerageError, counted
 from ...course.tables import ORIGIN, ROW, Remarks, Table
 from ..labels import named_apart
+from ..rows import Rows
 from .client import Canvas, Json, connect, shares_grades
 from .rubric import NO_RUBRIC, set_aside_outdated
 
 FILE = "Canvas"
-_MARKS = pl.Schema(
-    {ROW: pl.Int64, "score": pl.Float64} | dict.fromkeys(("grader", "submission", "criterion", "comment"), pl.String)
-)
 
 
 class _Replies:
@@ -94,17 +92,14 @@ def _tables(replies: _Replies, remarks: Remarks) -> dict[str, Table]:
 def _rubric(data: list[Json]) -> tuple[dict[str, str], pl.DataFrame]:
     """Each criterion's name by its id, and the rubric table. A criterion that Canvas leaves out has no weight."""
     names = named_apart({each["id"]: each.get("description") or "" for each in data})
-    rows = []
+    rows = Rows("rubric", FILE, "criterion min max weight")
     for name, each in zip(names.values(), data, strict=True):
         low = min([0, *(rating.get("points") or 0 for rating in each.get("ratings") or [])])
         high = each.get("points") or 0
         unscored = each.get("ignore_for_scoring") or low == high
-        rows.append((name, low, high if low < high else low + 1, 0 if unscored else None))
-    schema = pl.Schema({"criterion": pl.String} | dict.fromkeys(("min", "max", "weight"), pl.Float64))
-    rubric = pl.DataFrame(rows, schema, orient="row")
-    if not rubric["weight"].has_nulls():
-        return {}, rubric.clear()
-    return names, rubric
+        rows.add(name, low, high if low < high else low + 1, 0 if unscored else None)
+    rubric = rows.frame()
+    return (names, rubric) if rubric["weight"].has_nulls() else ({}, rubric.clear())
 
 
 def _scales(replies: _Replies, rubric: pl.DataFrame) -> pl.DataFrame:
@@ -161,16 +156,16 @@ def _marks(
     remarks: Remarks,
 ) -> pl.DataFrame:
     """A row for each criterion of each review, so that a skipped criterion is a blank and never lowers the total."""
-    rows = []
+    rows = Rows("reviews", FILE, "row score grader submission criterion comment")
     blank: dict[str | None, Json] = {key: {} for key in criteria or [None]}
     for key, review in reviews.items():
         marks = {mark["criterion_id"]: mark for mark in review.get("data") or []}
         overall = list(dict.fromkeys(comments.get(key, ())))
         for criterion, mark in (blank | marks).items():
-            comment = "\n".join(filter(None, [mark.get("comments"), *overall])).strip() or None
-            rows.append((review["id"], mark.get("points"), *key, criteria.get(criterion or "", criterion), comment))
+            comment = "\n".join(filter(None, [mark.get("comments"), *overall])).strip()
+            rows.add(review["id"], mark.get("points"), *key, criteria.get(criterion or "", criterion), comment)
             overall = []
-    table = Table.of("reviews", pl.DataFrame(rows, _MARKS, orient="row"), FILE)
+    table = rows.table(remarks)
     current = pl.col("criterion").is_in(list(criteria.values())).fill_null(True)
     table = table.holding(table.rows.filter(current | pl.col("score").is_not_null() | (not criteria)))
     return set_aside_outdated(table, list(criteria.values()), remarks).rows.sort(ROW, maintain_order=True)
@@ -185,14 +180,10 @@ def _authors(replies: _Replies, reviewed: set[str], remarks: Remarks) -> pl.Data
     }
     if absent := sum(each["user_id"] not in scores for each in replies.submissions):
         remarks.say(f"Nothing handed in, and so no grade: {counted(absent, 'student')}.")
-    rows = [
-        (replies.work_of(user), str(user), replies.groups.get(user, {}).get("name"), score)
-        for user, score in scores.items()
-    ]
-    schema = pl.Schema(
-        dict.fromkeys(("submission", "student", "canvas_group"), pl.String) | {"platform_grade": pl.Float64}
-    )
-    return pl.DataFrame(rows, schema, orient="row")
+    authors = Rows("authors", FILE, "submission student canvas_group platform_grade")
+    for user, score in scores.items():
+        authors.add(replies.work_of(user), str(user), replies.groups.get(user, {}).get("name"), score)
+    return authors.frame()
 
 
 def _students(replies: _Replies, people: pl.Series) -> pl.DataFrame:

@@ -29,7 +29,7 @@ _TITLES = {
     "possible": "Final Score Points Possible",
     "statements": "Feedback Statements Selected",
 }
-_REQUIRED = ("student", "details", "scores")
+_NEEDED = (("student",), ("details",), ("scores",))
 _APPEAL = "I disagree with one or more of the peer assessments"
 
 
@@ -116,11 +116,8 @@ def read(path: Path, remarks: Remarks) -> dict[str, Table]:
 def _responses(path: Path) -> Table:
     grid = read_grid(path)
     index = header_index(head_of(grid), MARKERS) or 0
-    table = under_header(grid, index, _TITLES, path.name)
-    if missing := [_TITLES[name] for name in _REQUIRED if name not in table.rows.columns]:
-        raise PeerageError(f"{path.name}, row {index + 1}: there is no column {missing[0]}. Use the whole ORA report.")
-    rows = table.rows.with_columns(pl.lit(None, pl.String).alias(name) for name in _TITLES if name not in table.rows)
-    table = table.holding(rows.with_columns(pl.col("earned", "possible").replace("None", None)))
+    table = under_header(grid, index, _TITLES, _NEEDED, path.name, "Use the whole ORA report.")
+    table = table.holding(rows := table.rows.with_columns(pl.col("earned", "possible").replace("None", None)))
     table.refuse(rows.filter(pl.col("student").is_null()), f"{_TITLES['student']} is blank. Remove the row.")
     if table.has("location"):
         table.refuse(rows.filter(pl.col("location").is_null()), "Location is blank. Fill it in or remove the row.")
@@ -261,9 +258,9 @@ class _Rubric:
         out_of = self.out_of(response, sheet)
         if sheet.lines and self.changed and not out_of:
             return "the rubric changed, and the report does not say what this version is out of"
-        return (
-            f"its points add up to {sheet.total}, of {out_of:g} possible" if out_of and sheet.total > out_of else None
-        )
+        if out_of and sheet.total > out_of:
+            return f"its points add up to {sheet.total}, of {out_of:g} possible"
+        return None
 
 
 def _add_staff(name: str, author: str, response: _Response, rubric: _Rubric, course: _Course) -> None:

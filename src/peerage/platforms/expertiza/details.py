@@ -68,19 +68,14 @@ def _answers(grid: pl.DataFrame, index: int | None, file: str) -> Table:
     """The answers, each with its section's `round` and `kind`, and names for its submission and criterion."""
     if index is None:
         raise PeerageError(f"{file}: the columns cannot be told apart. Export it with commas or tabs between them.")
-    table = under_header(grid, index, _TITLES, file)
-    if missing := [_TITLES[names[0]] for names in _NEEDED if not set(names) & set(table.rows.columns)]:
-        raise PeerageError(
-            f"{file}, row {index + 1}: there is no column {' or '.join(missing)}. Export again with every box ticked."
-        )
+    table = under_header(grid, index, _TITLES, _NEEDED, file, "Export again with every box ticked.")
     title = pl.coalesce(pl.when(pl.all().str.contains(_SECTION)).then(pl.all()))
     sections = grid.select(title.str.extract_groups(_SECTION).struct.unnest())
     sections = sections.with_row_index(ROW, offset=1).cast({ROW: pl.Int64}).drop_nulls()
     reviewer = pl.col("grader")  # a title's row has none, which tells it from an answer that quotes one
     answers = table.rows.filter(reviewer.str.strip_chars(" -") != "", ~reviewer.str.contains(_SECTION))
     sections = sections.join(answers, on=ROW, how="anti", maintain_order="left")
-    rows = table.rows.with_columns(pl.lit(None, pl.String).alias(name) for name in _TITLES if name not in table.rows)
-    rows = rows.join(sections, on=ROW, how="anti", maintain_order="left").join_asof(sections, on=ROW)
+    rows = table.rows.join(sections, on=ROW, how="anti", maintain_order="left").join_asof(sections, on=ROW)
     table.refuse(rows.filter(grader="---"), "this section's title is not understood. Use the file as it was exported.")
     problem = 'no line such as "Round 1 - ReviewResponseMap" comes before this. Use the rows in their exported order.'
     table.refuse(rows.filter(pl.col("kind").is_null()), problem)

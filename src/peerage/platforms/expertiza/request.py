@@ -13,12 +13,12 @@ from ...course.remedies import Option
 from ...course.tables import Remarks, Table
 from ..rows import Rows, as_tables
 
-Numbers = dict[str, Annotated[float, Meta(extra_json_schema={"type": ["number", "null"]})]]  # nulls are dropped
+Numbers = dict[str, float | None]
 _SUBMISSION = "submission"
 
 
 class ReputationOptions(Struct, frozen=True, kw_only=True):
-    """What a request may hold beside its scores."""
+    """What a request may hold beside its scores. A null counts as not given."""
 
     initial_hamer_reputation: Annotated[Numbers, Meta(description="Starting weights, by reviewer.")] = {}
     initial_lauw_leniency: Annotated[Numbers, Meta(description="Starting leniencies, by reviewer.")] = {}
@@ -30,7 +30,7 @@ class ReputationOptions(Struct, frozen=True, kw_only=True):
 class Request(ReputationOptions, frozen=True):
     """Ids keep their prefixes (`submission7`, `stu3`), and every mapping is sorted by them."""
 
-    scores: dict[str, dict[str, float | None]]  # by submission, then reviewer; None is a review not done
+    scores: dict[str, Numbers]  # by submission, then reviewer; None is a review not done
 
 
 _OPTIONS = ReputationOptions.__struct_fields__
@@ -77,8 +77,8 @@ def _members(value: object, place: str) -> Iterator[tuple[str, object]]:
         previous = key
 
 
-def _numbers(value: object, place: str, negative: bool = False) -> dict[str, float | None]:
-    numbers: dict[str, float | None] = {}
+def _numbers(value: object, place: str, negative: bool = False) -> Numbers:
+    numbers: Numbers = {}
     for key, number in _members(value, place):
         if number is not None and not (
             isinstance(number, float) and math.isfinite(number) and (negative or number >= 0)

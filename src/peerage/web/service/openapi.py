@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from ...platforms.expertiza.request import ReputationOptions
-from .schema import GradeReply, Numbers, PostedCourse, PostedForm, Problem, Reputations
+from ...platforms.expertiza.request import Numbers, ReputationOptions
+from .schema import GradeReply, PostedCourse, PostedForm, Problem, Reputations
 
 JSON = "application/json"
 EXAMPLE = {

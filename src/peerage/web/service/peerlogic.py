@@ -16,8 +16,8 @@ from ...methods.classic.hamer import Hamer
 from ...methods.classic.lauw import Lauw
 from ...methods.classic.panels import Panel
 from ...methods.classic.reputation import ReputationSystem
-from ...platforms.expertiza.request import Request, parse_request
-from .schema import Numbers, Reputations
+from ...platforms.expertiza.request import Numbers, Request, parse_request
+from .schema import Reputations
 from .worker import Posted
 
 _TOP = 100  # scores are percentages
@@ -122,8 +122,8 @@ def _ids(reviewers: list[str]) -> list[str]:
     return ids
 
 
-def _in_order(numbers: Mapping[str, float], names: Iterable[str]) -> Floats:
-    return np.array([numbers.get(name, np.nan) for name in names])
+def _in_order(numbers: Numbers, names: Iterable[str]) -> Floats:
+    return np.array([numbers.get(name) for name in names], float)
 
 
 def _lauw_reply(ids: list[str], leniency: Floats) -> Numbers:

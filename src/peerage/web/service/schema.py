@@ -7,9 +7,9 @@ from msgspec import Meta, field
 
 from ...course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, SWITCHES
 from ...methods import DEFAULT, METHODS
+from ...platforms.expertiza.request import Numbers
 from ...sheets.choices import Choices
 
-Numbers = dict[str, float | None]
 TableName = Literal["grades", "graders", "checks", "notes", "weights", "adjustments", "curves", "markers"]
 _USUAL_TABLES: tuple[TableName, ...] = ("grades", "graders", "checks", "notes")
 _OTHER_TABLES = [kind for kind in COLUMNS if kind != "reviews"]

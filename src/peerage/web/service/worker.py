@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import sys
 import time
 import traceback
@@ -51,7 +50,7 @@ def prepare(folder: str, niceness: int, capacity: Capacity) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (capacity.memory_bytes, capacity.memory_bytes))
     if sys.platform != "win32":
         os.nice(niceness)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
+        os.setsid()  # Ctrl+C is for the server
     os.dup2(2, 1)  # whatever a library prints goes to the log
     sys.path[:] = map(os.path.abspath, sys.path)
     os.chdir(folder)

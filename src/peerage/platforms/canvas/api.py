@@ -4,65 +4,50 @@ People are known by their Canvas ids. A row's number is the id of its assessment
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 import polars as pl
 
 from ...course.errors import PeerageError, counted
 from ...course.tables import ORIGIN, ROW, Remarks, Table
 from ..labels import named_apart
-from .client import ASSIGNMENT_PATH, Canvas, Json, connect, shares_grades
+from ..rows import Rows
+from .client import Canvas, Json, connect, shares_grades
 from .rubric import NO_RUBRIC, set_aside_outdated
 
 FILE = "Canvas"
-_MARKS = pl.Schema(
-    {ROW: pl.Int64, "score": pl.Float64} | dict.fromkeys(("grader", "submission", "criterion", "comment"), pl.String)
-)
 
 
-@dataclass(frozen=True)
 class _Replies:
-    url: str
-    assignment: Json
-    rubric: Json
-    submissions: list[Json]
-    requests: list[Json]
-    users: list[Json]
-    sections: list[Json]
-    groups: dict[int, Json]  # by member, where the group is graded as one
+    """All that Canvas says of one assignment."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        self.url, self.assignment = canvas.url, canvas.get(canvas.assignment)
+        self.requests = canvas.every(f"{canvas.assignment}/peer_reviews")
+        if any(each.get("assessor_id") is None for each in self.requests):
+            raise PeerageError(
+                "Canvas hides who wrote these reviews from this token. Use one of a teacher who may grade."
+            )
+        self.rubric: Json = {}
+        if settings := self.assignment.get("rubric_settings"):
+            self.rubric = canvas.get(f"{canvas.course}/rubrics/{settings['id']}", "assessments", style="full")
+        self.submissions = canvas.every(f"{canvas.assignment}/submissions", "group", "submission_comments")
+        self.users = canvas.every(f"{canvas.course}/users", "email", "enrollments", **{"enrollment_type[]": "student"})
+        self.groups: dict[int, Json] = {}  # by member, where the group is graded as one
+        if shares_grades(self.assignment):
+            named = {each["user_id"]: each["group"] for each in self.submissions if (each.get("group") or {}).get("id")}
+            # A submission names its group only once the group has handed in.
+            self.groups = canvas.groups(self.assignment) | named if len(named) < len(self.submissions) else named
+        self.sections = canvas.every(f"{canvas.course}/sections")
 
     def work_of(self, user: int) -> str:
         """A group's work is named by its id, since students can rename their group."""
         return f"group {self.groups[user]['id']}" if user in self.groups else str(user)
 
 
-def recognises_url(url: str) -> bool:
-    return bool(ASSIGNMENT_PATH.search(url.partition("?")[0].partition("#")[0].strip()))
-
-
 def fetch(url: str, remarks: Remarks) -> dict[str, Table]:
     """The course's tables for the assignment at `url`."""
     with connect(url) as canvas:
-        return _tables(_ask(canvas), remarks)
-
-
-def _ask(canvas: Canvas) -> _Replies:
-    assignment = canvas.get(canvas.assignment)
-    requests = canvas.every(f"{canvas.assignment}/peer_reviews")
-    if any(each.get("assessor_id") is None for each in requests):
-        raise PeerageError("Canvas hides who wrote these reviews from this token. Use one of a teacher who may grade.")
-    rubric: Json = {}
-    if settings := assignment.get("rubric_settings"):
-        rubric = canvas.get(f"{canvas.course}/rubrics/{settings['id']}", style="full", **{"include[]": "assessments"})
-    submissions = canvas.every(f"{canvas.assignment}/submissions", "group", "submission_comments")
-    users = canvas.every(f"{canvas.course}/users", "email", "enrollments", **{"enrollment_type[]": "student"})
-    groups: dict[int, Json] = {}
-    if shares_grades(assignment):
-        groups = {each["user_id"]: each["group"] for each in submissions if (each.get("group") or {}).get("id")}
-        if len(groups) < len(submissions):  # a submission names its group only once the group has handed in
-            groups = canvas.groups(assignment) | groups
-    sections = canvas.every(f"{canvas.course}/sections")
-    return _Replies(canvas.url, assignment, rubric, submissions, requests, users, sections, groups)
+        return _tables(_Replies(canvas), remarks)
 
 
 def _tables(replies: _Replies, remarks: Remarks) -> dict[str, Table]:
@@ -107,17 +92,14 @@ def _tables(replies: _Replies, remarks: Remarks) -> dict[str, Table]:
 def _rubric(data: list[Json]) -> tuple[dict[str, str], pl.DataFrame]:
     """Each criterion's name by its id, and the rubric table. A criterion that Canvas leaves out has no weight."""
     names = named_apart({each["id"]: each.get("description") or "" for each in data})
-    rows = []
+    rows = Rows("rubric", FILE, "criterion min max weight")
     for name, each in zip(names.values(), data, strict=True):
         low = min([0, *(rating.get("points") or 0 for rating in each.get("ratings") or [])])
         high = each.get("points") or 0
         unscored = each.get("ignore_for_scoring") or low == high
-        rows.append((name, low, high if low < high else low + 1, 0 if unscored else None))
-    schema = pl.Schema({"criterion": pl.String} | dict.fromkeys(("min", "max", "weight"), pl.Float64))
-    rubric = pl.DataFrame(rows, schema, orient="row")
-    if not rubric["weight"].has_nulls():
-        return {}, rubric.clear()
-    return names, rubric
+        rows.add(name, low, high if low < high else low + 1, 0 if unscored else None)
+    rubric = rows.frame()
+    return (names, rubric) if rubric["weight"].has_nulls() else ({}, rubric.clear())
 
 
 def _scales(replies: _Replies, rubric: pl.DataFrame) -> pl.DataFrame:
@@ -174,16 +156,16 @@ def _marks(
     remarks: Remarks,
 ) -> pl.DataFrame:
     """A row for each criterion of each review, so that a skipped criterion is a blank and never lowers the total."""
-    rows = []
+    rows = Rows("reviews", FILE, "row score grader submission criterion comment")
     blank: dict[str | None, Json] = {key: {} for key in criteria or [None]}
     for key, review in reviews.items():
         marks = {mark["criterion_id"]: mark for mark in review.get("data") or []}
         overall = list(dict.fromkeys(comments.get(key, ())))
         for criterion, mark in (blank | marks).items():
-            comment = "\n".join(filter(None, [mark.get("comments"), *overall])).strip() or None
-            rows.append((review["id"], mark.get("points"), *key, criteria.get(criterion or "", criterion), comment))
+            comment = "\n".join(filter(None, [mark.get("comments"), *overall])).strip()
+            rows.add(review["id"], mark.get("points"), *key, criteria.get(criterion or "", criterion), comment)
             overall = []
-    table = Table.of("reviews", pl.DataFrame(rows, _MARKS, orient="row"), FILE)
+    table = rows.table(remarks)
     current = pl.col("criterion").is_in(list(criteria.values())).fill_null(True)
     table = table.holding(table.rows.filter(current | pl.col("score").is_not_null() | (not criteria)))
     return set_aside_outdated(table, list(criteria.values()), remarks).rows.sort(ROW, maintain_order=True)
@@ -198,14 +180,10 @@ def _authors(replies: _Replies, reviewed: set[str], remarks: Remarks) -> pl.Data
     }
     if absent := sum(each["user_id"] not in scores for each in replies.submissions):
         remarks.say(f"Nothing handed in, and so no grade: {counted(absent, 'student')}.")
-    rows = [
-        (replies.work_of(user), str(user), replies.groups.get(user, {}).get("name"), score)
-        for user, score in scores.items()
-    ]
-    schema = pl.Schema(
-        dict.fromkeys(("submission", "student", "canvas_group"), pl.String) | {"platform_grade": pl.Float64}
-    )
-    return pl.DataFrame(rows, schema, orient="row")
+    authors = Rows("authors", FILE, "submission student canvas_group platform_grade")
+    for user, score in scores.items():
+        authors.add(replies.work_of(user), str(user), replies.groups.get(user, {}).get("name"), score)
+    return authors.frame()
 
 
 def _students(replies: _Replies, people: pl.Series) -> pl.DataFrame:

@@ -1,24 +1,29 @@
-"""What each feature of `auto` buys: the scorecards with that feature switched off.
+"""What each feature of `auto` buys: the figures of `accuracy.py` with that feature switched off.
 
-    python benchmarks/ablation.py FOLDER [FEATURE ...]
+    python benchmarks/ablation.py COURSES [FEATURE ...]
 
-FOLDER holds the development courses' `scorecard.py` and `courses/`. Prints a Markdown table.
+COURSES holds course folders. The last column is for the ReSAN paper's simulated classes. Prints a Markdown table.
 """
 
 import argparse
 import contextlib
-import importlib
-import io
-import sys
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from accuracy import Exam, exams_in, measure, overall, print_table
 
+import peerage
 from peerage.methods.auto import adjustments, calibration, hypotheses, intervals, noise, raters
 from peerage.methods.auto.regression import Normal
 
 ADJUST = adjustments.adjust
+PAPER_CLASSES = (
+    *({"reviews": k} for k in (3, 6, 10)),
+    *({"leniency": alpha} for alpha in (0.2, -0.2)),
+    {"skill_effect": 0.8},
+    *({"friendship": p} for p in (0.1, 0.5)),
+)
 
 
 def without_step(name):
@@ -59,25 +64,28 @@ SWITCHES = {
 }
 
 
+def simulated(seed, changes):
+    tables = dict(peerage.simulate(staff=1, seed=seed, **changes).tables)
+    staff = tables.pop("staff")
+    return Exam.of(tables, staff)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("courses", type=Path)
     parser.add_argument("features", nargs="*", default=list(SWITCHES), metavar="FEATURE", help=", ".join(SWITCHES))
     args = parser.parse_args()
-    sys.path.insert(0, str(args.folder))
-    scorecard = importlib.import_module("scorecard")
+    real = exams_in(args.courses).values()
+    paper = [simulated(*each) for each in enumerate(PAPER_CLASSES)]
 
-    def card(name, staff):
-        settings = argparse.Namespace(method="auto", staff=staff, splits=8, seed=0, courses=args.folder / "courses")
-        with contextlib.redirect_stdout(io.StringIO()):
-            return getattr(scorecard, name)(settings)
-
-    print("| Switched off | 20% | 5% | None | Interval score, 20% | `paper` |\n" + "| --- " * 6 + "|")
-    for feature in args.features:
+    def figures(feature):
         with SWITCHES[feature]():
-            many, few, none, paper = card("real", 0.2), card("real", 0.05), card("real", 0), card("paper", 0.1)
-        figures = many["ratio"], few["ratio"], none["ratio"], many["interval"], paper["ratio"]
-        print(f"| {feature} |", *(f"{figure:.3f} |" for figure in figures), flush=True)
+            many, few, none = (overall(measure(exam, "auto", share, 8) for exam in real) for share in (0.2, 0.05, 0))
+            classes = overall(measure(exam, "auto", 0.1, 1) for exam in paper)
+        return many.ratio, few.ratio, none.ratio, many.interval_score, classes.ratio
+
+    headings = "Switched off", "20%", "5%", "None", "Interval score, 20%", "Simulated"
+    print_table(headings, ((feature, figures(feature)) for feature in args.features))
 
 
 if __name__ == "__main__":

@@ -29,10 +29,8 @@ PAGES = {
 MANUAL = "\n".join(PAGES.values())
 COMMANDS = typer.main.get_command(app).commands
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
-# These need a platform or Dask, run until interrupted, or train a network. Their arguments are checked.
-NOT_RUN = re.compile(
-    r"https://|distributed|peerage (serve|train|pretrain|study (all|accuracy)|compare course$)|resan |model="
-)
+# These need a platform, run until interrupted, or train a network. Their arguments are checked.
+NOT_RUN = re.compile(r"https://|peerage (serve|train|pretrain|study (all|accuracy))|resan |model=")
 
 
 @pytest.fixture(scope="module")
@@ -72,17 +70,21 @@ def desk(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if BLOCK.search(text)])
-def test_the_examples_work(page, desk, tmp_path, monkeypatch):
+def test_the_examples_work(page, desk, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
-    names, requests = {"peerage": peerage}, []
+    monkeypatch.setenv("COLUMNS", "200")
+    names, requests, printed = {"peerage": peerage}, [], ""
     for block in BLOCK.finditer(PAGES[page]):
         language, code = block.groups()
+        last_named = [Path(name) for name in re.findall(r"`(\S+\.csv)`", PAGES[page][: block.start()])[-1:]]
         if language == "python":
-            compiled = compile(code, page, "exec")
-            if not NOT_RUN.search(code):
-                exec(compiled, names)
+            exec(compile(code, page, "exec"), names)
         elif language == "csv":  # it is saved as the file that was named last
-            Path(re.findall(r"`(\S+\.csv)`", PAGES[page][: block.start()])[-1]).write_text(code, "utf-8")
+            last_named[0].parent.mkdir(exist_ok=True)
+            last_named[0].write_text(code, "utf-8")
+        elif language == "output":  # lines that the last commands printed, or that the file named last holds
+            seen = squeezed(printed + "".join(path.read_text("utf-8") for path in last_named if path.exists()))
+            assert [line for line in code.splitlines() if squeezed(line) not in seen] == []
         elif language == "toml":
             Path("course/peerage.toml").write_text(code, "utf-8")
             config = Config().overridden(**{**tomllib.loads(code), "columns": None})
@@ -92,9 +94,14 @@ def test_the_examples_work(page, desk, tmp_path, monkeypatch):
         else:
             for line in re.findall(r"^peerage .*", code, re.M):
                 follow(line)
+            printed = capsys.readouterr().out
     if requests:
         with TestClient(create_app()) as client:
             assert [curl(client, *words[1:]).json()["grades"] != [] for words in requests] == [True] * len(requests)
+
+
+def squeezed(text):
+    return " ".join(text.split())
 
 
 def follow(line):
@@ -103,7 +110,7 @@ def follow(line):
         assert run(name, *arguments) == 0, line
         return
     given = COMMANDS[name].make_context(name, arguments).params
-    if name != "compare" and given.get("method"):
+    if given.get("method"):
         methods.create(given["method"], parse_settings(given["settings"]))
 
 
@@ -132,8 +139,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_lists_every_page():
-    index = PAGES["README.md"] + PAGES["docs/platforms/README.md"].replace("](", "](docs/platforms/")
-    assert [page for page in PAGES if page != "README.md" and f"]({page})" not in index] == []
+    assert [page for page in PAGES if page != "README.md" and f"]({page})" not in PAGES["README.md"]] == []
 
 
 def test_every_command_has_an_example_and_every_option_is_described():

@@ -1,6 +1,7 @@
 """The README and the manual: their examples work, their links lead somewhere, and they leave nothing out."""
 
 import re
+import runpy
 import shlex
 import shutil
 import tomllib
@@ -140,6 +141,14 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES if page != "README.md" and f"]({page})" not in PAGES["README.md"]] == []
+
+
+def test_the_accuracy_benchmark_scores_the_plain_mean_as_one(tmp_path, monkeypatch, capsys):
+    peerage.simulate(tmp_path / "two-scales", students=50, staff=1, peer_min=1, peer_max=5, staff_max=100)
+    peerage.simulate(tmp_path / "few-marks", students=50, staff=0.1)
+    monkeypatch.setattr("sys.argv", ["accuracy.py", str(tmp_path), "--method", "mean", "--splits", "2"])
+    runpy.run_path(str(ROOT / "benchmarks" / "accuracy.py"), run_name="__main__")
+    assert capsys.readouterr().out.splitlines()[2:-1] == ["| two-scales | 1.000 | - | - |", "| All | 1.000 | - | - |"]
 
 
 def test_every_command_has_an_example_and_every_option_is_described():

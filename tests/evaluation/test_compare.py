@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from simulated import EVERYTHING
-from support import COURSES, by, needs_real_courses, run, write_course
+from support import COURSES, by, needs_real_courses, ring, run, write_course
 
 import peerage
 from peerage.evaluation import fits
@@ -105,6 +105,12 @@ def test_what_a_method_sees_does_not_depend_on_hidden_grades(tmp_path, criteria)
         "messages",
     ):
         assert pickle.dumps(getattr(one, table)) == pickle.dumps(getattr(other, table)), table
+
+
+def test_a_surprising_mark_is_scored_and_a_penalty_is_not(tmp_path):
+    staff = "submission,score,reason|s0,80,|s1,80,|s2,80,|s3,10,|s4,0,|s5,40,late"
+    key = key_of(write_course(tmp_path, reviews=ring([80] * 6), staff=staff), scale=(0, 100))
+    assert key.split(np.array([0])).staff_points.tolist() == [80, 80, 10]
 
 
 def test_errors_are_in_points_whatever_range_a_split_observes(small):

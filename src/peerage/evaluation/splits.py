@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..course.arrays import Bools, Floats, Ints, group_sum
+from ..course.arrays import Bools, Floats, Ints, group_mean, group_sum
 from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION, identify
 from ..course.model import Course, Kind
@@ -43,9 +43,9 @@ class AnswerKey:
 
     @cached_property
     def scorable(self) -> Bools:
-        """The items that decide a grade and have both reviews and a staff check. Calibration samples are no test."""
+        """The items that decide a grade and have both reviews and an answer. Calibration samples are no test."""
         course = self.course
-        return course.items.final & (course.review_count > 0) & ~np.isnan(course.staff) & ~self._calibration
+        return course.items.final & (course.review_count > 0) & ~np.isnan(self._answers) & ~self._calibration
 
     def splits(self, shown: float, count: int, seed: int) -> list[Split]:
         """Draw `count` splits, each showing that share of every assignment's staff grades, and at least one."""
@@ -76,7 +76,7 @@ class AnswerKey:
         hidden = np.flatnonzero(self.scorable & ~visible)
         low, high = (end[hidden] for end in self.course.staff_scale)
         seen = _without_echoes(self._as_checks(course.showing_staff(visible)))
-        return Split(seen, seed, hidden, self.course.items.check_points[hidden], np.where(high > low, high - low, 1))
+        return Split(seen, seed, hidden, self._answers[hidden], np.where(high > low, high - low, 1))
 
     def _as_checks(self, course: Course) -> Course:
         """Keep the shown checks as checks, however few they are, and learn their markers from them alone."""
@@ -84,6 +84,13 @@ class AnswerKey:
         checked = ~np.isnan(self.course.staff[marks.item]) & (marks.declared == Kind.UNSTATED)
         declared = np.where(checked & (marks.kind != Kind.PENALTY), Kind.CHECK, marks.kind)
         return settle_marks(replace(course, staff_grades=replace(marks, declared=declared)))
+
+    @cached_property
+    def _answers(self) -> Floats:
+        """Per item, its check, or else a mark that is only suspect. Leaving surprises out would flatter a method."""
+        marks, checks = self.course.staff_grades, self.course.items.check_points
+        suspect = np.isin(marks.kind, (Kind.STRAY, Kind.COPIED)) & (marks.declared == Kind.UNSTATED)
+        return np.where(np.isnan(checks), group_mean(marks.item, marks.points, len(checks), suspect * 1.0), checks)
 
     @cached_property
     def _calibration(self) -> Bools:

@@ -1,4 +1,4 @@
-"""GCN-SOAN: graph convolutions along the reviews, as in github.com/naman-ali/GCN-SOAN. See docs/resan.md."""
+"""GCN-SOAN: graph convolutions along the reviews, as in github.com/naman-ali/GCN-SOAN. See docs/methods.md."""
 
 from itertools import pairwise
 from typing import Annotated, ClassVar, NamedTuple

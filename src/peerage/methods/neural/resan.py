@@ -1,4 +1,4 @@
-"""ReSAN: a relation-sensitive attention network that learns from the staff's grades. See docs/resan.md."""
+"""ReSAN: a relation-sensitive attention network that learns from the staff's grades. See docs/methods.md."""
 
 from collections.abc import Callable, Sequence
 from math import ceil

@@ -8,13 +8,20 @@ import timeit
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import peerage
-from peerage.course.arrays import group_mean
 from peerage.methods import Context, create
 from peerage.store import read_course
 
 SPLITS = 16
+FEWEST_STAFF_GRADES = 40
+PAIR = ("auto", "resan-pretrained")
+
+
+class Average(peerage.Method, frozen=True):
+    def fit(self, course, context):
+        return peerage.Estimate(np.mean([create(name).fit(course, context).grade.clip(0, 1) for name in PAIR], axis=0))
 
 
 def warm():
@@ -23,22 +30,17 @@ def warm():
     print(f"warm prediction for 500 students: {1000 * np.median(seconds):.1f} ms")
 
 
-def log_errors(course, rng):
-    """The log RMSE of auto, of the network and of their mean, on one split that shows a fifth of the staff grades."""
-    task, graded = course.items.task, np.isfinite(course.staff + course.peer_mean)
-    shown = np.zeros(len(task), bool)
-    for rows in (np.flatnonzero(graded & (task == each)) for each in np.unique(task)):
-        shown[rng.permutation(rows)[: max(1, round(len(rows) / 5))]] = True
-    seen, hidden = course.showing_staff(shown), graded & ~shown
-    grades = [create(name).fit(seen, Context()).grade.clip(0, 1) for name in ("auto", "resan-pretrained")]
-    squares = [(grade - course.staff)[hidden] ** 2 for grade in (*grades, np.mean(grades, axis=0))]
-    return np.log([np.sqrt(group_mean(task[hidden], each, task.max() + 1)).mean() for each in squares])
+def log_errors(course):
+    """For each split, the log RMSE of auto, of the network and of their average."""
+    scores = peerage.compare(course, [*PAIR, Average()], splits=SPLITS).scores
+    errors = scores.pivot("method", index="split", values="rmse", aggregate_function="mean")
+    return errors.select(pl.col(*PAIR, "Average").log()).to_numpy()
 
 
 def averaged(folder):
-    courses = [read_course(path.parent) for path in sorted(folder.glob("*/staff.csv"))]
-    courses, rng = [course for course in courses if np.isfinite(course.staff).sum() >= 40], np.random.default_rng(0)
-    logs = np.array([np.mean([log_errors(course, rng) for course in courses], axis=0) for _ in range(SPLITS)])
+    courses = [path.parent for path in sorted(folder.glob("*/staff.csv"))]
+    courses = [course for course in courses if np.isfinite(read_course(course).staff).sum() >= FEWEST_STAFF_GRADES]
+    logs = np.mean([log_errors(course) for course in courses], axis=0)
     print(f"auto's own spread between splits: {logs[:, 0].std(ddof=1):.1%}")
     for name, change in zip(("network", "average"), (logs[:, 1:] - logs[:, :1]).T, strict=True):
         print(f"{name} against auto: {change.mean():+.2%}, spread between splits {change.std(ddof=1):.2%}")

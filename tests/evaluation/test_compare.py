@@ -152,12 +152,11 @@ print(found.methods.filter(method="own")["rmse"].item())
     assert float(printed) == pytest.approx(np.sqrt((0 + 4 + 4 + 1) / 4) / 10)
 
 
-@pytest.mark.parametrize(("warm_up", "handed_over"), [(fits.WARM_UP, []), (0, [5])])
-def test_workers_start_only_for_long_work(small, monkeypatch, warm_up, handed_over):
+@pytest.mark.parametrize(("jobs", "handed_over"), [(None, []), (2, [6])])
+def test_workers_start_only_when_asked_for(small, monkeypatch, jobs, handed_over):
     sizes = []
-    monkeypatch.setattr(fits, "WARM_UP", warm_up)
     monkeypatch.setattr(fits, "_in_workers", lambda rest, jobs: sizes.append(len(rest)) or (fit() for fit in rest))
-    assert peerage.compare(small, "median", splits=2).scores.height == 6
+    assert peerage.compare(small, "median", splits=2, jobs=jobs).scores.height == 6
     assert sizes == handed_over
 
 

@@ -10,7 +10,7 @@ import peerage
 from peerage.course.tables import Remarks
 from peerage.evaluation.splits import AnswerKey
 from peerage.evaluation.trust import measure_trust
-from peerage.methods import create
+from peerage.methods import History, create
 from peerage.report import charts, details, overview
 from peerage.store import Sources
 
@@ -36,8 +36,8 @@ def lenient_class(size):
     return {"reviews": reviews, "staff": staff}
 
 
-def trust_in(tables, method):
-    return measure_trust(AnswerKey(Sources.find(tables).read(Remarks()), (0, 100)), create(method))
+def trust_in(tables, method, **options):
+    return measure_trust(AnswerKey(Sources.find(tables).read(Remarks()), (0, 100)), create(method), **options)
 
 
 def test_the_report_comes_with_the_tables_and_never_outlives_them(tmp_path):
@@ -86,6 +86,24 @@ def test_trust_is_the_error_on_hidden_staff_grades(tmp_path):
     said = words(opened(tmp_path).select_one("#trust"))
     for part in ("Closer to yours than the plain mean", "The plain mean 10.0", "figures are rough", "the hardest"):
         assert part in said
+
+
+@pytest.mark.parametrize(("staff_grades", "tested"), [(200, 200), (249, 249), (250, 200), (600, 240), (2000, 400)])
+def test_folds_are_fitted_until_enough_grades_are_tested(staff_grades, tested):
+    tables = peerage.simulate(students=staff_grades, staff=1, peer_max=100).tables
+    trust = trust_in(tables | {"staff": tables["staff"].with_columns(reason=pl.lit("check"))}, "mean")
+    assert (trust.staff_grades, trust.errors.tested) == (staff_grades, tested)
+
+
+def test_the_refits_start_from_the_same_history_as_the_grades():
+    class Remembering(peerage.Method, frozen=True):
+        def fit(self, course, context):
+            bias = context.history.bias.mean() if context.history else 0
+            return peerage.Estimate(course.peer_mean - bias)
+
+    history = History(reputation=np.ones(2), bias=np.full(2, 0.1), reviews=np.ones(2))
+    assert trust_in(lenient_class(20), Remembering()).errors.method == pytest.approx(0.1)
+    assert trust_in(lenient_class(20), Remembering(), history=history).errors.method == pytest.approx(0)
 
 
 def test_a_method_cannot_copy_the_staff_grades_that_it_is_tested_on():

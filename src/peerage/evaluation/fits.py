@@ -1,4 +1,4 @@
-"""Fit every method on every split, in parallel where that pays."""
+"""Fit every method on every split, and score it there."""
 
 import time
 import warnings
@@ -9,13 +9,11 @@ from typing import Any
 import msgspec
 
 from ..course.errors import PeerageError
-from ..methods import Context, Method
+from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
 from ..methods.checking import checked_fit
 from .metrics import Score, score
 from .splits import Split
-
-WARM_UP = 4.0  # seconds that a process may spend importing and compiling before it runs a method at full speed
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,7 @@ class _Fit:
     kind: type[Method]
     settings: dict[str, Any]
     split: Split
+    history: History | None
 
     def __call__(self) -> Score | str:
         kind = self.kind
@@ -40,26 +39,31 @@ class _Fit:
             kind = msgspec.defstruct(kind.__name__, lost, bases=(kind,), kw_only=True)  # type: ignore[assignment]
         began = time.perf_counter()
         try:
-            estimate = checked_fit(kind(**self.settings), self.split.course, Context(self.split.seed))
+            estimate = checked_fit(kind(**self.settings), self.split.course, Context(self.split.seed, self.history))
             return score(self.split, estimate, time.perf_counter() - began)
         except PeerageError as error:
             return str(error)
 
 
 def fit_all(
-    splits: Sequence[Split], methods: Mapping[str, Method], jobs: int | None = None, progress: Progress = silent
+    splits: Sequence[Split],
+    methods: Mapping[str, Method],
+    jobs: int | None = None,
+    progress: Progress = silent,
+    history: History | None = None,
 ) -> Fits:
-    """`jobs` is joblib's number of workers. Without it, every core is used once the work proves long."""
+    """`jobs` is joblib's number of workers. Without it, the fits run in this process."""
     if jobs == 0:
         raise PeerageError("The number of jobs cannot be 0. Give 1 or more, or -1 for every core.")
     fits = [
-        _Fit(name, type(method), msgspec.structs.asdict(method), split)
+        _Fit(name, type(method), msgspec.structs.asdict(method), split, history)
         for split in splits
         for name, method in methods.items()
     ]
     scores: dict[str, list[Score]] = {name: [] for name in methods}
     skipped: dict[str, str] = {}
-    outcomes = _here_while_short(fits) if jobs is None else _in_workers(fits, jobs)
+    outcomes = (fit() for fit in fits) if jobs is None else _in_workers(fits, jobs)
+    progress("Fitting methods", 0, len(fits))
     for done, (fit, outcome) in enumerate(zip(fits, outcomes, strict=True), 1):
         if isinstance(outcome, str):
             skipped.setdefault(fit.name, outcome)
@@ -67,17 +71,6 @@ def fit_all(
             scores[fit.name].append(outcome)
         progress("Fitting methods", done, len(fits))
     return Fits({name: each for name, each in scores.items() if name not in skipped}, skipped)
-
-
-def _here_while_short(fits: list[_Fit]) -> Iterator[Score | str]:
-    expected: dict[str, float] = {}  # each method's seconds per fit
-    for done, fit in enumerate(fits, 1):
-        began = time.perf_counter()
-        yield fit()
-        expected[fit.name] = max(0, time.perf_counter() - began - (0 if fit.name in expected else WARM_UP))
-        if sum(expected.values()) / len(expected) * (len(fits) - done) > 3 * WARM_UP:
-            yield from _in_workers(fits[done:], -1)
-            return
 
 
 def _in_workers(fits: list[_Fit], jobs: int) -> Iterator[Score | str]:

@@ -19,6 +19,8 @@ class Score:
     """One fit's result. Errors are fractions of the staff's scale."""
 
     assignments: pl.DataFrame  # assignment, hidden, and the `METRICS`, null where one is undefined
+    error: Floats  # per hidden item, of the grade that `peerage.grade` would give
+    covered: Floats  # per hidden item, whether its interval held; NaN without one
     influence: Floats  # per hidden item, its first-order effect on `rmse`
     seconds: float
     messages: tuple[str, ...]  # the method's own
@@ -29,19 +31,15 @@ class Score:
         return float(self.assignments["rmse"].to_numpy().mean())
 
 
-def against_hidden(split: Split, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
-    """Per hidden item: the grade that `peerage.grade` would give, its error, and whether its interval held, or NaN."""
-    grades, staff = keep_promises(split.course, estimate), split.staff_points
-    grade, low, high = (values[split.hidden] for values in (grades.grade, grades.low, grades.high))
-    if np.isnan(grade).any():
-        raise PeerageError("The method left some reviewed work without a grade.")
-    return grade, (grade - staff) / split.span, np.where(np.isnan(low + high), np.nan, (low <= staff) & (staff <= high))
-
-
 def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     """Sum up, per assignment, how the estimate does on the hidden grades."""
     course, staff = split.course, split.staff_points
-    (grade, error, covered), assignment = against_hidden(split, estimate), course.items.assignment[split.hidden]
+    grades, assignment = keep_promises(course, estimate), course.items.assignment[split.hidden]
+    grade, low, high = (values[split.hidden] for values in (grades.grade, grades.low, grades.high))
+    if np.isnan(grade).any():
+        raise PeerageError("The method left some reviewed work without a grade.")
+    error = (grade - staff) / split.span
+    covered = np.where(np.isnan(low + high), np.nan, (low <= staff) & (staff <= high))
     rows = pl.DataFrame({"error": error, "grade": grade, "staff": staff, "covered": covered})
     table = rows.group_by(assignment=course.assignments.name.gather(assignment), maintain_order=True).agg(
         hidden=pl.len(),
@@ -54,7 +52,7 @@ def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     squared, count = group_mean(assignment, error**2, size)[assignment], group_sum(assignment, None, size)[assignment]
     influence = ratio(error**2 - squared, 2 * np.sqrt(squared) * count * table.height, 0)
     unsettled = () if estimate.converged else ("It did not converge; its last iteration is scored.",)
-    return Score(table, influence, seconds, (*estimate.messages, *unsettled))
+    return Score(table, error, covered, influence, seconds, (*estimate.messages, *unsettled))
 
 
 def difference(splits: list[Split], ours: list[Score], theirs: list[Score]) -> tuple[float, float]:

@@ -1,27 +1,25 @@
 """How far a course's grades can be trusted: cross-validation on its own staff grades, against the plain mean."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal
 
 import numpy as np
 from scipy.special import stdtrit
 
 from ..course.arrays import Floats
-from ..course.errors import PeerageError
-from ..methods import Context, Method, name_of
+from ..methods import History, Method
 from ..methods.base import Progress, silent
+from ..methods.folds import deal_folds
 from .comparison import BASELINES, FEW_STAFF_GRADES
-from .metrics import against_hidden
-from .splits import AnswerKey, Split
+from .fits import Fits, fit_all
+from .splits import AnswerKey
 
 FEWEST = 10  # staff grades below which no figure is given
-_FOLDS, _FEWEST_FOLDS = 5, 3
-_BUDGET = 1.3  # seconds for all refits
-# Rough seconds for a refit, fixed and per review. A clock would make the figures depend on how busy the machine is.
-_COSTS = {"auto": (0.07, 2e-5), "pg1": (0.02, 7e-5)} | dict.fromkeys(
-    ("mean", "median", "hamer", "lauw", "peerrank", "vancouver", "rankwithta"), (0.02, 3e-6)
-)
-_UNKNOWN_COST = (0.4, 5e-5)
+FOLDS = 5
+ENOUGH = 200  # staff grades tested, after which no further fold is fitted
+
+Verdict = Literal["better", "worse", "unclear", "same"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Errors:
     method: float
     mean: float
     shifted: float  # the plain mean moved to the level of the staff grades that were shown
-    verdict: Literal["better", "worse", "unclear", "same"]  # the method against the plain mean, at 95% confidence
+    verdict: Verdict  # the method against the plain mean, at 95% confidence
     covered: int | None  # how many were within the method's 90% interval
     span: float | None  # the width of the scale, if they all share one
 
@@ -50,51 +48,48 @@ class Trust:
     obstacle: str | None = None
 
 
-def measure_trust(key: AnswerKey, method: Method, seed: int = 0, progress: Progress = silent) -> Trust:
-    """Hide each part of the staff's grades in turn, refit, and compare. A slow fit tests only some of the parts."""
+def measure_trust(
+    key: AnswerKey, method: Method, seed: int = 0, progress: Progress = silent, history: History | None = None
+) -> Trust:
+    """Hide each fold of the staff's grades in turn, until enough are tested, and fit again from the same `history`."""
     items = np.flatnonzero(key.scorable)
     if len(items) < FEWEST:
         return Trust(len(items))
-    fixed, each = _COSTS.get(name_of(method), _UNKNOWN_COST)
-    refits = int(_BUDGET / (fixed + each * len(key.course.reviews)))
-    folds = min(max(refits, _FEWEST_FOLDS), _FOLDS)
-    refits = min(folds, max(refits, -(-FEW_STAFF_GRADES * folds // len(items))))
-    items = np.random.default_rng(seed).permutation(items)
-    items = items[np.argsort(key.course.items.assignment[items], kind="stable")]  # so that folds share each one out
-    outcomes = []
-    for fold in range(refits):
-        progress("Testing the grades against the staff's", fold, refits)
-        try:
-            outcomes.append(_outcome(key.split(items[np.arange(len(items)) % folds != fold], seed), method))
-        except PeerageError as error:
-            return Trust(len(items), obstacle=str(error))
-    return Trust(len(items), _summary(*np.concatenate(outcomes, axis=1)))
+    folds = deal_folds(key.course.items.assignment[items], FOLDS, np.random.default_rng(seed))
+    splits = [key.split(items[~hidden], seed) for hidden in folds[: ceil(FOLDS * ENOUGH / len(items))]]
+    fits = fit_all(
+        splits,
+        {"method": method, **BASELINES},
+        progress=lambda _, done, total: progress("Testing the grades against the staff's", done, total),
+        history=history,
+    )
+    if fits.skipped:
+        return Trust(len(items), obstacle=next(iter(fits.skipped.values())))
+    return Trust(len(items), _pooled(fits, np.concatenate([split.span for split in splits])))
 
 
-def _outcome(split: Split, method: Method) -> Floats:
-    """Per hidden item: the errors of the method and of both baselines, whether its interval held, and the span."""
-    fits = (each.fit(split.course, Context(split.seed)) for each in (method, *BASELINES.values()))
-    _, errors, covered = zip(*(against_hidden(split, fit) for fit in fits), strict=True)
-    return np.array([*errors, covered[0], split.span])
-
-
-def _summary(ours: Floats, mean: Floats, shifted: Floats, covered: Floats, span: Floats) -> Errors:
-    gain = mean**2 - ours**2
-    margin = stdtrit(len(gain) - 1, 0.975) * gain.std(ddof=1) / np.sqrt(len(gain))
-    verdict: Literal["better", "worse", "unclear", "same"] = "unclear"
-    if np.allclose(ours, mean, atol=1e-6):
-        verdict = "same"
-    elif abs(gain.mean()) > margin:
-        verdict = "better" if gain.mean() > 0 else "worse"
+def _pooled(fits: Fits, span: Floats) -> Errors:
+    error = {name: np.concatenate([fold.error for fold in folds]) for name, folds in fits.scores.items()}
+    covered = np.concatenate([fold.covered for fold in fits.scores["method"]])
     return Errors(
-        tested=len(gain),
-        method=_rms(ours),
-        mean=_rms(mean),
-        shifted=_rms(shifted),
-        verdict=verdict,
+        tested=len(span),
+        method=_rms(error["method"]),
+        mean=_rms(error["mean"]),
+        shifted=_rms(error["mean+offset"]),
+        verdict=_verdict(error["method"], error["mean"]),
         covered=None if np.isnan(covered).any() else int(covered.sum()),
         span=float(span[0]) if np.ptp(span) == 0 else None,
     )
+
+
+def _verdict(ours: Floats, mean: Floats) -> Verdict:
+    """A paired t-test on the squared errors."""
+    if np.allclose(ours, mean, atol=1e-6):
+        return "same"
+    gain = mean**2 - ours**2
+    if abs(gain.mean()) <= stdtrit(len(gain) - 1, 0.975) * gain.std(ddof=1) / np.sqrt(len(gain)):
+        return "unclear"
+    return "better" if gain.mean() > 0 else "worse"
 
 
 def _rms(errors: Floats) -> float:

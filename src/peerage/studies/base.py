@@ -15,11 +15,12 @@ from ..evaluation.splits import AnswerKey, Split
 from ..methods import Method, create
 from ..methods.base import Progress, silent
 from ..store.writing import Writer, write_csv
+from .figures import save
+from .printed import AVERAGE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-AVERAGE = "average"  # the name of the row that averages over assignments
 _QUICK_EPOCHS = 50
 
 
@@ -45,7 +46,8 @@ class Setup:
         return create(method, {key: value for key, value in training.items() if hasattr(method, key)})
 
     def fit(self, splits: list[Split], methods: Mapping[str, Method]) -> Fits:
-        fits = fit_all(splits, methods, self.jobs, self.progress)
+        """A full study is long, so it takes every core unless `jobs` says otherwise."""
+        fits = fit_all(splits, methods, -1 if self.jobs is None and not self.quick else self.jobs, self.progress)
         if not fits.scores:
             raise PeerageError(next(iter(fits.skipped.values())))
         return fits
@@ -66,8 +68,6 @@ class Study:
     @property
     def files(self) -> dict[str, Writer]:
         """A CSV for each table, and a PDF and a PNG for each figure."""
-        from .figures import save
-
         files: dict[str, Writer] = {
             f"{name}.csv": partial(write_csv, table.with_columns(pl.col(pl.Float64).round(4)))
             for name, table in self.tables.items()

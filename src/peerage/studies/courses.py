@@ -12,7 +12,7 @@ from ..evaluation.splits import AnswerKey, Split
 from ..methods import create
 from ..simulation import Scenario, generate
 from . import figures, printed
-from .base import AVERAGE, Setup, Study, key_of, left_out, with_average
+from .base import Setup, Study, key_of, left_out, with_average
 
 SHOWN, SPLITS = 0.2, 4
 Variants = Mapping[str, tuple[str, Mapping[str, object]]]  # by label, a method's name and settings
@@ -111,7 +111,7 @@ def _beside(ours: pl.DataFrame, paper: pl.DataFrame) -> pl.DataFrame:
     )
     return (
         rows.with_row_index()
-        .sort(pl.col("index").min().over(keys), pl.col("assignment") == AVERAGE, "index")
+        .sort(pl.col("index").min().over(keys), pl.col("assignment") == printed.AVERAGE, "index")
         .drop("index")
     )
 

@@ -5,8 +5,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from .base import AVERAGE
-from .printed import ABLATED, FULL, PEER
+from .printed import ABLATED, AVERAGE, FULL, PEER
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,6 +8,7 @@ import numpy as np
 import optuna
 
 from ...course.arrays import Bools, Floats
+from ..folds import deal_folds
 
 FOLDS = 3
 TABLE_3: dict[str, tuple[float, ...]] = {
@@ -30,10 +31,10 @@ def best_settings(
     The first trial is `first`, which need not lie in the table. Every trial has the same folds.
     """
     rng = np.random.default_rng(seed)
-    fold = rng.permutation(len(staff)) % FOLDS
+    folds = deal_folds(np.zeros(len(staff), np.intp), FOLDS, rng)
 
     def error(settings: Settings) -> float:
-        misses = [held_out(settings, fold == f) - staff[fold == f] for f in range(FOLDS)]
+        misses = [held_out(settings, hidden) - staff[hidden] for hidden in folds]
         return float(np.nan_to_num(np.sqrt(np.mean(np.concatenate(misses) ** 2)), nan=np.inf))
 
     def objective(trial: optuna.Trial) -> float:

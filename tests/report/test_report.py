@@ -157,3 +157,14 @@ def test_assignments_past_the_limit_are_said_to_be_left_out(tmp_path, monkeypatc
 def test_a_histogram_counts_every_grade_once():
     chart = BeautifulSoup(charts.distribution(np.array([0, 0.3, 0.3, 0.95, 1]), (0, 1)), "html.parser")
     assert [bar.text for bar in chart.select("title")] == ["0 to 0.1: 1", "0.3 to 0.4: 2", "0.9 to 1: 2"]
+
+
+def test_a_chart_puts_each_point_at_its_ticks_and_leaves_styling_to_the_stylesheet():
+    drawn = charts.peers_against_staff(np.array([5.0, 20]), np.array([10.0, 0]), (0, 20))
+    chart = BeautifulSoup(drawn, "html.parser")
+    across, up = ({tick.text: tick for tick in axis.select("text")} for axis in chart.select(".tick"))
+    dots = [(dot["cx"], dot["cy"]) for dot in chart.select(".dots circle")]
+    assert dots == [(across["5"]["x"], up["10"]["y"]), (across["20"]["x"], up["0"]["y"])]
+    assert "Staff's grade" in across and "Peers' mean" in up
+    assert chart.svg["aria-label"] == "The peers' mean against the staff's grade, for 2 submissions."
+    assert not chart.select("[style], style")

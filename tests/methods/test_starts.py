@@ -7,7 +7,7 @@ from support import matrix
 
 import peerage
 from peerage.methods import Context, create
-from peerage.methods.classic import iterative
+from peerage.methods.classic import hamer
 from peerage.simulation import Scenario, generate
 from peerage.store import read_course
 
@@ -87,7 +87,7 @@ def test_the_supervised_forms(method, settings, expected):
 def test_the_shortcut_for_large_tasks_reaches_the_same_grades_sooner(monkeypatch):
     course = read_course(generate(Scenario(students=2000)).tables)
     plain = create("hamer").fit(course, Context())
-    monkeypatch.setattr(iterative, "_LARGE", 0)
+    monkeypatch.setattr(hamer, "_LARGE", 0)
     quick = create("hamer").fit(course, Context())
     assert quick.converged and quick.iterations < plain.iterations
     assert np.quantile(np.abs(quick.grade - plain.grade), 0.99) < 1e-3

@@ -1,12 +1,14 @@
 """Hamer, Ma and Kwong's reputation algorithm (2005), as used by Hu, Song and Gehringer."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from ...course.arrays import Floats
 from ..base import History
-from .iterative import Shortcut, Step, among_the_restless
+from .iterative import Shortcut, Step
 from .panels import Panel
 from .reputation import ReputationSystem
 
@@ -15,6 +17,11 @@ from .reputation import ReputationSystem
 _LEAST_ERROR = 1 / 101
 _PEERLOGIC_ZERO = 0.01  # what the Peerlogic service puts for a squared error of 0, in squared points
 _ROUNDING = 1e-26  # a squared error below this, as a fraction of the scale, is a rounded 0
+
+_LARGE = 50_000  # reviews in a task, beyond which its unsettled reviewers get extra steps
+_UNSETTLED = 0.02  # the share of reviewers that get them
+_SAMPLE = 50_000  # reviewers from whom that share is judged
+_EXTRA_STEPS = 40
 
 
 class Hamer(ReputationSystem, frozen=True):
@@ -43,7 +50,7 @@ class Hamer(ReputationSystem, frozen=True):
         def local(part: Panel) -> Step:
             return lambda weight: self._weights(self._errors(part, part.weighted_mean(weight)), typical)
 
-        return step, among_the_restless(panel, local)
+        return step, _extra_steps_for_unsettled(panel, local) if len(panel.reviews) > _LARGE else None
 
     def supervised(self, panel: Panel, expert: Floats) -> Floats:
         error = self._errors(panel, expert)
@@ -64,3 +71,28 @@ class Hamer(ReputationSystem, frozen=True):
         raw = typical / np.maximum(error, least * typical)
         raw, log = (np.sqrt(raw), np.log) if self.variant == "sqrt" else (raw, np.log10)
         return np.minimum(raw, 2) + log(np.maximum(raw - 1, 1))
+
+
+def _extra_steps_for_unsettled(panel: Panel, local: Callable[[Panel], Step]) -> Shortcut:
+    """In a large task a few reviewers keep moving long after the rest: step just those, holding the others.
+
+    `local` gives the step on a part of the panel. A million reviews settle about four times as fast this way.
+    """
+    numbered = replace(panel, reviewers=np.arange(len(panel.reviewers)))
+
+    def shortcut(weight: Floats, change: Floats) -> Floats:
+        median, high = np.quantile(change[:: 1 + len(change) // _SAMPLE], [0.5, 1 - _UNSETTLED])
+        if change.max() < 100 * median:
+            return weight
+        unsettled, touched = change > high, np.zeros(len(panel.items), bool)
+        touched[panel.item[unsettled[panel.reviewer]]] = True
+        if not 0 < panel.received[touched].sum() < len(panel.reviews) / 8:
+            return weight
+        part = numbered.only(touched[panel.item])
+        step, free, current = local(part), unsettled[part.reviewers], weight[part.reviewers]
+        for _ in range(_EXTRA_STEPS):
+            current = np.where(free, step(current), current)
+        weight[part.reviewers] = current
+        return weight
+
+    return shortcut

@@ -1,7 +1,7 @@
 """What the methods that solve each task alone share: the search for a fixed point, and putting the tasks together."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -16,11 +16,7 @@ Step = Callable[[Floats], Floats]
 Report = Callable[[float], None]  # takes the part of the work that is done
 Shortcut = Callable[[Floats, Floats], Floats]  # from a state and its last change to a state nearer the end
 
-_LARGE = 50_000  # reviews in a task, beyond which a shortcut pays
-_EVERY = 3  # full steps between shortcuts
-_RESTLESS = 0.02  # the share of reviewers that a shortcut works on
-_SAMPLE = 50_000  # reviewers from whom that share is judged
-_LOCAL_STEPS = 40
+_STEPS_BETWEEN_SHORTCUTS = 3
 
 
 @dataclass(frozen=True)
@@ -45,36 +41,10 @@ class Iterative(Method, frozen=True):
             change = np.abs(state - previous)
             if change.max() <= self.tolerance:
                 return Settled(state, True, iteration)
-            if shortcut and iteration % _EVERY == 0:
+            if shortcut and iteration % _STEPS_BETWEEN_SHORTCUTS == 0:
                 state = shortcut(state, change)
             report(iteration / self.iterations)
         return Settled(state, False, self.iterations)
-
-
-def among_the_restless(panel: Panel, local: Callable[[Panel], Step]) -> Shortcut | None:
-    """In a large task a few reviewers keep moving long after the rest: step just those, holding the others.
-
-    The state's last axis is the reviewers. `local` gives the step on a part of the panel.
-    """
-    numbered = replace(panel, reviewers=np.arange(len(panel.reviewers)))
-
-    def shortcut(state: Floats, change: Floats) -> Floats:
-        change = np.atleast_2d(change).max(axis=0)
-        median, high = np.quantile(change[:: 1 + len(change) // _SAMPLE], [0.5, 1 - _RESTLESS])
-        if change.max() < 100 * median:
-            return state
-        restless, touched = change > high, np.zeros(len(panel.items), bool)
-        touched[panel.item[restless[panel.reviewer]]] = True
-        if not 0 < panel.received[touched].sum() < len(panel.reviews) / 8:
-            return state
-        part = numbered.only(touched[panel.item])
-        step, free, current = local(part), restless[part.reviewers], state[..., part.reviewers]
-        for _ in range(_LOCAL_STEPS):
-            current = np.where(free, step(current), current)
-        state[..., part.reviewers] = current
-        return state
-
-    return shortcut if len(panel.reviews) > _LARGE else None
 
 
 def reporter(course: Course, panel: Panel, context: Context) -> Report:

@@ -9,7 +9,7 @@ from msgspec import Meta
 from ...course.arrays import Floats, Ints, group_sum
 from ...course.model import Course
 from ..base import Context, Estimate
-from .iterative import Iterative, Step, among_the_restless, earlier_reputation, join_tasks, reporter
+from .iterative import Iterative, Step, earlier_reputation, join_tasks, reporter
 from .panels import Panel, panels
 
 _FIRST_VARIANCE = 0.01  # a tenth of the scale, squared
@@ -30,10 +30,8 @@ class Vancouver(Iterative, frozen=True):
         variance = _FIRST_VARIANCE / earlier_reputation(course, panel, context).clip(1e-6)
         state = np.array([variance, np.zeros(len(variance))][: 1 + self.debias])
         if self.leave_one_out:
-            state, shortcut = state[:, panel.reviewer], None
-        else:
-            shortcut = among_the_restless(panel, self._step)
-        end = self.settle(self._step(panel), state, reporter(course, panel, context), shortcut)
+            state = state[:, panel.reviewer]
+        end = self.settle(self._step(panel), state, reporter(course, panel, context))
         state = end.state if self.leave_one_out else end.state[:, panel.reviewer]
         trust, bias = 1 / (self.epsilon + state[0]), state[1] if self.debias else None
         weight, reputation = trust / panel.item_sum(trust)[panel.item], panel.per_reviewer(trust)

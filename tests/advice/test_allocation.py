@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 import peerage
 from peerage import PeerageError, methods
-from peerage.advice.allocation.plan import Plan
+from peerage.advice.allocation.draft import DraftAllocation
 
 
 def roster(size):
@@ -60,7 +60,7 @@ def tight_class(seed):
 @pytest.mark.parametrize(("trading", "seeds"), [(True, range(15)), (False, range(15, 70))])
 def test_tight_classes_are_allocated_exactly_when_they_can_be(trading, seeds, monkeypatch):
     if not trading:  # leaves all the work to the flow
-        monkeypatch.setattr(Plan, "improve", lambda plan: None)
+        monkeypatch.setattr(DraftAllocation, "improve", lambda draft: None)
     outcomes = set()
     for course, allowed, reviews in map(tight_class, seeds):
         outcomes.add(feasible := is_feasible(allowed, reviews))

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 import peerage
 from peerage.methods import Context
 from peerage.methods.neural.gcn_soan import Convolution, GcnSoan, field_of, grades
-from peerage.methods.neural.graph import Relation, build_graph
+from peerage.methods.neural.graph import EdgeKind, build_graph
 from peerage.store import read_course
 
 
@@ -24,7 +24,7 @@ def test_three_layers_with_social_edges_against_dense_matrices(course):
         total = weights / degree[:, None] @ values @ layer.matrix + layer.bias
         values = np.where(total > 0, total, np.expm1(total))
 
-    graph = build_graph(course, np.ones(4, bool)).keeping([Relation.GRADER, Relation.AUTHOR, Relation.TIE])
+    graph = build_graph(course, np.ones(4, bool)).keeping([EdgeKind.GRADER, EdgeKind.AUTHOR, EdgeKind.TIE])
     assert jax.device_get(grades(network, field_of(graph, np.arange(4), 3)))[:4] == pytest.approx(
         expit(total[:4, 0]), abs=1e-6
     )

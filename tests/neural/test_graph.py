@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from peerage.methods.neural.blocks import bucket, first_block_into, neighbourhood
-from peerage.methods.neural.graph import Relation, build_graph
+from peerage.methods.neural.graph import EdgeKind, build_graph
 
 EVERYTHING = np.ones(4, bool)
 
@@ -25,7 +25,7 @@ def test_the_edges_add_up_to_equation_3(course):
 def test_a_score_of_zero_is_an_edge(course):
     graph = build_graph(course, EVERYTHING)
     edges = graph.edges_into(np.array([1]))
-    assert list(graph.weight[edges][graph.relation[edges] == Relation.GRADER]) == [0, 0.4]
+    assert list(graph.weight[edges][graph.relation[edges] == EdgeKind.GRADER]) == [0, 0.4]
 
 
 def test_the_ablation_keeps_the_edges_and_none_of_their_weights(course):

@@ -5,8 +5,8 @@ import polars as pl
 
 from ...course.errors import PeerageError, counted, listed
 from ...course.remedies import Option
+from .draft import DraftAllocation
 from .flow import REMEDY, mend
-from .plan import Plan
 from .pool import Pool
 
 _SMALL, _STARTS = 100, 8  # in a small class, no single trade may join two parts that a fresh start would
@@ -17,23 +17,23 @@ def allocate_reviews(pool: Pool, reviews: int, seed: int, messages: list[str]) -
     _refuse_shortages(pool, reviews)
     rng = np.random.default_rng(seed)
     for _ in range(_STARTS if len(pool.graders) <= _SMALL else 1):
-        plan = Plan(pool, reviews, rng)
-        plan.improve()
-        mend(plan)
-        if (parts := plan.connect()) == 1:
+        draft = DraftAllocation(pool, reviews, rng)
+        draft.improve()
+        mend(draft)
+        if (parts := draft.connect()) == 1:
             break
     else:
         messages.append(
             f"The class falls into {parts:,} groups that no review links, so their standards cannot be compared. "
             f"Raise {Option('reviews')} or remove some ties."
         )
-    slots = np.argsort(plan.grader * plan.size + plan.work)[: plan.real]
-    grader, work = plan.grader[slots], plan.work[slots]
+    slots = np.argsort(draft.grader * draft.size + draft.work)[: draft.real]
+    grader, work = draft.grader[slots], draft.work[slots]
     if np.ptp(pool.reliability) > 0:
         messages.append("Reliable graders are spread over the submissions.")
     if repeated := int(pool.met.has(grader, work).sum()):
         messages.append(f"Between students who have met before: {counted(repeated, 'review')}.")
-    if mutual := int(plan.mutual(slots, work).sum()):
+    if mutual := int(draft.mutual(slots, work).sum()):
         messages.append(f"Between students who review each other: {counted(mutual, 'review')}.")
     return pl.DataFrame({"grader": pool.graders.gather(grader), "submission": pool.submissions.gather(work)})
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...course.arrays import Floats, Ints, group_sum, number_distinct
-from .graph import Graph, Relation
+from .graph import EdgeKind, Graph
 
 SMALLEST_BUCKET = 64
 
@@ -50,7 +50,7 @@ def first_block_into(graph: Graph, nodes: Ints) -> Block:
     """
     edges, receiver = _incoming(graph, nodes)
     weights, weight = ranked(graph.weight[edges])
-    kept, group = number_distinct((receiver * len(Relation) + graph.relation[edges]) * len(weights) + weight)
+    kept, group = number_distinct((receiver * len(EdgeKind) + graph.relation[edges]) * len(weights) + weight)
     copies = np.bincount(group).astype(float)
     return _block(np.zeros_like(nodes), np.zeros_like(kept), receiver[kept], graph.features(edges[kept]), copies)
 

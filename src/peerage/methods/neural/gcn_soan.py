@@ -14,7 +14,7 @@ from ...course.model import Course
 from ..base import Context
 from .attention import glorot, received
 from .blocks import Block, blocks_into, padded, ranked, summed_block_into
-from .graph import Graph, Relation, build_graph
+from .graph import EdgeKind, Graph, build_graph
 from .supervised import Fit, Part, Supervised
 from .training import Rate, Targets, train
 
@@ -48,7 +48,7 @@ class GcnSoan(Supervised, frozen=True):
     def fit_part(self, course: Course, part: Part, context: Context) -> Fit:
         social = len(course.ties.student) > 0 if self.social is None else self.social
         layers = self.layers or (3 if social else 2)
-        relations = [Relation.GRADER, Relation.AUTHOR, Relation.TIE] if social else [Relation.GRADER]
+        relations = [EdgeKind.GRADER, EdgeKind.AUTHOR, EdgeKind.TIE] if social else [EdgeKind.GRADER]
         graph = build_graph(course, part.included).keeping(relations)
         rng = np.random.default_rng(context.seed)
         network = train(

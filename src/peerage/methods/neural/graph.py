@@ -11,7 +11,7 @@ from ...course.arrays import Bools, Floats, Ints, group_mean, stable_order
 from ...course.model import Course
 
 
-class Relation(IntEnum):
+class EdgeKind(IntEnum):
     """What an edge's sender is to its receiver."""
 
     SELF = 0
@@ -22,7 +22,7 @@ class Relation(IntEnum):
     GRADED_WORK = 5
 
 
-EDGE_FEATURES = len(Relation) + 1
+EDGE_FEATURES = len(EdgeKind) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Graph:
         """The edges in order of their receivers, and where each node's edges start in that order."""
         return stable_order(self.receiver), np.cumsum(self.degree) - self.degree
 
-    def keeping(self, relations: list[Relation]) -> "Graph":
+    def keeping(self, relations: list[EdgeKind]) -> "Graph":
         """The same nodes, with only the edges of those relations."""
         kept = np.isin(self.relation, relations)
         return Graph(self.size, self.sender[kept], self.receiver[kept], self.relation[kept], self.weight[kept])
@@ -86,14 +86,14 @@ def build_graph(course: Course, included: Bools, weighted: bool = True) -> Graph
     score = reviews.score[reviewed]
     strength = ties.weight / np.abs(ties.weight).max(initial=1)  # no tie outweighs a full score
 
-    edges: list[tuple[Ints, Ints, Relation, Floats | float]] = [
-        (grader, graded, Relation.GRADER, score),
-        (graded, grader, Relation.GRADED_WORK, score),
-        (author, work, Relation.AUTHOR, 1.0),
-        (work, author, Relation.OWN_WORK, 1.0),
-        (student, other, Relation.TIE, strength),
-        (other, student, Relation.TIE, strength),
-        (nodes, nodes, Relation.SELF, 1.0),
+    edges: list[tuple[Ints, Ints, EdgeKind, Floats | float]] = [
+        (grader, graded, EdgeKind.GRADER, score),
+        (graded, grader, EdgeKind.GRADED_WORK, score),
+        (author, work, EdgeKind.AUTHOR, 1.0),
+        (work, author, EdgeKind.OWN_WORK, 1.0),
+        (student, other, EdgeKind.TIE, strength),
+        (other, student, EdgeKind.TIE, strength),
+        (nodes, nodes, EdgeKind.SELF, 1.0),
     ]
     sender, receiver, relation, weight = map(
         np.concatenate, zip(*(np.broadcast_arrays(*e) for e in edges), strict=True)

@@ -11,12 +11,12 @@ import numpy as np
 from ....course.arrays import find
 from ....course.model import Course
 from ..blocks import Block, bucket
-from ..graph import Graph, Relation
+from ..graph import EdgeKind, Graph
 from .features import REVIEW, describe
 
-EDGE = REVIEW + len(Relation) + 2  # a review's features, the relation, the direction in time, and a weight of 1
+EDGE = REVIEW + len(EdgeKind) + 2  # a review's features, the relation, the direction in time, and a weight of 1
 _LARGE = 200_000  # beyond this, padding to a standard size costs more than compiling afresh
-IS_REVIEW = slice(REVIEW + 1 + Relation.GRADER, REVIEW + 2 + Relation.GRADED_WORK)
+IS_REVIEW = slice(REVIEW + 1 + EdgeKind.GRADER, REVIEW + 2 + EdgeKind.GRADED_WORK)
 
 
 class Sizes(NamedTuple):
@@ -83,12 +83,12 @@ def inputs_of(course: Course) -> Inputs:
     follows = reviewers.previous >= 0
     earlier, later = nodes[reviewers.previous[follows]], nodes[follows]
     kinds = [
-        (nodes[reviews.reviewer], reviews.item, Relation.GRADER, 0),
-        (reviews.item, nodes[reviews.reviewer], Relation.GRADED_WORK, 0),
-        (authors.item[author >= 0], nodes[author[author >= 0]], Relation.OWN_WORK, 0),
-        (earlier, later, Relation.SELF, 1),
-        (later, earlier, Relation.SELF, -1),
-        (items, items, Relation.SELF, 0),
+        (nodes[reviews.reviewer], reviews.item, EdgeKind.GRADER, 0),
+        (reviews.item, nodes[reviews.reviewer], EdgeKind.GRADED_WORK, 0),
+        (authors.item[author >= 0], nodes[author[author >= 0]], EdgeKind.OWN_WORK, 0),
+        (earlier, later, EdgeKind.SELF, 1),
+        (later, earlier, EdgeKind.SELF, -1),
+        (items, items, EdgeKind.SELF, 0),
     ]
     lengths = [len(kind[0]) for kind in kinds]
     sender, receiver = (np.concatenate([kind[end] for kind in kinds]) for end in (0, 1))

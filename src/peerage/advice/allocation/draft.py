@@ -11,7 +11,7 @@ BROKEN, MUTUAL, MET = 1 << 32, 2, 1  # the cost of a barred or doubled review, a
 _PROPOSALS = 512  # the fewest trades that a round considers
 
 
-class Plan:
+class DraftAllocation:
     """One slot for each review: its `grader` is fixed, and slots trade their `work`.
 
     The slots run from the most reliable grader to the least, in tiers that each hold every submission once. The last
@@ -44,7 +44,7 @@ class Plan:
         return BROKEN * broken + MUTUAL * self.mutual(slots, work) + MET * self.pool.met.has(grader, work)
 
     def improve(self) -> None:
-        """Trade costly slots at random, many at a time, and keep the cheapest plan seen."""
+        """Trade costly slots at random, many at a time, and keep the cheapest draft seen."""
         suspects, best, lowest = np.arange(len(self.work)), self.work, np.inf
         for _ in range(np.clip(3_000_000 // len(self.work), 12, 150)):
             cost = self.cost(suspects)

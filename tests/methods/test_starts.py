@@ -8,6 +8,7 @@ from support import matrix
 import peerage
 from peerage.methods import Context, create
 from peerage.methods.classic import hamer
+from peerage.methods.classic.panels import panels
 from peerage.simulation import Scenario, generate
 from peerage.store import read_course
 
@@ -81,7 +82,8 @@ def test_a_start_runs_on_a_term_that_has_what_it_needs_and_is_refused_elsewhere(
 )
 def test_the_supervised_forms(method, settings, expected):
     course = read_course(term(TABLE_II) | {"staff": staff(9, 7, 5, 4)})
-    assert create(method, settings).against_staff(course) == pytest.approx(expected, abs=6e-4)
+    (panel,) = panels(course)
+    assert create(method, settings).supervised(panel, course.staff) == pytest.approx(expected, abs=6e-4)
 
 
 def test_the_shortcut_for_large_tasks_reaches_the_same_grades_sooner(monkeypatch):

@@ -60,7 +60,7 @@ def compare_methods(
         .select("method", "rmse", pl.exclude("method", "rmse"))
         .sort("rmse", "method"),
         scores=scores,
-        skipped=tabulate_skipped(fits),
+        skipped=pl.DataFrame(list(fits.skipped.items()), {"method": pl.String, "reason": pl.String}, orient="row"),
         notes=key.course.notes,
         staff_grades=staff_grades,
         hidden=len(splits[0].hidden),
@@ -80,7 +80,3 @@ def tabulate_scores(fits: Fits) -> pl.DataFrame:
         for name, scores in fits.scores.items()
         for split, score in enumerate(scores)
     )
-
-
-def tabulate_skipped(fits: Fits) -> pl.DataFrame:
-    return pl.DataFrame(list(fits.skipped.items()), {"method": pl.String, "reason": pl.String}, orient="row")

@@ -28,8 +28,5 @@ def _flags(course: Course, judged: Judged) -> pl.Series:
     """Each person's flags, or null. Reviews of earlier drafts are left out: they would count one opinion twice."""
     judged = judged.only(course.items.final[judged.item])
     raised = [flat(course, judged), *deviant(course, judged), colluding(course, judged)]
-    wordings = [
-        "; ".join(flag for bit, flag in enumerate(FLAGS) if combination >> bit & 1) or None
-        for combination in range(2 ** len(FLAGS))
-    ]
-    return pl.Series(wordings).gather(np.packbits(raised, axis=0, bitorder="little")[0])
+    words = [pl.when(pl.Series(among)).then(pl.lit(flag)) for flag, among in zip(FLAGS, raised, strict=True)]
+    return pl.select(pl.concat_str(words, separator="; ", ignore_nulls=True).replace("", None)).to_series()

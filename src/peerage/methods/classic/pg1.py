@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta
@@ -153,17 +153,14 @@ def _sample(joined: Joined, priors: list[Priors], staff: Floats, seed: int) -> I
 
 def _draws(joined: Joined, shape: Floats, seed: int) -> Iterator[tuple[Floats, ...]]:
     """Each sweep's random numbers. Every task has a stream of its own, so no other task can move its grades."""
-    _, items, reviewers = joined
-    quality, shift, bias, precision = map(np.empty, (items.sizes.sum(), len(items.sizes), len(shape), len(shape)))
-    streams = [np.random.default_rng(seed) for _ in shift]
-    parts = items.split(quality), shift[:, None], *map(reviewers.split, (bias, shape, precision))
-    tasks: list[tuple[Any, ...]] = list(zip(streams, *parts, strict=True))
+    streams = [np.random.default_rng(seed) for _ in joined.items.sizes]
+    tasks = list(zip(streams, joined.items.sizes, joined.reviewers.split(shape), strict=True))
     while True:
-        for rng, *normals, own_shape, gammas in tasks:
-            for part in normals:
-                rng.standard_normal(out=part)
-            rng.standard_gamma(own_shape, out=gammas)
-        yield quality, shift, bias, precision
+        drawn = [
+            (rng.standard_normal(items), rng.standard_normal(1), rng.standard_normal(len(own)), rng.standard_gamma(own))
+            for rng, items, own in tasks
+        ]
+        yield tuple(map(np.concatenate, zip(*drawn, strict=True)))
 
 
 def _variances(panel: Panel) -> tuple[float, float, float]:

@@ -45,17 +45,6 @@ class ReputationSystem(Iterative, frozen=True):
     def bias(self, state: Floats) -> Floats | None:
         return None
 
-    def against_staff(self, course: Course) -> Floats:
-        """Peerlogic's HamerExpert or LauwExpert: the state of each of `course.reviewers`, judged on staff-graded work.
-
-        It is NaN for a reviewer who reviewed no such work.
-        """
-        state = np.full(len(course.reviewers), np.nan)
-        for panel in panels(course):
-            if len((checked := _staff_graded(course, panel)).reviews):
-                state[checked.reviewers] = self.supervised(checked, course.staff[checked.items])
-        return state
-
     def fit(self, course: Course, context: Context) -> Estimate:
         memory, gaps = Memory(course, self.start), dict[int, float]()
         estimate = join_tasks(course, self._solve_tasks(course, context, memory, gaps))

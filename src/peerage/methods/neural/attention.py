@@ -43,38 +43,14 @@ def new_layer(rng: np.random.Generator, inputs: int, heads: int, hidden: int) ->
 def attend(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
     """New embeddings, (outputs, width), and the attention on each edge, (edges, heads).
 
-    `inputs` has a row per input node, or one row that they all share, which is far cheaper.
+    The score of equation 4 also sees the edge's features, and equation 6 sums each message times its edge's weight.
     """
-    step = _from_shared_input if len(inputs) == 1 else _from_inputs
-    total, attention = step(layer, inputs, block)
-    return jax.nn.elu(total.reshape(len(total), -1) + layer.bias), attention
-
-
-def _from_inputs(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
-    """Equation 4, which also sees the edge's features, and equation 6's sum, with each message times its weight."""
     sent = (inputs @ layer.sender)[block.sender]
     own = (inputs[block.own_row] @ layer.receiver)[block.receiver]
     joint = sent + own + block.features @ layer.edge
     attention = _softmax(jax.nn.leaky_relu(joint, NEGATIVE_SLOPE) @ _by_head(layer.attention), block)
     share = jnp.repeat(attention * block.features[:, -1:], layer.attention.shape[1], axis=1)
-    return received(share * sent, block), attention
-
-
-def _from_shared_input(layer: Layer, shared: Array, block: Block) -> tuple[Array, Array]:
-    """The same values and gradients for less work, when all nodes have the same input.
-
-    LeakyReLU(z) is z times a slope whose derivative is 0. So the slopes are the only array with a row per edge and a
-    column per feature, and nothing of that size is differentiated.
-    """
-    heads = len(layer.attention)
-    sent = shared @ layer.sender
-    features = jnp.pad(block.features, ((0, 0), (0, 1)), constant_values=1)
-    projection = jnp.concatenate([layer.edge, sent + shared @ layer.receiver])
-    slope = jnp.where(features @ projection >= 0, 1, NEGATIVE_SLOPE)
-    terms = projection.T[:, None] * _by_head(layer.attention)[..., None]  # (width, heads, features)
-    gain = (slope @ terms.reshape(len(terms), -1)).reshape(len(slope), heads, -1)
-    attention = _softmax((gain * features[:, None]).sum(axis=-1), block)
-    return received(attention * block.features[:, -1:], block) @ _by_head(sent.reshape(heads, -1)).T, attention
+    return jax.nn.elu(received(share * sent, block) + layer.bias), attention
 
 
 def _by_head(vectors: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...course.arrays import Floats, Ints, group_sum, number_distinct
+from ...course.arrays import Ints, group_sum, number_distinct
 from .graph import EdgeKind, Graph
 
 SMALLEST_BUCKET = 64
@@ -49,16 +49,10 @@ def first_block_into(graph: Graph, nodes: Ints) -> Block:
     Senders cannot be told apart yet, so a node's edges of equal relation and weight are merged and counted.
     """
     edges, receiver = _incoming(graph, nodes)
-    weights, weight = ranked(graph.weight[edges])
+    weights, weight = np.unique(graph.weight[edges], return_inverse=True)
     kept, group = number_distinct((receiver * len(EdgeKind) + graph.relation[edges]) * len(weights) + weight)
     copies = np.bincount(group).astype(float)
     return _block(np.zeros_like(nodes), np.zeros_like(kept), receiver[kept], graph.features(edges[kept]), copies)
-
-
-def ranked(values: Floats) -> tuple[Floats, Ints]:
-    """The distinct values, and each value's position among them. Quicker than `np.unique` alone where they are few."""
-    distinct = np.unique(values)
-    return distinct, distinct.searchsorted(values)
 
 
 def summed_block_into(graph: Graph, nodes: Ints, kind: Ints) -> Block:

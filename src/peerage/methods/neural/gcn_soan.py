@@ -13,7 +13,7 @@ from ...course.arrays import Ints
 from ...course.model import Course
 from ..base import Context
 from .attention import glorot, received
-from .blocks import Block, blocks_into, padded, ranked, summed_block_into
+from .blocks import Block, blocks_into, padded, summed_block_into
 from .graph import EdgeKind, Graph, build_graph
 from .supervised import Fit, Part, Supervised
 from .training import Rate, Targets, train
@@ -77,7 +77,7 @@ def field_of(graph: Graph, nodes: Ints, layers: int) -> Field:
     later, nodes = blocks_into(graph, nodes, layers - 2)
     senders = np.flatnonzero(np.bincount(graph.sender[graph.edges_into(nodes)]))
     kind = np.zeros(graph.size, np.intp)
-    distinct, kind[senders] = ranked(graph.mean_weight[senders])
+    distinct, kind[senders] = np.unique(graph.mean_weight[senders], return_inverse=True)
     return Field(padded(distinct), [summed_block_into(graph, nodes, kind), *later])
 
 

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from zipfile import BadZipFile, ZipFile
 
 import jax
-import msgspec
 import numpy as np
 
 from ...course.errors import PeerageError
@@ -44,16 +43,7 @@ def load(path: Path, method: str, blank: Callable[[dict[str, Any]], _Tree]) -> t
                 return array.astype(leaf.dtype)
 
             return jax.tree.map_with_path(stored, blank(header["details"])), header["details"]
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        MemoryError,
-        BadZipFile,
-        msgspec.ValidationError,
-    ) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, MemoryError, BadZipFile) as error:
         raise PeerageError(
             f"{path} cannot be used as a {method} model ({error}). Make one with `peerage train`."
         ) from None

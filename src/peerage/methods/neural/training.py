@@ -64,8 +64,8 @@ def train(
 
 
 def _adam(rate: Array | float, weight_decay: float) -> optax.GradientTransformation:
-    """Adam with the decay added to the gradient, as PyTorch has it. On one flat vector, it compiles sooner."""
-    return optax.flatten(optax.chain(optax.add_decayed_weights(weight_decay), optax.adam(rate)))
+    """Adam with the decay added to the gradient, as PyTorch has it."""
+    return optax.chain(optax.add_decayed_weights(weight_decay), optax.adam(rate))
 
 
 @partial(jax.jit, static_argnames="loss")

@@ -58,9 +58,8 @@ def read(reader: Reader, batch: Batch) -> tuple[Array, Array, Array]:
     for depth in range(ROUNDS):
         if depth:
             nodes = jnp.concatenate([item, reviewer])
-            reviewer += _step(reader.to_reviewers[depth - 1], nodes, batch.to_reviewers, context[batch.reviewer_task])[
-                0
-            ]
+            change, _ = _step(reader.to_reviewers[depth - 1], nodes, batch.to_reviewers, context[batch.reviewer_task])
+            reviewer += change
         nodes = jnp.concatenate([item, reviewer])
         change, attention = _step(reader.to_items[depth], nodes, batch.to_items, context[batch.item_task])
         item += change

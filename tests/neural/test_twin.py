@@ -1,5 +1,6 @@
 """The network and its training against the same on PyTorch Geometric."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from peerage.methods.neural.graph import build_graph
 from peerage.methods.neural.network import examples_of, loss, predict
 from peerage.methods.neural.training import train
 
-pytest.importorskip("torch_geometric")
-torch = pytest.importorskip("torch")
+required = import_module if os.environ.get("PEERAGE_REQUIRE_TWIN") else pytest.importorskip
+required("torch_geometric")
+torch = required("torch")
 pytestmark = pytest.mark.parametrize("network", [(2, 2)], indirect=True)
 
 LABELLED = np.array([0, 1, 3])

@@ -1,12 +1,13 @@
-"""Seeded damage to a sample of each format: the file is graded, or refused with a `PeerageError`."""
+"""Seeded damage to a sample of each format: the result is sound, or the file is refused with a `PeerageError`."""
 
 import json
 import re
 from contextlib import suppress
 from random import Random
 
+import polars as pl
 import pytest
-from gradebooks.test_platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
+from gradebook.test_platforms import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE
 from platforms import edx_files as edx
 from platforms import expertiza_files as expertiza
 from platforms import moodle_files as moodle
@@ -15,7 +16,7 @@ from support import write_course
 import peerage
 from peerage import PeerageError
 
-ROUNDS = 5
+ROUNDS = 10
 _PIECES = r'([,;\t\n<>="{}:()\[\]]|-- )'
 _ODD = [
     *("", " ", "0", "-1", "1e400", "nan", "inf", "9" * 30, "0.00001", "1,234", "8/0", "0/0", "85%", "\u0663", "\u00b2"),
@@ -42,6 +43,7 @@ COURSE = {
     "assignments": "assignment,max|Essay,10",
     "students": "student,email,canvas_id,sis_user_id,login_id|ann,ann@example.org,101,S1,aash",
 }
+SHARES = (0.8, 0.65, 1)  # of the points: for Ann's work, for Bob's, and for their reviewing
 CONFIG = """format = 1\nmethod = "hamer"\nseed = 3\nlayout = "long"\ndecimal = "point"\n[settings]\niterations = 5
 [columns]\ngrader = "grader"\nscore = ["score"]\nstaff.score = "#2"\n[words]\nGood = 4\n"""
 
@@ -57,27 +59,59 @@ def damaged(text, random):
     return text
 
 
+def check_grades(result):
+    """Each piece of work is listed once, with a grade on its scale that its own counted reviews account for."""
+    work, assignments = ["assignment", "submission"], result.course.assignments
+    scales = dict(zip(assignments.name, zip(assignments.staff_min, assignments.staff_max, strict=True), strict=True))
+    counted = result.weights.partition_by(work, as_dict=True)
+    assert not result.grades.select(work).is_duplicated().any()
+    for row in result.grades.iter_rows(named=True):
+        reviews = counted.pop((row["assignment"], row["submission"]), result.weights.clear())
+        low, high = scales[row["assignment"]]
+        assert row["reviews"] == reviews.height == reviews["grader"].n_unique()
+        assert (row["grade"] is None) == (row["source"] == "none")
+        assert row["grade"] is None or low <= row["grade"] <= high
+        if row["source"] == "peers":
+            assert reviews["weight"].sum() == pytest.approx(1, abs=1e-4)
+            assert row["grade"] == pytest.approx(reviews["weight"].dot(reviews["score"]), abs=1e-4 * (high - low))
+    assert not counted
+    return result.grades["grade"].count()
+
+
+def check_upload(export, download):
+    """A cell that was not in the download is the mark of Ann or Bob, as that share of its column's points."""
+    marks = 0
+    for column, out_of in export.columns.select("column", "out_of").iter_rows():
+        cells = pl.concat(table[column] for table in export.tables if column in table.columns).drop_nulls()
+        for cell in cells:
+            is_mark = cell in {f"{round(share * out_of, 2):g}" for share in SHARES}
+            assert is_mark or cell.lstrip("'") in download
+            marks += is_mark
+    return marks
+
+
 def graded(name, text):
     def read(place, damage):
         (place / name).write_bytes(damage(text(place) if callable(text) else text).encode())
-        return peerage.grade(place / name, "mean")
+        return check_grades(peerage.grade(place / name, "mean"))
 
     return read
 
 
 def filled(template):
     def read(place, damage):
-        (place / "download.csv").write_bytes(damage(template).encode())
+        download = damage(template)
+        (place / "download.csv").write_bytes(download.encode())
         course = write_course(place / "course", **COURSE)
         points = {"points": 80, "review_points": 20} if template == MOODLE else {}
-        return peerage.export(course, template=place / "download.csv", method="mean", **points)
+        return check_upload(peerage.export(course, template=place / "download.csv", method="mean", **points), download)
 
     return read
 
 
 def configured(place, damage):
     (write_course(place, **COURSE) / "peerage.toml").write_bytes(damage(CONFIG).encode())
-    return peerage.grade(place)
+    return check_grades(peerage.grade(place))
 
 
 def edx_report(place):
@@ -102,7 +136,7 @@ def moodle_backup(strategy, form):
         for name in ("activities/workshop_1/workshop.xml", "users.xml"):
             values = damage("\n".join(re.findall(r"(?<=>)[^<\n]+|(?<=id=\")\d+", files[name]))).split("\n")[::-1]
             files[name] = re.sub(r"(?<=>)[^<\n]+|(?<=id=\")\d+", lambda _, v=values: v.pop() if v else "", files[name])
-        return peerage.grade(moodle.pack(place / "backup.mbz", files), "mean")
+        return check_grades(peerage.grade(moodle.pack(place / "backup.mbz", files), "mean"))
 
     return read
 
@@ -122,8 +156,8 @@ READERS = {
 
 
 @pytest.mark.parametrize("reader", READERS)
-def test_a_damaged_file_is_read_or_refused(reader, tmp_path):
-    READERS[reader](tmp_path, str)  # the sample itself is sound
+def test_a_damaged_file_gives_a_sound_result_or_is_refused(reader, tmp_path):
+    assert READERS[reader](tmp_path, str) > 0  # each reader checks its result, and counts the grades in it
     for seed in range(ROUNDS):
         random = Random(f"{reader} {seed}")
         with suppress(PeerageError):

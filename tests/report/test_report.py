@@ -88,7 +88,7 @@ def test_trust_is_the_error_on_hidden_staff_grades(tmp_path):
         assert part in said
 
 
-@pytest.mark.parametrize(("staff_grades", "tested"), [(200, 200), (249, 249), (250, 200), (600, 240), (2000, 400)])
+@pytest.mark.parametrize(("staff_grades", "tested"), [(300, 300), (305, 244), (600, 240), (2000, 400)])
 def test_folds_are_fitted_until_enough_grades_are_tested(staff_grades, tested):
     tables = peerage.simulate(students=staff_grades, staff=1, peer_max=100).tables
     trust = trust_in(tables | {"staff": tables["staff"].with_columns(reason=pl.lit("check"))}, "mean")

@@ -1,7 +1,6 @@
 """How far a course's grades can be trusted: cross-validation on its own staff grades, against the plain mean."""
 
 from dataclasses import dataclass
-from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -17,7 +16,7 @@ from .splits import AnswerKey
 
 FEWEST = 10  # staff grades below which no figure is given
 FOLDS = 5
-ENOUGH = 200  # staff grades tested, after which no further fold is fitted
+MOST_TESTED = 300  # no fold after the first is fitted that would take the staff grades tested above this
 
 Verdict = Literal["better", "worse", "unclear", "same"]
 
@@ -51,12 +50,13 @@ class Trust:
 def measure_trust(
     key: AnswerKey, method: Method, seed: int = 0, progress: Progress = silent, history: History | None = None
 ) -> Trust:
-    """Hide each fold of the staff's grades in turn, until enough are tested, and fit again from the same `history`."""
+    """Hide each fold of the staff's grades in turn, up to `MOST_TESTED`, and fit again from the same `history`."""
     items = np.flatnonzero(key.scorable)
     if len(items) < FEWEST:
         return Trust(len(items))
     folds = deal_folds(key.course.items.assignment[items], FOLDS, np.random.default_rng(seed))
-    splits = [key.split(items[~hidden], seed) for hidden in folds[: ceil(FOLDS * ENOUGH / len(items))]]
+    fitted = max(1, FOLDS * MOST_TESTED // len(items))
+    splits = [key.split(items[~hidden], seed) for hidden in folds[:fitted]]
     fits = fit_all(
         splits,
         {"method": method, **BASELINES},

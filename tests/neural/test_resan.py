@@ -13,7 +13,7 @@ def simulated(folder, **scenario):
     peerage.simulate(folder, **{"students": 200, "staff": 1} | scenario)
     course = read_course(folder)
     hidden = np.arange(len(course.items)) % 5 > 0
-    return course, course.showing_staff(~hidden), hidden
+    return course, course.showing_staff(~hidden), hidden & np.isfinite(course.staff)  # a penalty is no check
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def test_progress_is_reported(term):
 
 
 def test_too_few_staff_grades_name_a_method_that_needs_none(term):
-    with pytest.raises(peerage.PeerageError, match=r"at least 3 .* has 2 .*--method mean"):
+    with pytest.raises(peerage.PeerageError, match=r"at least 3 .* has 2 .*needs none, such as mean"):
         Resan().fit(term.showing_staff(np.arange(30) < 2), Context())
 
 

@@ -13,7 +13,7 @@ def simulated(folder, **scenario):
     peerage.simulate(folder, **{"students": 200, "staff": 1} | scenario)
     course = read_course(folder)
     hidden = np.arange(len(course.items)) % 5 > 0
-    return course, course.showing_staff(~hidden), hidden & np.isfinite(course.staff)  # a penalty is no check
+    return course, course.showing_staff(~hidden), hidden & np.isfinite(course.staff)  # a stray mark is no check
 
 
 @pytest.fixture(scope="module")

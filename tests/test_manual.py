@@ -102,7 +102,8 @@ def test_the_examples_work(page, desk, tmp_path, monkeypatch, capsys):
 
 
 def squeezed(text):
-    return " ".join(text.split())
+    """Without its spacing, or the last digits of long decimals, which differ between processors."""
+    return re.sub(r"(\.\d{3})\d+", r"\1", " ".join(text.split()))
 
 
 def follow(line):

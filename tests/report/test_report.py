@@ -10,7 +10,7 @@ import peerage
 from peerage.evaluation.splits import AnswerKey
 from peerage.evaluation.trust import measure_trust
 from peerage.grading.summaries import summarise_graders
-from peerage.methods import create
+from peerage.methods import History, create
 from peerage.report import charts, details
 from peerage.store import LoadedCourse
 
@@ -36,8 +36,8 @@ def lenient_class(size):
     return {"reviews": reviews, "staff": staff}
 
 
-def trust_in(tables, method):
-    return measure_trust(AnswerKey(LoadedCourse.open(tables, scale=(0, 100))), create(method))
+def trust_in(tables, method, **options):
+    return measure_trust(AnswerKey(LoadedCourse.open(tables, scale=(0, 100))), create(method), **options)
 
 
 def test_the_report_comes_with_the_tables_and_never_outlives_them(tmp_path):
@@ -86,6 +86,24 @@ def test_trust_is_the_error_on_hidden_staff_grades(tmp_path):
     said = words(opened(tmp_path).select_one("#trust"))
     for part in ("Closer to yours than the plain mean", "The plain mean 10.0", "figures are rough", "the hardest"):
         assert part in said
+
+
+@pytest.mark.parametrize(("staff_grades", "tested"), [(300, 300), (305, 244), (600, 240), (2000, 400)])
+def test_folds_are_fitted_until_enough_grades_are_tested(staff_grades, tested):
+    tables = peerage.simulate(students=staff_grades, staff=1, peer_max=100).tables
+    trust = trust_in(tables | {"staff": tables["staff"].with_columns(reason=pl.lit("check"))}, "mean")
+    assert (trust.staff_grades, trust.errors.tested) == (staff_grades, tested)
+
+
+def test_the_refits_start_from_the_same_history_as_the_grades():
+    class Remembering(peerage.Method, frozen=True):
+        def fit(self, course, context):
+            bias = context.history.bias.mean() if context.history else 0
+            return peerage.Estimate(course.peer_mean - bias)
+
+    history = History(reputation=np.ones(2), bias=np.full(2, 0.1), reviews=np.ones(2))
+    assert trust_in(lenient_class(20), Remembering()).errors.method == pytest.approx(0.1)
+    assert trust_in(lenient_class(20), Remembering(), history=history).errors.method == pytest.approx(0)
 
 
 def test_a_method_cannot_copy_the_staff_grades_that_it_is_tested_on():
@@ -139,3 +157,14 @@ def test_assignments_past_the_limit_are_said_to_be_left_out(tmp_path, monkeypatc
 def test_a_histogram_counts_every_grade_once():
     chart = BeautifulSoup(charts.distribution(np.array([0, 0.3, 0.3, 0.95, 1]), (0, 1)), "html.parser")
     assert [bar.text for bar in chart.select("title")] == ["0 to 0.1: 1", "0.3 to 0.4: 2", "0.9 to 1: 2"]
+
+
+def test_a_chart_puts_each_point_at_its_ticks_and_leaves_styling_to_the_stylesheet():
+    drawn = charts.peers_against_staff(np.array([5.0, 20]), np.array([10.0, 0]), (0, 20))
+    chart = BeautifulSoup(drawn, "html.parser")
+    across, up = ({tick.text: tick for tick in axis.select("text")} for axis in chart.select(".tick"))
+    dots = [(dot["cx"], dot["cy"]) for dot in chart.select(".dots circle")]
+    assert dots == [(across["5"]["x"], up["10"]["y"]), (across["20"]["x"], up["0"]["y"])]
+    assert "Staff's grade" in across and "Peers' mean" in up
+    assert chart.svg["aria-label"] == "The peers' mean against the staff's grade, for 2 submissions."
+    assert not chart.select("[style], style")

@@ -20,7 +20,7 @@ MOST_ASSIGNMENTS = 250
 def render_report(result: Result, title: str = "", progress: Progress = silent) -> str:
     """The report as HTML, under 10 MB whatever the course. It says what it leaves to the CSV files."""
     loaded = result.loaded
-    trust = measure_trust(AnswerKey(loaded), result.fitted, loaded.config.seed, progress)
+    trust = measure_trust(AnswerKey(loaded), result.fitted, loaded.config.seed, progress, loaded.history)
     every = summarise_assignments(result)
     assignments = every.tail(MOST_ASSIGNMENTS).with_columns(pl.col(pl.Float64).round(6))
     graders = summarise_graders(result)

@@ -17,11 +17,12 @@ from ..methods.base import Progress, silent
 from ..sheets.writing import write_csv
 from ..store import LoadedCourse
 from ..store.journal import Writer
+from .figures import save
+from .printed import AVERAGE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-AVERAGE = "average"  # the name of the row that averages over assignments
 _QUICK_EPOCHS = 50
 
 
@@ -68,8 +69,6 @@ class Study:
     @property
     def files(self) -> dict[str, Writer]:
         """A CSV for each table, and a PDF and a PNG for each figure."""
-        from .figures import save
-
         files: dict[str, Writer] = {
             f"{name}.csv": partial(write_csv, table.with_columns(pl.col(pl.Float64).round(4)))
             for name, table in self.tables.items()

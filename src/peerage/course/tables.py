@@ -24,16 +24,19 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "staff": (("submission", "score"), ("assignment", "criterion", "round", "version", "reason", "marker")),
     "authors": (("submission", "student"), ("assignment", "override", "platform_grade")),
     "relations": (("student", "other"), ("weight",)),
-    "assignments": (("assignment",), ("min", "max", "staff_min", "staff_max", "category", "calibration")),
+    "assignments": (
+        ("assignment",),
+        ("min", "max", "staff_min", "staff_max", "category", "calibration", "required_reviews", "staff_weight"),
+    ),
     "rubric": (("criterion", "min", "max"), ("assignment", "round", "version", "weight", "category")),
-    "students": (("student",), ("name", "email", "left")),
+    "students": (("student",), ("name", "email", "left", "section", "aliases")),
     "released": (("submission", "grade"), ("assignment", "staff_marks", "regraded")),
     "allocation": (("grader", "submission"), ("assignment", "round")),
     "initial": (("grader", "reputation"), ("bias", "reviews")),
 }
 NUMBERS = frozenset(
     {"score", "min", "max", "staff_min", "staff_max", "weight", "override", "platform_grade", "grade"}
-    | {"reputation", "bias", "reviews"}
+    | {"reputation", "bias", "reviews", "required_reviews", "staff_weight"}
 )
 SWITCHES = frozenset({"calibration", "left", "regraded"})
 # Required columns whose cells may be blank.

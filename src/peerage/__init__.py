@@ -7,6 +7,7 @@ from .course.errors import PeerageError as PeerageError
 
 if TYPE_CHECKING:
     from .api.allocate import allocate as allocate
+    from .api.amend import amend as amend
     from .api.compare import compare as compare
     from .api.demo import demo as demo
     from .api.explain import explain as explain
@@ -38,6 +39,7 @@ _HOMES = {
     "Result": "grading.result",
     "ReviewCredit": "gradebook.students",
     "allocate": "api.allocate",
+    "amend": "api.amend",
     "compare": "api.compare",
     "demo": "api.demo",
     "explain": "api.explain",

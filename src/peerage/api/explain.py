@@ -1,8 +1,12 @@
 """Explain one grade."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
+from ..gradebook.students import tabulate_students
 from ..grading.explanation import Explanation, explain_grade
 from ..grading.result import Result
 from ..store import Source
@@ -12,8 +16,13 @@ from .grade import grade
 def explain(
     source: "Result | Source | Mapping[str, Source]", submission: str, assignment: str | None = None, **options: Any
 ) -> Explanation:
-    """The plain mean, then named adjustments that add up exactly to the submission's grade.
+    """The plain mean, then named adjustments that add up exactly to the submission's grade, and any amendments.
 
     `source` is a result, or else anything that `grade` takes, with the same `options`.
     """
-    return explain_grade(source if isinstance(source, Result) else grade(source, **options), submission, assignment)
+    result = source if isinstance(source, Result) else grade(source, **options)
+    why = explain_grade(result, submission, assignment)
+    authors = tabulate_students(result).filter(assignment=why.assignment, submission=why.submission)
+    amended = authors.filter(pl.col("amendments").is_not_null() | (pl.col("source") == "override"))
+    amended = amended.select("student", "name", "grade", pl.col("amendments").fill_null("set by an override"))
+    return replace(why, amendments=amended)

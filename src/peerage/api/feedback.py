@@ -68,7 +68,7 @@ def feedback(
         .select(who="student", assignment="assignment", reason="held: " + pl.col("hold"))
     )
     notes = pl.concat(
-        [held.unique(maintain_order=True), notes, _without_a_page(book.chosen, book.result.course.roster)]
+        [held.unique(maintain_order=True), notes, _without_a_page(book.chosen)]
     )
     by_student = {letter.student: letter for letter in letters}
     done = Feedback(mail_merge(letters, rows, progress), notes, book.summary(rows, recorded=False), by_student)
@@ -90,12 +90,10 @@ def feedback(
     return replace(done, release=replace(done.release, recorded=recorded))
 
 
-def _without_a_page(chosen: pl.DataFrame, roster: pl.DataFrame) -> pl.DataFrame:
-    idle = roster.join(chosen, on="student", how="anti").with_columns(assignment=pl.lit(None, pl.String))
+def _without_a_page(chosen: pl.DataFrame) -> pl.DataFrame:
     unclaimed = chosen.filter(pl.col("student").is_null()).with_columns(student="submission")
     cases = {
-        "no page: has left the course": chosen.filter("left"),
-        "no page: has no work and no reviews": idle,
+        "no page: has left the course, or is not on the class list": chosen.filter("left"),
         "no student gets this submission's feedback; see the authors table": unclaimed,
     }
     notes = (rows.select("student", "assignment", reason=pl.lit(reason)) for reason, rows in cases.items())

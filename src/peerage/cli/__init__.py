@@ -11,6 +11,7 @@ import peerage
 
 from ..course.errors import PeerageError
 from .allocate import allocate
+from .amend import amend
 from .compare import compare
 from .explain import explain
 from .export import export
@@ -32,6 +33,7 @@ _COMMANDS: dict[str, Command] = {  # in the order of a term's work, and then for
     "import": import_course,
     "grade": grade,
     "explain": explain,
+    "amend": amend,
     "export": export,
     "feedback": feedback,
     "release": release,

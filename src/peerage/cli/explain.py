@@ -21,11 +21,15 @@ def explain(
     with progress_bar() as progress:
         why = peerage.explain(source, submission, assignment, progress=progress, **grading)
     name = f"{why.submission} in {why.assignment}"
+    steps = why.shown_steps.rename({"description": "step"})
     if why.grade is None:
         say(f"{name} has no grade: it has no counted score and no staff grade.", "bold")
+    else:
+        say(f"The grade of {name} is {steps['points'].sum():.2f}.", "bold")
+    for student, called, grade, amendments in why.amendments.iter_rows():
+        say(f"{called or student} gets {'no grade' if grade is None else f'{grade:.2f}'}: {amendments}.", "bold")
+    if why.grade is None:
         return
-    steps = why.shown_steps.rename({"description": "step"})
-    say(f"The grade of {name} is {steps['points'].sum():.2f}.", "bold")
     if why.hold:
         say(f"It is held: {why.hold}.", "bold")
     if why.causes:

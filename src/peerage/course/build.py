@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from .amendments import list_amendments
 from .arrays import Ints, find, group_mean
 from .errors import PeerageError
 from .fractions import with_points
@@ -58,7 +59,7 @@ def build_course(
     wild = wild_reviews(totals.reviews.rows, totals.assignments)
     if wild["too_high"].any():
         totals = total_up(found, without_too_high(reviews, wild, remarks), staff, scale, staff_scale, remarks)
-    sheets, record = beside_record(totals.staff, released.rows)
+    sheets, record = beside_record(totals.staff, released.rows, "staff" in given)
     markers = sheets["marker"].unique().sort()
 
     allocation = with_items(tables["allocation"], items)
@@ -107,7 +108,8 @@ def build_course(
     if "initial" in given:
         check_history(given["initial"], found.people, remarks)
     remark_on_marks(course, staff.holding(sheets), remarks)
-    return replace(course, notes=remarks.notes, messages=tuple(remarks.messages))
+    amendments = list_amendments(tables["amendments"], course, remarks)
+    return replace(course, amendments=amendments, notes=remarks.notes, messages=tuple(remarks.messages))
 
 
 def _reviews(rows: pl.DataFrame) -> Reviews:

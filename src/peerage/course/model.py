@@ -18,6 +18,9 @@ SAME_MARK = 1e-5  # points: marks that differ by less are one mark, written with
 COMMENTS = pl.Schema(
     {"item": pl.Int64, "grader": pl.Int64, "own": pl.Boolean, "criterion": pl.String, "text": pl.String}
 )
+AMENDMENTS = pl.Schema(
+    {"assignment": pl.String, "student": pl.String, "action": pl.String, "points": pl.Float64, "description": pl.String}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Assignments(Columns):
     calibration: Bools
     observed: Bools  # whether the peers' scale is only the range of the scores so far
     staff_stated: Bools  # whether the staff's scale was given apart from the peers'
+    staff_weight: Floats  # a staff mark's share of its work's grade
 
     @property
     def same_scale(self) -> Bools:
@@ -224,7 +228,8 @@ class Course:
     notes: pl.DataFrame  # file, row, reason
     messages: tuple[str, ...]  # what was assumed in reading the course, in plain words
     comments: pl.DataFrame = field(default_factory=COMMENTS.to_frame)  # of reviews not set aside, scored or not
-    record: pl.DataFrame = field(default_factory=pl.DataFrame)  # item, staff_marks, regraded: for a release to keep
+    record: pl.DataFrame = field(default_factory=pl.DataFrame)  # item, staff_marks, regraded, why: for a release
+    amendments: pl.DataFrame = field(default_factory=AMENDMENTS.to_frame)
     moderate: bool = False  # whether a marker's own checks are moved to the average marker's level
 
     @cached_property

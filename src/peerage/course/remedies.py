@@ -11,6 +11,7 @@ _FLAGS = {
     "columns": "column",
     "review_titles": "review-title",
     "settings": "set",
+    "students": "student",
     "titles": "title",
     "words": "word",
     "scale": "scale MIN:MAX",

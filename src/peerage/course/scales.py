@@ -57,6 +57,8 @@ def settle_scales(
         declared.refuse(
             declared.rows.filter(pl.col(low).is_not_null(), pl.col(high).is_null()), f"fill in `{high}` too."
         )
+    outside = declared.rows.filter(~pl.col("staff_weight").is_between(0, 1))
+    declared.refuse(outside, "`staff_weight` must be from 0 to 1, such as 0.7.", "staff_weight")
     rows = pl.DataFrame({"assignment": names}).join(declared.rows, on="assignment", how="left", maintain_order="left")
     rubrics, spans = _last_rubrics(criteria), _observed_spans(criteria)
     peers_seen, staff_seen = _seen(peers.rows), _seen(staff.rows)
@@ -90,7 +92,8 @@ def settle_scales(
     calibration = rows["calibration"].fill_null(False).to_numpy()
     guessed = np.array([name in observed for name in names])
     ends = low, high, staff_low, staff_high
-    return Assignments(rows["assignment"], *ends, rows["category"], calibration, guessed, np.array(staff_stated))
+    weight = rows["staff_weight"].fill_null(1).to_numpy()
+    return Assignments(rows["assignment"], *ends, rows["category"], calibration, guessed, np.array(staff_stated), weight)
 
 
 def _stated(low: float | None, high: float | None, usual_low: float) -> Scale | None:

@@ -32,6 +32,7 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "students": (("student",), ("name", "email", "left", "section", "aliases")),
     "released": (("submission", "grade"), ("assignment", "staff_marks", "regraded")),
     "allocation": (("grader", "submission"), ("assignment", "round")),
+    "amendments": (("student", "action"), ("assignment", "amount", "reason")),
     "initial": (("grader", "reputation"), ("bias", "reviews")),
 }
 NUMBERS = frozenset(
@@ -103,6 +104,8 @@ class Table:
             return
         file = bad["file"].drop_nulls().first() if "file" in bad.columns else None
         bad = (bad.filter(file=file) if file else bad).unique(ROW, keep="first").sort(ROW)
+        if bad[ROW].is_null().all():  # typed as a command, and so in no file yet
+            raise PeerageError(f"{file or self.file!s}{f' ({_written(bad[show][0])})' if show else ''}: {problem}")
         places = (f"{row[ROW]} ({_written(row[show])})" if show else row[ROW] for row in bad.iter_rows(named=True))
         raise PeerageError(
             f"{file or self.file!s}, row{'s' * (bad.height > 1)} {listed(places, bad.height)}: {problem}"
@@ -152,4 +155,4 @@ def rows_noted(notes: pl.DataFrame) -> int:
 
 
 def _written(value: object) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value)[:60]
+    return f"{value:.10g}" if isinstance(value, float) else "blank" if value is None else str(value)[:60]

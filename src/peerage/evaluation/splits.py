@@ -146,6 +146,7 @@ def _without_echoes(course: Course) -> Course:
         items=replace(course.items, released=no_item, remarked=np.zeros(len(no_item), bool)),
         authors=replace(course.authors, override=no_author, platform_grade=no_author),
         record=pl.DataFrame(),
+        amendments=course.amendments.clear(),
         notes=NOTES.to_frame(),
         messages=(),
     )

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
+from ..course.amendments import STUDENT
 from ..course.errors import PeerageError, counted, listed
 from ..course.identity import SUBMISSION
 from ..course.remedies import Option
@@ -13,21 +15,23 @@ from ..grading.holds import describe_holds, with_option
 from ..grading.result import Result
 from ..grading.summaries import to_give
 from ..store.transaction import Files
-from .record import GIVEN, STUDENT, read_given, recording
+from .amending import EXCUSED
+from .changes import PARTS, TODAYS_DATA, TOLERANCE, WORTH, by_part, in_order, matters
+from .record import GIVEN, Record, read_given, recording
 from .students import ReviewCredit, tabulate_students
 
-PARTS = ("grade", "reviewing")
 _HOLDS = dict(zip(PARTS, ("hold", "reviewing_hold"), strict=True))
 
 
 @dataclass(frozen=True)
 class Release:
-    """What a release records. `changes` and `pending` have assignment, student, submission, part, was and now."""
+    """What a release records. The manual lists the columns of `changes` and `pending`."""
 
     students: pl.DataFrame  # the rows of `student_grades` that it covers
     new: int  # grades that had not been given before
     changes: pl.DataFrame  # grades that differ from those given before
     pending: pl.DataFrame  # released grades that stand, although today's data give others
+    slight: int  # those that are not in `pending`, because the difference is too small to matter
     held: pl.DataFrame  # assignment, student, submission, part, hold: the grades that are left out
     means: pl.DataFrame  # assignment, submissions, class_mean, peer_mean: of the work whose grades go out
     recorded: bool
@@ -42,9 +46,11 @@ class Gradebook:
     record: Files  # as it was before the grading
     assignments: list[str]  # those that were asked for
     given: pl.DataFrame
-    students: pl.DataFrame  # held grades are empty here
     credit: ReviewCredit | None
     include_held: bool
+    accepted: pl.DataFrame | None = None  # the released grades that give way to today's
+    tolerance: float = TOLERANCE
+    reason: str | None = None  # the instructor's, for the history
 
     @classmethod
     def of(
@@ -54,17 +60,19 @@ class Gradebook:
         assignments: Sequence[str] | str | None,
         credit: ReviewCredit | None,
         include_held: bool,
-        update: bool,
     ) -> "Gradebook":
         given = read_given(result.loaded.folder, result.course)
-        students = tabulate_students(result, given, credit, update, include_held)
-        if not include_held:
-            students = students.with_columns(
-                pl.when(pl.col(hold).is_null()).then(part) for part, hold in _HOLDS.items()
-            )
-        return cls(result, record, _chosen(result, assignments), given, students, credit, include_held)
+        return cls(result, record, _chosen(result, assignments), given, credit, include_held)
 
-    @property
+    @cached_property
+    def students(self) -> pl.DataFrame:
+        """The rows of `student_grades`. Held grades are empty here, unless they are let out."""
+        students = tabulate_students(self.result, self.given, self.credit, self.accepted, self.include_held)
+        if self.include_held:
+            return students
+        return students.with_columns(pl.when(pl.col(hold).is_null()).then(part) for part, hold in _HOLDS.items())
+
+    @cached_property
     def chosen(self) -> pl.DataFrame:
         """The rows of `students` in the assignments that were asked for."""
         return self.students.filter(pl.col("assignment").is_in(self.assignments))
@@ -84,26 +92,55 @@ class Gradebook:
                 f"To let held grades out as they are, use {Option('include_held')}."
             )
 
+    def beside_given(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """These students' grades by part, beside those given. Where a student has no record, their work's counts."""
+        before = rows.join(self._given_was, on=STUDENT, how="left").join(self._work, on=SUBMISSION, how="left")
+        unrecorded = pl.col("waived_was").is_null()
+        return by_part(before.with_columns(grade_was=pl.when(unrecorded).then("work_grade_was").otherwise("grade_was")))
+
+    def beside_today(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Those of these students' grades, by part, for which today's data would give others."""
+        released = self.given.height or self.released.height
+        everything = pl.concat(rows.select(*STUDENT, "submission", part=pl.lit(part)) for part in PARTS)
+        today = replace(self, accepted=everything).students if released else self.students.clear()
+        standing = rows.select(*STUDENT, "submission", pl.col(*PARTS, "work_grade", "waived").name.suffix("_was"))
+        both = today.join(standing, on=[*STUDENT, "submission"], nulls_equal=True)
+        worth = self._given_was.select(*STUDENT, *(f"{name}_was" for name in WORTH.values()))
+        work = self._work.select(*SUBMISSION, "span", work_why=pl.lit(TODAYS_DATA))
+        return by_part(both.join(worth, on=STUDENT, how="left").join(work, on=SUBMISSION, how="left")).filter("differs")
+
     def recording(self, rows: pl.DataFrame) -> AbstractContextManager[None]:
         """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
+        work = rows.filter(pl.col("grade").is_not_null(), pl.col("source") != "override")
+        work = work.select(*SUBMISSION, grade="work_grade").drop_nulls().unique(SUBMISSION)
+        work = work.join(self._marks.drop("grade", "why"), on=SUBMISSION)
+        work = pl.concat([self.released.join(work, on=SUBMISSION, how="anti"), work])
+        own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(PARTS).is_not_null()))
+        own = pl.concat([GIVEN.to_frame(), own], how="diagonal").select(GIVEN.names())
+        own = own.with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
+        excused = rows.filter(EXCUSED).select(STUDENT).with_columns(waived=False)
+        given = self.given.update(own, on=STUDENT, how="full").join(excused, on=STUDENT, how="anti")
+        events = self.beside_given(rows).filter(pl.col("differs") | _is_new())
+        first = _joined(pl.lit("released"), pl.when(part="grade").then("amendments"))
+        events = events.with_columns(why=pl.when("differs").then("why").otherwise(first))
+        return self.replacing_record(work, pl.concat([given, excused], how="diagonal"), events)
+
+    def replacing_record(
+        self, work: pl.DataFrame, given: pl.DataFrame, events: pl.DataFrame
+    ) -> AbstractContextManager[None]:
+        """Write these as the released grades, and add the `events` that led to them to the history."""
         folder = self.result.loaded.folder
         assert folder
-        work = rows.filter(pl.col("source") != "override").select(*SUBMISSION, "grade").drop_nulls().unique(SUBMISSION)
-        work = work.join(self._marks.drop("grade"), on=SUBMISSION)
-        kept = self._released.join(work, on=SUBMISSION, how="anti")
-        own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(PARTS).is_not_null()))
-        own = own.select(GIVEN.names()).with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
-        given = self.given.update(own, on=STUDENT, how="full")
-        return recording(folder, pl.concat([kept, work]).sort(SUBMISSION), given.sort(STUDENT), self.record)
+        events = events.with_columns(why=_joined(pl.col("why"), pl.lit(self.reason, pl.String)))
+        return recording(folder, Record(work, given, self.given, events), self.record)
 
     def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = PARTS) -> Release:
-        before = rows.join(self.given, on=STUDENT, how="left", suffix="_was")
-        before = before.join(self._released, on=SUBMISSION, how="left", suffix="_released")
-        before = before.with_columns(grade_was=pl.coalesce("grade_was", "grade_released"))
-        new = sum(before.filter(pl.col(f"{part}_was").is_null())[part].count() for part in PARTS)
-        changes, held = _differences(before), self.held(parts)
+        grades, later = self.beside_given(rows), self.beside_today(rows)
+        new, changes = grades.filter(_is_new(), ~pl.col("differs")).height, in_order(grades.filter("differs"))
+        pending = in_order(later.filter(matters(self.tolerance)))
         messages = tuple(each for each in self.result.messages if each not in describe_holds(self.result.grades))
-        return Release(rows, new, changes, self._pending(rows), held, self._means(rows), recorded, messages)
+        slight, held = later.height - pending.height, self.held(parts)
+        return Release(rows, new, changes, pending, slight, held, self._means(rows), recorded, messages)
 
     def _means(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The grades that go out beside the plain means of their reviews, so that a wrong level shows."""
@@ -116,34 +153,37 @@ class Gradebook:
             .agg(submissions=pl.len(), class_mean=pl.mean("grade"), peer_mean=pl.mean("peer_mean"))
         )
 
-    def _pending(self, rows: pl.DataFrame) -> pl.DataFrame:
-        today = self.students
-        if self.given.height or self._released.height:
-            today = tabulate_students(self.result, self.given, self.credit, update=True)
-        return _differences(today.join(rows, on=[*STUDENT, "submission"], nulls_equal=True, suffix="_was"))
-
-    @property
+    @cached_property
     def _marks(self) -> pl.DataFrame:
-        """Each submission's released `grade`, if any, and what a release records of its staff marks."""
+        """Each submission's released `grade`, if any, what a release records of its staff marks, and `why` it moved."""
         course = self.result.course
         work = course.names_of().with_columns(grade=pl.Series(course.items.released, nan_to_null=True))
         work = work.with_row_index("item").filter(course.items.final).join(course.record, on="item", how="left")
         return work.drop("item").with_columns(pl.col("regraded").fill_null(False))
 
     @property
-    def _released(self) -> pl.DataFrame:
-        return self._marks.drop_nulls("grade")
+    def released(self) -> pl.DataFrame:
+        """The record of each submission's grade."""
+        return self._marks.drop_nulls("grade").drop("why")
+
+    @cached_property
+    def _work(self) -> pl.DataFrame:
+        scales = self.result.course.assignments
+        span = pl.col("assignment").replace_strict(scales.name, pl.Series(scales.staff_max - scales.staff_min))
+        why = pl.col("why").fill_null(TODAYS_DATA)
+        return self._marks.select(*SUBMISSION, work_grade_was="grade", work_why=why, span=span)
+
+    @property
+    def _given_was(self) -> pl.DataFrame:
+        return self.given.select(*STUDENT, pl.exclude(STUDENT).name.suffix("_was"))
 
 
-def _differences(rows: pl.DataFrame) -> pl.DataFrame:
-    """Where `grade` or `reviewing` differs from its namesake ending in `_was`."""
-    differs = {part: (pl.col(part) - pl.col(f"{part}_was")).abs() > 2e-6 for part in PARTS}
-    differs["reviewing"] |= pl.col("waived_was") & pl.col("reviewing").is_not_null()
-    parts = (
-        rows.filter(differs[part]).select(*STUDENT, "submission", part=pl.lit(part), was=f"{part}_was", now=part)
-        for part in PARTS
-    )
-    return pl.concat(parts).sort(*STUDENT, "submission", "part")
+def _joined(*texts: pl.Expr) -> pl.Expr:
+    return pl.concat_str(texts, separator="; ", ignore_nulls=True)
+
+
+def _is_new() -> pl.Expr:
+    return pl.col("was").is_null() & pl.col("now").is_not_null()
 
 
 def _chosen(result: Result, wanted: Sequence[str] | str | None) -> list[str]:

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from ..course.amendments import STUDENT
 from ..course.errors import PeerageError, counted
 from ..course.remedies import Option
-from .book import PARTS, Gradebook, Release
-from .record import STUDENT
+from .amending import EXCUSED
+from .book import Gradebook, Release
+from .changes import PARTS, WORTH
+from .students import unlisted
 from .uploads.columns import Column, Marking, headed, place
 from .uploads.download import Download
 from .uploads.filling import Sheets, filled_in, from_scratch, plain
@@ -18,6 +21,12 @@ from .uploads.formats import UploadFormat
 
 if TYPE_CHECKING:
     from ..platforms.canvas.posting import Plan
+
+
+_WAITING = (
+    "no total: they did no reviews, and may or may not have owed any; fill in `required_reviews` in the assignments "
+    "table"
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ def _titles(titles: Sequence[str] | str | None, option: Option, book: Gradebook)
 def people_in(book: Gradebook) -> pl.DataFrame:
     """Everyone who has not left, with what the roster says of them."""
     roster = book.result.course.roster
-    active = book.chosen.select("student").drop_nulls()
+    active = book.chosen.filter(~pl.col("left")).select("student").drop_nulls()
     people = active.unique().join(roster, on="student", how="full", coalesce=True)
     return people.filter(~pl.col("left").fill_null(False)).drop("left").cast(pl.String).sort("student")
 
@@ -70,7 +79,7 @@ def _columns(book: Gradebook, marking: Marking, download: Download | None) -> li
     """Each assignment's columns. Moodle's Workshop calls its two grades submission and assessment."""
     titles = _titles(marking.titles, Option("titles"), book)
     review_titles, only = _titles(marking.review_titles, Option("review_titles"), book), marking.only
-    made, staying = [], book.students.filter(~pl.col("left")).drop_nulls("student")
+    made, staying = [], book.chosen.filter(~pl.col("left")).drop_nulls("student")
     for name in book.assignments:
         students, title = staying.filter(assignment=name), titles.get(name, name)
         work = (title, f"{title} (submission)")
@@ -97,20 +106,22 @@ def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts:
             "the students table has the gradebook's ids."
         )
     rows = book.chosen
-    _note_missing(rows, made, sheets)
+    _note_missing(book, made, sheets)
     for (assignment, part, hold), held in book.held(parts).group_by("assignment", "part", "hold", maintain_order=True):
         column = assignment if part == "grade" else f"{assignment} reviewing"
         sheets.note(held["student"].fill_null(held["submission"]), f"held: {hold}", column)
-    for part in ("grade", "reviewing"):
+    for part, worth in WORTH.items():
         reached = [
-            students.to_frame("student").with_columns(assignment=pl.lit(column.assignment), reached=True)
+            students.to_frame("student").with_columns(
+                pl.lit(column.parts[part], pl.Float64).alias(worth), assignment=pl.lit(column.assignment), reached=True
+            )
             for column, students in zip(made, sheets.reached, strict=True)
             if part in column.parts
         ]
-        everyone = pl.concat(reached) if reached else rows.clear().select(*STUDENT, reached=True)
-        rows = rows.join(everyone, on=STUDENT, how="left", maintain_order="left")
+        nobody = rows.clear().select(*STUDENT, pl.col(part).alias(worth), reached=True)
+        rows = rows.join(pl.concat([nobody, *reached], how="diagonal"), on=STUDENT, how="left", maintain_order="left")
         rows = rows.with_columns(pl.when("reached").then(part).alias(part)).drop("reached")
-    rows = rows.filter(pl.col("grade").is_not_null() | pl.col("reviewing").is_not_null())
+    rows = rows.filter(pl.col("grade").is_not_null() | pl.col("reviewing").is_not_null() | EXCUSED)
     if len(made[0].parts) > 1:  # a total that was given without reviewing must not change when reviews turn up
         rows = rows.with_columns(waived=pl.col("reviewing").is_null())
     summary = pl.DataFrame(
@@ -124,26 +135,32 @@ def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts:
     return Export(to, sheets.tables, summary, pl.concat(sheets.notes), book.summary(rows, False, parts))
 
 
-def _note_missing(rows: pl.DataFrame, made: list[Column], sheets: Sheets) -> None:
-    sheets.note(rows.filter("left")["student"].unique(maintain_order=True), "left out: has left the course")
+def _note_missing(book: Gradebook, made: list[Column], sheets: Sheets) -> None:
+    rows, course = book.chosen, book.result.course
+    sheets.note(course.roster.filter("left")["student"], "left out: has left the course")
+    sheets.note(unlisted(course), "left out: not on the class list")
     known, source = pl.col("student").is_not_null(), pl.col("source")
-    unlisted = pl.col("completion").is_null() & pl.col("reviewing").is_null()
+    idle = pl.col("completion").is_null() & pl.col("reviewing").is_null() & pl.col("reviewing_hold").is_null() & ~EXCUSED
     reasons = {
         "grade": {
             "no grade: their work has no counted score": known
             & (source == "none")
             & pl.col("submission").is_not_null(),
             "no grade: no submission is theirs": (source == "none") & pl.col("submission").is_null(),
-            "no grade: several submissions differ; set `override` in authors": source == "several",
+            "no grade: several submissions differ; set the grade by an amendment": source == "several",
             "no student gets this submission's grade; see the authors table": ~known & pl.col("grade").is_not_null(),
         },
         "reviewing": {
-            "no reviewing grade: no review is listed as theirs": known & unlisted,
+            "no reviewing grade: no review is listed as theirs": known & idle,
             "0 for reviewing: did none of their reviews": (pl.col("completion") == 0) & (pl.col("reviewing") == 0),
         },
     }
+    cases = {reason: applies for part in reasons.values() for reason, applies in part.items()}
+    noted = rows.filter(~pl.col("left")).select("assignment", who=pl.coalesce("student", "submission"), **cases)
+    noted = noted.filter(pl.any_horizontal(*cases))
     for column in made:
-        own = rows.filter(~pl.col("left"), assignment=column.assignment)
-        for reason, applies in (case for part in column.parts for case in reasons[part].items()):
-            who = own.filter(applies).select(pl.coalesce("student", "submission")).to_series()
-            sheets.note(who, reason, column.item.header)
+        own = noted.filter(assignment=column.assignment)
+        for reason in (reason for part in column.parts for reason in reasons[part] if own[reason].any()):
+            sheets.note(own["who"].filter(own[reason]), reason, column.item.header)
+        sheets.note(column.waiting, _WAITING, column.item.header)
+        sheets.note(column.excused, sheets.on_excusal, column.item.header)

@@ -65,4 +65,4 @@ def _planned(url: str, book: Gradebook, marking: Marking) -> Export:
     sheets = Sheets(reached=[marks.filter(action.is_in(["add", "change", "same"]))["student"]])
     sheets.note(marks.filter(action == "not in Canvas")["student"], "left out: not in Canvas")
     sheets.note(marks.filter(action == "excused")["student"], "left as it is: excused", item.header)
-    return replace(outcome("canvas", book, [column], sheets, column.parts), plan=changes)
+    return replace(outcome("canvas", book, [column], sheets, list(column.parts)), plan=changes)

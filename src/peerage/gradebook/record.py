@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
 
+from ..course.amendments import STUDENT
 from ..course.errors import PeerageError
+from ..course.identity import SUBMISSION
 from ..course.model import Course
+from ..course.roster import student_ids
 from ..course.schedule import UNNAMED
 from ..course.tables import ROW, Table
 from ..sheets.files import read_grid, read_head
@@ -18,12 +23,27 @@ from ..store.transaction import Files, Transaction, read_files
 
 RELEASED = "released.csv"
 DETAILS, STUDENTS = "released", "students.csv"  # in a folder of its own, where nothing takes it for a table of reviews
-STUDENT = ["assignment", "student"]
+HISTORY = f"{DETAILS}/history.csv"
+_EVENT = ["time", *STUDENT, "submission", "part", "was", "now", "why"]
 _FORMAT_1 = ["assignment", "submission", "grade"]  # the header of a record that does not say what staff had marked
-_NUMBERS = ["grade", "out_of", "reviewing"]
+_WORTH = ["points", "review_points"]  # of full marks in the gradebook; a record may be without them
+_NUMBERS = ["grade", "out_of", "reviewing", *_WORTH]
 GIVEN = pl.Schema(
-    {**dict.fromkeys(STUDENT, pl.String()), **dict.fromkeys(_NUMBERS, pl.Float64()), "waived": pl.Boolean()}
+    dict.fromkeys(STUDENT, pl.String())
+    | dict.fromkeys(["grade", "out_of", "reviewing"], pl.Float64())
+    | {"waived": pl.Boolean()}
+    | dict.fromkeys(_WORTH, pl.Float64())
 )
+
+
+@dataclass(frozen=True)
+class Record:
+    """The grades that stand, and what happened since the last record."""
+
+    work: pl.DataFrame  # by submission, before amendments
+    given: pl.DataFrame  # by student
+    earlier: pl.DataFrame  # `given` as it was
+    events: pl.DataFrame  # assignment, student, submission, part, was, now, why
 
 
 def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
@@ -31,17 +51,19 @@ def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
     if folder is None or not (path := folder / DETAILS / STUDENTS).exists():
         return GIVEN.to_frame()
     grid = read_grid(path)
-    if grid.head(1).rows() != [tuple(GIVEN)]:
+    if grid.head(1).rows() not in ([tuple(GIVEN)], [tuple(GIVEN)[: -len(_WORTH)]]):
         raise PeerageError(f"{path}, row 1: the header must be {', '.join(GIVEN)}. Restore it.")
-    grid.columns = GIVEN.names()
+    grid.columns = GIVEN.names()[: grid.width]
+    grid = grid.with_columns(pl.lit(None, pl.String).alias(name) for name in GIVEN.names()[grid.width :])
     cells = grid.with_columns(unguarded(pl.col(STUDENT))).with_row_index(ROW, offset=1)
     rows = cells.slice(1).drop_nulls("student").with_columns(pl.col("assignment").fill_null(course.assignments.name[0]))
+    rows = rows.with_columns(student=student_ids(course, rows["student"]).fill_null(rows["student"]))
     table = Table(str(path), rows)
     numbers = pl.col(_NUMBERS).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     bad = pl.col(_NUMBERS).is_not_null() & ~numbers.is_finite().fill_null(False)
     table.refuse(rows.filter(pl.any_horizontal(bad)), "a grade is not a number. Correct it or leave it blank.")
     table.refuse(rows.filter(pl.struct(STUDENT).is_duplicated()), "a student is listed twice. Keep one row.", "student")
-    return rows.select(*STUDENT, numbers, pl.col("waived").str.to_lowercase() == "true")
+    return rows.with_columns(numbers, pl.col("waived").str.to_lowercase().eq_missing("true")).select(GIVEN.names())
 
 
 def record_in(folder: Path | None) -> Files:
@@ -49,26 +71,47 @@ def record_in(folder: Path | None) -> Files:
     if folder is None:
         return {}
     own = tables_in(folder).get("released")
-    return read_files(folder, [own.name if own else RELEASED, f"{DETAILS}/{STUDENTS}"])
+    return read_files(folder, [own.name if own else RELEASED, f"{DETAILS}/{STUDENTS}", HISTORY])
 
 
 @contextmanager
-def recording(folder: Path, work: pl.DataFrame, given: pl.DataFrame, earlier: Files) -> Iterator[None]:
+def recording(folder: Path, record: Record, earlier: Files) -> Iterator[None]:
     """Write the record in place of the `earlier` one, and put that back if the block fails.
 
     It comes first so that, if the process is killed, no student can have a grade that is not on record.
     """
     unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
     plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
-    tables = {RELEASED: work.with_columns(unnamed, plainly), f"{DETAILS}/{STUDENTS}": given.with_columns(unnamed)}
     with locked(folder):
-        written = _set_aside(folder, work.columns, earlier) | {name: as_csv(rows) for name, rows in tables.items()}
+        tables = {
+            RELEASED: record.work.sort(SUBMISSION).with_columns(unnamed, plainly),
+            f"{DETAILS}/{STUDENTS}": record.given.sort(STUDENT).with_columns(unnamed),
+        }
+        if record.events.height:
+            tables[HISTORY] = _history(folder / HISTORY, record)
+        written = _set_aside(folder, record.work.columns, earlier) | {name: as_csv(rows, marks=name == HISTORY) for name, rows in tables.items()}
         (transaction := Transaction(folder, earlier, written)).commit()
         try:
             yield
         except BaseException:
             transaction.reversed().commit()
             raise
+
+
+def _history(path: Path, record: Record) -> pl.DataFrame:
+    """With the record's events at its end. Grades that were released before there was a history begin it, undated."""
+    if path.exists():
+        grid = read_grid(path)
+        if grid.head(1).rows() != [tuple(_EVENT)]:
+            raise PeerageError(f"{path}, row 1: the header must be {', '.join(_EVENT)}. Restore it.")
+        grid.columns = _EVENT
+        past = grid.slice(1).with_columns(unguarded(pl.all()))
+    else:
+        past = record.earlier.unpivot(["grade", "reviewing"], index=STUDENT, variable_name="part", value_name="now")
+        past = past.drop_nulls("now").with_columns(why=pl.lit("released"))
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    events = record.events.sort(*STUDENT, "part").with_columns(time=pl.lit(now)).select(_EVENT)
+    return pl.concat([past, events], how="diagonal_relaxed").select(_EVENT)
 
 
 def _set_aside(folder: Path, header: list[str], earlier: Files) -> dict[str, bytes | None]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ..course.amendments import STUDENT
 from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION
 from ..course.model import Course
@@ -11,7 +12,10 @@ from ..course.remedies import Option
 from ..grading.holds import hold_reviewing, hold_work
 from ..grading.promises import DECIMALS
 from ..grading.result import Result
-from .record import GIVEN, STUDENT
+from .amending import amended
+from .record import GIVEN
+
+_NO_GRADES = pl.DataFrame(schema=dict.fromkeys([*STUDENT, "submission", "part"], pl.String))
 
 
 @dataclass(frozen=True)
@@ -31,74 +35,95 @@ class ReviewCredit:
 
     @property
     def grade(self) -> pl.Expr:
-        """Where there is too little evidence to judge accuracy, nothing is taken off for it."""
+        """Nothing is taken off for an accuracy that cannot be judged, or a completion that is unknown."""
         shortfall = (1 - pl.col("review_grade") / self.full_accuracy).clip(0, 1).fill_null(0)
-        return (pl.col("completion") * (1 - self.accuracy_weight * shortfall)).round(DECIMALS)
+        return (pl.col("completion").fill_null(100) * (1 - self.accuracy_weight * shortfall)).round(DECIMALS)
 
 
 def tabulate_students(
     result: Result,
     given: pl.DataFrame | None = None,
     credit: ReviewCredit | None = None,
-    update: bool = False,
+    accepted: pl.DataFrame | None = None,
     include_held: bool = False,
 ) -> pl.DataFrame:
-    """One row for each student who wrote or reviewed in each assignment, in order. The manual lists the columns.
+    """One row for each student who is enrolled, wrote or reviewed in each assignment. The manual lists the columns.
 
-    `given` is the record of what students were given, which stands unless `update` asks for today's grades.
-    A grade that is held today replaces none that was given, except with `include_held`.
+    `given` is the record of what students were given. It stands, except that the `accepted` grades (assignment,
+    student, submission, part) become today's. One that is held today replaces none, except with `include_held`.
     Work that gives no student their grade, as when its author is unknown, has a row with no `student`.
     """
     course = result.course
-    work = work_grades(result, update, include_held)
+    accepted = _NO_GRADES if accepted is None else accepted
+    work = _work_grades(result, accepted.filter(part="grade"), include_held)
     own = _own_grades(course, work)
-    reviewers = result.graders.drop_nulls("completion").select(
-        "assignment", "review_grade", "completion", student="grader", reviewing=(credit or ReviewCredit()).grade
-    )
-    reviewers = reviewers.join(hold_reviewing(course), on=STUDENT, how="left")
     unclaimed = work.join(own, on=SUBMISSION, how="anti")
-    rows = pl.concat([own.join(reviewers, on=STUDENT, how="full", coalesce=True), unclaimed], how="diagonal")
-    rows = rows.join(_tops(course), on="assignment").join(
-        GIVEN.to_frame() if given is None else given, on=STUDENT, how="left", suffix="_given"
-    )
+    rows = own.join(_reviewing(result, credit or ReviewCredit()), on=STUDENT, how="full", coalesce=True)
+    rows = rows.join(_expected(course, work), on=STUDENT, how="full", coalesce=True)
+    rows = pl.concat([rows, unclaimed], how="diagonal").join(_tops(course), on="assignment")
+    rows = rows.join(GIVEN.to_frame() if given is None else given, on=STUDENT, how="left", suffix="_given")
+    updated = accepted.filter(part="reviewing").select(*STUDENT, updated=True)
+    rows = rows.join(updated, on=STUDENT, how="left")
+
     waived = pl.col("waived").fill_null(False)
     was_given = pl.col("reviewing_given").is_not_null() | waived
-    if update:
-        today = pl.when(pl.col("reviewing_hold").is_null() | ~was_given | include_held).then("reviewing")
-        rows = rows.with_columns(reviewing=pl.coalesce(today, "reviewing_given"))
-    else:
-        stands = pl.col("grade") == pl.col("grade_given")
-        rows = rows.with_columns(
-            out_of=pl.coalesce(pl.when(stands).then("out_of_given"), "out_of"),
-            reviewing=pl.coalesce("reviewing_given", pl.when(~waived).then("reviewing")),
-        )
-    gone = course.roster.filter("left")["student"].implode()
-    return rows.sort("position", "student", "submission", nulls_last=True).select(
+    gives_way = pl.col("updated") & (pl.col("reviewing_hold").is_null() | include_held)
+    reviewing = pl.coalesce(pl.when(~was_given | gives_way).then("reviewing"), "reviewing_given")
+    rows = amended(rows.with_columns(reviewing=reviewing), course)
+    stands = pl.col("grade") == pl.col("grade_given")
+    roster = course.roster.select("student", "name", "section", "left")
+    rows = rows.join(roster, on="student", how="left").sort("position", "student", "submission", nulls_last=True)
+    return rows.select(
         *STUDENT,
         "submission",
         "grade",
-        "out_of",
+        pl.coalesce(pl.when(stands).then("out_of_given"), "out_of").alias("out_of"),
         pl.col("source").fill_null("none"),
         "reviewing",
         "review_grade",
         "completion",
         waived=waived & pl.col("reviewing").is_null(),
-        left=pl.col("student").is_in(gone).fill_null(False),
+        left=pl.col("left").fill_null(False) | pl.col("student").is_in(unlisted(course).implode()).fill_null(False),
         hold="hold",
         reviewing_hold=pl.when(~was_given).then("reviewing_hold"),
+        name="name",
+        section="section",
+        work_grade="work_grade",
+        amendments="amendments",
     )
 
 
-def work_grades(result: Result, update: bool, include_held: bool) -> pl.DataFrame:
-    """Each submission's grade, source and hold. With `update`, a released grade gives way to one of today's."""
+def unlisted(course: Course) -> pl.Series:
+    """Those whom the class list leaves out. A `students` table with half the class or less is no class list."""
+    others = course.people.filter(~course.people.is_in(course.roster["student"].implode()))
+    return others if len(others) < course.roster.height else others.clear()
+
+
+def _expected(course: Course, work: pl.DataFrame) -> pl.DataFrame:
+    """Those who need a row whatever they did: the enrolled, wherever there is work, and whoever has an amendment."""
+    scales = course.assignments
+    under_way = work.select("assignment").unique().filter(pl.col("assignment").is_in(scales.name.filter(~scales.calibration).implode()))
+    enrolled = course.roster.filter(~pl.col("left").fill_null(False)).select("student")
+    return pl.concat([under_way.join(enrolled, how="cross"), course.amendments.select(STUDENT)]).unique()
+
+
+def _reviewing(result: Result, credit: ReviewCredit) -> pl.DataFrame:
+    reviewers = result.graders.filter(pl.col("completion").is_not_null() | (pl.col("reviews") > 0))
+    reviewers = reviewers.select("assignment", "review_grade", "completion", student="grader", reviewing=credit.grade)
+    return reviewers.join(hold_reviewing(result.course), on=STUDENT, how="left")
+
+
+def _work_grades(result: Result, updated: pl.DataFrame, include_held: bool) -> pl.DataFrame:
+    """Each submission's grade, source and hold. A released grade gives way to today's if it is to be `updated`."""
     grades, course = result.grades, result.course
-    if update:
+    if updated.height:
         held = course.names_of().filter(course.items.final & hold_work(course).is_not_null().to_numpy())
-        free = ~pl.struct(SUBMISSION).is_in(held.to_struct().implode()) | include_held
-        moves = (pl.col("source") == "released") & pl.col("estimate").is_not_null() & free
+        updated = updated if include_held else updated.join(held, on=SUBMISSION, how="anti")
+        moves = pl.struct(SUBMISSION).is_in(updated.select(SUBMISSION).to_struct().implode())
+        moves &= (pl.col("source") == "released") & pl.col("estimate").is_not_null()
         today = (pl.col("grade") - result.adjustments["released"]).round(DECIMALS)
         grades = grades.with_columns(grade=pl.when(moves).then(today).otherwise("grade"))
-    return grades.select(*SUBMISSION, "grade", "source", "hold")
+    return grades.select(*SUBMISSION, "grade", "source", "hold", work_grade="grade")
 
 
 def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
@@ -115,7 +140,7 @@ def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
         best = members.filter(pl.col("rank") == pl.col("rank").max().over(STUDENT)).sort("submission")
         clear = pl.col("grade").n_unique().over(STUDENT) == 1
         members = best.with_columns(
-            pl.when(clear).then(pl.col("submission", "grade", "hold")),
+            pl.when(clear).then(pl.col("submission", "grade", "work_grade", "hold")),
             source=pl.when(clear).then("source").otherwise(pl.lit("several")),
         ).unique(STUDENT, keep="first")
     return members.drop("override", "rank")

@@ -1,6 +1,6 @@
 """How one submission's grade came about, in steps that add up exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ STEPS = {
     "staff_level": "Following the assignment's curve, from the peers' scores to the level at which staff checked work",
     "method": "The method's own adjustment",
     "limit": "Keeping within the scale",
-    "staff": "The staff's own marking, which is final",
+    "staff": "The staff's own marking",
     "released": "Keeping the grade that was already released",
 }
 
@@ -49,6 +49,7 @@ class Explanation:
     hold: str | None
     causes: list[str]  # what moved the grade, in words that the student may be given
     limits: tuple[float, float] | None  # where the curve puts the lowest and the highest review
+    amendments: pl.DataFrame = field(default_factory=pl.DataFrame)  # student, name, grade, amendments: of its authors
 
     @property
     def shown_steps(self) -> pl.DataFrame:

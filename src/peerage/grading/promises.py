@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..course.arrays import Bools, Floats, find, group_mean, group_sum
-from ..course.model import SAME_MARK, Course
+from ..course.model import SAME_MARK, Course, Kind
 from ..methods.base import Estimate
 
 
@@ -37,13 +37,27 @@ def keep_promises(course: Course, estimate: Estimate) -> Grades:
 
     staff, released = course.items.staff_points, course.items.released
     by_staff, is_released = ~np.isnan(staff), ~np.isnan(released)
-    current = np.where(by_staff, staff, blended)
-    # Only a new staff mark replaces a released grade. Moderation, which moves with later checks, does not.
-    stands = is_released & (~by_staff | (~course.items.remarked & (np.abs(staff - released) > SAME_MARK)))
+    weight = staff_share(course)
+    shared, alone = by_staff & (weight < 1), by_staff & (weight == 1)
+
+    def with_staff(peers: Floats) -> Floats:
+        return np.where(shared, (weight * staff + (1 - weight) * peers).round(DECIMALS), np.where(alone, staff, peers))
+
+    current = with_staff(np.where(by_staff, own, blended))
+    # Only a change of staff marks replaces a released grade. Moderation, which moves with later checks, does not.
+    replaced = course.items.remarked & ~np.isnan(current)
+    stands = is_released & ~replaced & ~(alone & (np.abs(staff - released) <= SAME_MARK))
     grade = np.where(stands, released, current)
-    low, high = (np.where(by_staff & ~np.isnan(end), staff, end) for end in (low, high))
-    source = np.select([by_staff & ~stands, stands, mixed & reviewed, reviewed], [0, 1, 2, 3], 4)
+    low, high = (np.where(np.isnan(end), end, with_staff(end)) for end in (low, high))
+    source = np.select([stands, alone, (mixed | shared) & reviewed, reviewed], [1, 0, 2, 3], 4)
     return Grades(grade, low, high, own, current, source)
+
+
+def staff_share(course: Course) -> Floats:
+    """What each item's staff grade counts for: `staff_weight`, or all if it has a reason, is a penalty or is alone."""
+    marks = course.staff_grades
+    final = group_sum(marks.item, np.isin(marks.kind, (Kind.REASONED, Kind.PENALTY)), len(course.items)) > 0
+    return np.where(final | (course.review_count == 0), 1, course.assignments.staff_weight[course.items.assignment])
 
 
 def _points(course: Course, fraction: Floats) -> Floats:

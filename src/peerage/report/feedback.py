@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from ..course.amendments import STUDENT
 from ..course.arrays import Bools
 from ..course.errors import counted
 from ..course.identity import SUBMISSION
 from ..course.model import Course
-from ..gradebook.record import STUDENT
+from ..gradebook.amending import EXCUSED
 from ..gradebook.students import ReviewCredit
 from ..grading.causes import what_moved
+from ..grading.promises import staff_share
 from ..grading.result import Result
 from ..grading.rounding import half_up
 from ..methods.base import Progress
@@ -28,6 +30,7 @@ _NO_GRADE = {
     "held": "Your grade is not ready yet. Staff will look at it first.",
     "several": "Several submissions are recorded as yours, so staff must say which grade counts.",
     "absent": "No submission is recorded as yours. If you handed one in, tell the staff.",
+    "excused": "You are excused from this assignment.",
     "none": "Your work has no grade yet, because no review of it has a score that counts.",
 }
 _BY_STAFF = {
@@ -109,7 +112,7 @@ def write_letters(
     rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")
     same_scale = pl.col("assignment").is_in(scales.name.filter(scales.same_scale).implode())
     rows = rows.with_columns(
-        same_scale.alias("same_scale"), half_up(pl.col("grade", "peer_mean", "reviewing", "today"))
+        same_scale.alias("same_scale"), half_up(pl.col("grade", "work_grade", "peer_mean", "reviewing", "today"))
     )
     entries = defaultdict(list)
     for row in rows.iter_rows(named=True):
@@ -119,7 +122,7 @@ def write_letters(
     people = people.select("student", "name", "email")
     letters = [Letter(student, name, email, entries[student]) for student, name, email in people.iter_rows()]
     reasons = {
-        "no grade for their work": pl.col("grade").is_null() & ~pl.col("held"),
+        "no grade for their work": pl.col("grade").is_null() & ~pl.col("held") & ~EXCUSED,
         f"reviews withheld: fewer than {smallest_group} people could have written them": pl.col("withheld"),
         "a name or address was removed from a comment": pl.col("removed"),
     }
@@ -155,15 +158,17 @@ def _topic() -> pl.Expr:
 
 
 def _reserve(course: Course, work: pl.DataFrame, hidden: Bools, comments: pl.DataFrame) -> pl.DataFrame:
-    """For each submission: what is kept back, and whether staff marked any criterion."""
+    """For each submission: what is kept back, whether staff marked any criterion, and their mark's share."""
     item = pl.col("item")
     reviewed = pl.Series(course.review_count > 0) | work["item"].is_in(course.comments["item"].implode())
     rows = work.with_columns(
         withheld=reviewed & pl.Series(hidden),
         removed=item.is_in(comments.filter("removed")["item"].implode()),
         mixed=item.is_in(pl.Series(course.staff_marks.of).implode()) & pl.col("final"),
+        staff_share=np.where(np.isnan(course.items.staff_points), 1, staff_share(course)),
     )
     return rows.group_by(SUBMISSION).agg(
+        pl.col("staff_share").filter("final").first(),
         pl.col("withheld", "removed", "mixed").any(), mean_withheld=(pl.col("withheld") & pl.col("final")).any()
     )
 
@@ -179,6 +184,10 @@ def _reviews_done(course: Course) -> pl.DataFrame:
 
 def _entry(row: dict[str, Any], comments: list[Comment]) -> Entry:
     how, steps = _how(row)
+    if row["amendments"] and not row["held"]:
+        how.append(f"Staff amended your grade: {row['amendments']}.")
+        if steps and (change := round(row["grade"] - row["work_grade"], 2)):
+            steps.append(("Amendments", change))
     if row["withheld"]:
         how.append(_WITHHELD)
     grades = (row["assignment"], row["grade"], row["out_of"])
@@ -197,6 +206,8 @@ def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
     how = ["Your grade comes from your classmates' reviews."] if row["reviews"] else []
     if row["mixed"]:
         how.append("Staff marked some criteria themselves, and those marks are final.")
+    if row["staff_share"] < 1:
+        how.append(f"Staff marked your work too, and their mark counts for {row['staff_share']:.0%} of its grade.")
     if row["moved"]:
         how.append("It is the grade that was released to you, and later data do not change it.")
     if row["mean_withheld"] or not row["reviews"]:
@@ -205,7 +216,7 @@ def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
         how[1:1] = what_moved(row["steps"], row["span"])
     scale = "" if row["same_scale"] else ", put on the staff's scale"
     steps = [(f"The plain mean of {counted(row['reviews'], 'review')}{scale}", row["peer_mean"])]
-    if adjustment := round(row["grade"] - row["peer_mean"], 2):
+    if adjustment := round(row["work_grade"] - row["peer_mean"], 2):
         steps.append(("All adjustments together", adjustment))
     return how, steps
 

@@ -39,8 +39,8 @@ def write_csv(
     table.write_csv(file, include_bom=for_excel, quote_style="always" if quoted else "necessary")
 
 
-def as_csv(table: pl.DataFrame) -> bytes:
-    write_csv(table, file := io.BytesIO())
+def as_csv(table: pl.DataFrame, marks: bool = False) -> bytes:
+    write_csv(table, file := io.BytesIO(), marks=marks)
     return file.getvalue()
 
 

@@ -7,13 +7,14 @@ from ..model import Kind
 _MARK = pl.col("score").round(5)  # the decimals that survive a spreadsheet
 
 
-def beside_record(sheets: pl.DataFrame, released: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def beside_record(sheets: pl.DataFrame, released: pl.DataFrame, has_table: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The sheets with their `declared` kind, and for each marked or released item what a release now would record.
 
     That is the `staff_marks` that it had when first released, and whether it is `regraded`: has others now. It is
     also `remarked` if it was when last released, since the released grade is then not that of these marks.
+    Marks count as removed only where the course `has_table` for them, since one may be given as an option.
     """
-    now = sheets.group_by("item").agg(now=_MARK.sort())
+    now = sheets.group_by("item").agg(now=_MARK.sort(), reason=pl.col("reason").filter("reasoned").max())
     written = pl.col("staff_marks").fill_null("").str.replace_all(",", ".").str.extract_all(r"-?\d+\.?\d*(e-?\d+)?")
     record = released.select("item", "grade", was_regraded="regraded", first=written.cast(pl.List(pl.Float64)))
     record = record.join(now, on="item", how="full", coalesce=True).with_columns(pl.col("now").fill_null([]))
@@ -40,10 +41,14 @@ def beside_record(sheets: pl.DataFrame, released: pl.DataFrame) -> tuple[pl.Data
         .then(Kind.CHECK)
         .otherwise(Kind.UNSTATED)
     )
-    regraded = pl.col("now") != pl.col("first")
+    differs, unmarked = pl.col("now") != pl.col("first"), pl.col("now").list.len() == 0
+    removed = unmarked & has_table
+    remarked = (differs | pl.col("was_regraded").fill_null(False)) & (removed | ~unmarked)
+    why = pl.concat_str(pl.lit("a staff mark"), pl.format("({})", "reason"), separator=" ", ignore_nulls=True)
     return rows.with_columns(declared=declared), record.select(
         "item",
-        staff_marks=pl.col("first").cast(pl.List(pl.String)).list.join(" ").replace("", None),
-        regraded=regraded,
-        remarked=regraded | pl.col("was_regraded").fill_null(False),
+        staff_marks=pl.when(~removed).then(pl.col("first").cast(pl.List(pl.String)).list.join(" ").replace("", None)),
+        regraded=differs & ~removed,
+        remarked=remarked,
+        why=pl.when(remarked).then(pl.when(removed).then(pl.lit("its staff mark was removed")).otherwise(why)),
     )

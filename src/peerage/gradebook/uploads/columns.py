@@ -8,6 +8,7 @@ import polars as pl
 
 from ...course.errors import PeerageError, listed
 from ...course.remedies import Option
+from ..amending import EXCUSED
 from .download import Download
 from .formats import Item, UploadFormat
 
@@ -17,9 +18,11 @@ class Column:
     """One grade of one assignment, and where it goes."""
 
     assignment: str
-    parts: tuple[str, ...]  # which of `grade` and `reviewing` it holds
+    parts: dict[str, float | None]  # which of `grade` and `reviewing` it holds, and what full marks in each are worth
     item: Item
     marks: pl.DataFrame  # student, mark; only those who have one
+    excused: pl.Series  # students
+    waiting: pl.Series  # students whose total cannot be given until it is known how many reviews they owed
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,11 @@ class Marking:
     def work(self, assignment: str, students: pl.DataFrame, item: Item) -> Column:
         """The work's grade, with the reviewing's weighed in if asked. Whoever had no reviews to do gets the work's."""
         graded, weight = students.drop_nulls("grade"), self.review_weight or 0
-        if weight:  # a total waits for a reviewing grade that is held
-            graded = graded.filter(pl.col("reviewing").is_not_null() | pl.col("reviewing_hold").is_null())
+        unreviewed = pl.col("reviewing").is_null() & bool(weight)
+        owed_unknown = (students["reviewing"].is_not_null() & students["completion"].is_null()).any()
+        waits = unreviewed & ~pl.col("waived") & owed_unknown
+        waiting = graded.filter(waits, pl.col("reviewing_hold").is_null())["student"]
+        graded = graded.filter(~waits, ~unreviewed | pl.col("reviewing_hold").is_null())
         top = graded["out_of"].mode().max()
         points = item.out_of or (top if isinstance(top, float) else None)
         if graded["out_of"].has_nulls() and (points or weight):
@@ -69,13 +75,16 @@ class Marking:
         if points:
             share = mark / pl.col("out_of")
             mark = points * ((1 - weight) * share + weight * (pl.col("reviewing") / 100).fill_null(share))
-        parts = ("grade", "reviewing") if weight else ("grade",)
-        return Column(assignment, parts, replace(item, out_of=points), self._rounded(graded, mark, points))
+        shares = {"grade": 1 - weight, "reviewing": weight} if weight else {"grade": 1}
+        parts = {part: points and points * share for part, share in shares.items()}
+        marks, excused = self._rounded(graded, mark, points), students.filter(EXCUSED)["student"]
+        return Column(assignment, parts, replace(item, out_of=points), marks, excused, waiting)
 
     def reviewing(self, assignment: str, students: pl.DataFrame, item: Item) -> Column:
         points = item.out_of or 100
         marks = self._rounded(students.drop_nulls("reviewing"), pl.col("reviewing") * points / 100, points)
-        return Column(assignment, ("reviewing",), replace(item, out_of=points), marks)
+        excused = students.filter(EXCUSED)["student"]
+        return Column(assignment, {"reviewing": points}, replace(item, out_of=points), marks, excused, excused.clear())
 
     def _rounded(self, students: pl.DataFrame, mark: pl.Expr, top: float | None) -> pl.DataFrame:
         """Halves go up, as students expect, also where binary fractions fall a hair short of one."""

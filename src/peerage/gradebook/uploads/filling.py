@@ -13,6 +13,7 @@ from .matching import match_students
 
 NOTES = pl.Schema({"who": pl.String, "column": pl.String, "reason": pl.String, "detail": pl.String})
 _KEPT = ["ex", "n/a"]  # excused, and not assigned
+_BLANK = ["", "-"]
 
 
 @dataclass
@@ -21,11 +22,17 @@ class Sheets:
 
     tables: list[pl.DataFrame] = field(default_factory=list)
     reached: list[pl.Series] = field(default_factory=list)  # per column, the students
-    notes: list[pl.DataFrame] = field(default_factory=list)
+    notes: list[pl.DataFrame] = field(default_factory=lambda: [NOTES.to_frame()])
+    on_excusal: str = "excused: no grade is given, so excuse them in the gradebook by hand"
+
+    @classmethod
+    def of(cls, layout: UploadFormat) -> "Sheets":
+        return cls(on_excusal=f"excused: marked {layout.excused}") if layout.excused else cls()
 
     def note(self, who: pl.Series, reason: str, column: str | None = None, detail: pl.Series | None = None) -> None:
-        rows = who.to_frame("who").with_columns(column=pl.lit(column), reason=pl.lit(reason), detail=detail)
-        self.notes.append(rows.cast(NOTES))
+        if len(who):
+            rows = who.to_frame("who").with_columns(column=pl.lit(column), reason=pl.lit(reason), detail=detail)
+            self.notes.append(rows.cast(NOTES))
 
 
 def plain(people: pl.DataFrame, columns: list[Column]) -> Sheets:
@@ -36,7 +43,7 @@ def plain(people: pl.DataFrame, columns: list[Column]) -> Sheets:
 
 def from_scratch(people: pl.DataFrame, columns: list[Column], layout: UploadFormat) -> Sheets:
     """The platform's marks are unknown here and a blank would erase one, so columns with other gaps get other files."""
-    sheets, identity = Sheets(), layout.own_identity(people)
+    sheets, identity = Sheets.of(layout), layout.own_identity(people)
     ids = identity.drop("Student", strict=False)
     known = ids.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     shared = ids.select(pl.any_horizontal(pl.all().str.to_lowercase().is_duplicated() & pl.all().is_not_null()))
@@ -45,11 +52,11 @@ def from_scratch(people: pl.DataFrame, columns: list[Column], layout: UploadForm
     sheets.note(people["student"].filter(known & ~sure), "left out: another student has the same id")
     groups: dict[bytes, list[tuple[Column, pl.Series]]] = {}
     for column in columns:
-        marks = _marks(people, column)
+        marks = _cells(people, column, layout)
         has = marks.is_not_null() & sure
         sheets.reached.append(people["student"].filter(has))
         if has.any():
-            groups.setdefault(has.to_numpy().tobytes(), []).append((column, _text(marks)))
+            groups.setdefault(has.to_numpy().tobytes(), []).append((column, marks))
     for group in groups.values():
         table = _beside(identity, [cells for _, cells in group]).filter(sure, group[0][1].is_not_null())
         sheets.tables.append(layout.finish(table, [column.item for column, _ in group]))
@@ -58,7 +65,7 @@ def from_scratch(people: pl.DataFrame, columns: list[Column], layout: UploadForm
 
 def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -> Sheets:
     """The download's rows that get a mark. A cell for which there is none keeps what it held."""
-    sheets, matches, everyone = Sheets(), match_students(people, download), people["student"]
+    sheets, matches, everyone = Sheets.of(download.layout), match_students(people, download), people["student"]
     if matches.is_empty():
         theirs = (f"{name} ({cells.drop_nulls()[0]})" for name, cells in download.keys.items() if cells.count())
         raise PeerageError(
@@ -81,7 +88,7 @@ def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -
 
     cells, written = [], pl.repeat(False, rows.height, eager=True)
     for column in columns:
-        header, marks = column.item.header, _marks(rows, column)
+        header, marks = column.item.header, _cells(rows, column, download.layout)
         held = (
             pl.repeat(None, rows.height, dtype=pl.String, eager=True)
             if column.item.cells is None
@@ -89,12 +96,13 @@ def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -
         )
         excused = held.str.to_lowercase().is_in(_KEPT).fill_null(False) & marks.is_not_null()
         gets = marks.is_not_null() & ~excused
-        replaced = gets & ((numbers(held) - marks).abs() > 0.005).fill_null(False)
+        filled = ~held.str.strip_chars().is_in(_BLANK).fill_null(True)
+        replaced = gets & filled & ((numbers(held) - marks.cast(pl.Float64, strict=False)).abs() > 0.005).fill_null(True)
         sheets.note(rows["student"].filter(excused), "left as it is: excused or not assigned", header)
-        change = held.filter(replaced) + " becomes " + _text(marks.filter(replaced))
+        change = held.filter(replaced) + " becomes " + marks.filter(replaced)
         sheets.note(rows["student"].filter(replaced), "replaces a different mark", header, change)
         sheets.reached.append(rows["student"].filter(gets))
-        cells.append(_text(marks).zip_with(gets, held))
+        cells.append(marks.zip_with(gets, held))
         written |= gets
     table = _beside(download.identity, cells).filter(written)
     sheets.tables.append(download.layout.finish(table, [column.item for column in columns]))
@@ -111,8 +119,10 @@ def _marks(rows: pl.DataFrame, column: Column) -> pl.Series:
     return marks["mark"].alias(column.item.header)
 
 
-def _text(marks: pl.Series) -> pl.Series:
-    return marks.cast(pl.String).str.strip_suffix(".0")
+def _cells(rows: pl.DataFrame, column: Column, layout: UploadFormat) -> pl.Series:
+    """The marks as text, with the platform's own word for those who are excused."""
+    text = _marks(rows, column).cast(pl.String).str.strip_suffix(".0")
+    return text.set(rows["student"].is_in(column.excused.implode()).fill_null(False), layout.excused)
 
 
 def _beside(identity: pl.DataFrame, marks: list[pl.Series]) -> pl.DataFrame:

@@ -44,6 +44,7 @@ class UploadFormat:
     keys: ClassVar[dict[str, tuple[str, ...]]]  # each id's header, and the roster's columns that may match it
     needs: str  # what makes a file this platform's download
     quoted = False
+    excused: str | None = None  # the cell that excuses a student, where an upload can
 
     def identity(self, header: list[str]) -> list[int]:
         """The places of the columns that say who each student is; none if this folded header is not the platform's."""
@@ -83,6 +84,7 @@ class Canvas(UploadFormat):
     name = "canvas"
     keys: ClassVar = {"id": ("canvas_id",), "sis user id": SIS, "sis login id": LOGIN + EMAIL}
     needs = "Student and ID first, and Section"
+    excused = "EX"
     _DROPPED = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade)")
 
     def identity(self, header: list[str]) -> list[int]:

@@ -26,6 +26,9 @@ def spelled_out(given: Tables) -> dict[str, Table]:
     tables, order = name_assignments(every_table(given))
     declared = tables["assignments"]
     rows = pl.DataFrame({"assignment": order}).join(declared.rows, on="assignment", how="left", maintain_order="left")
+    if len(order) == 1:
+        amendments = tables["amendments"]
+        tables["amendments"] = amendments.holding(amendments.rows.with_columns(pl.col("assignment").fill_null(order[0])))
     return tables | {"assignments": declared.holding(rows)}
 
 
@@ -65,6 +68,7 @@ def merge(old: Tables, new: Tables, exclude_outside: bool, remarks: Remarks) -> 
         "students": _filled(old["students"], new["students"], ["student"], remarks),
         "relations": _filled(old["relations"], new["relations"], ["student", "other"], remarks),
         "released": _filled(old["released"], new["released"], _WORK, remarks),
+        "amendments": _added(old["amendments"], new["amendments"], ["assignment", "student", "action", "amount"]),
         "rubric": _rubric(old, new, remarks),
         "authors": _authors(old["authors"], new["authors"], remarks),
         "allocation": _allocation(old["allocation"], new["allocation"]),
@@ -80,6 +84,10 @@ def merge(old: Tables, new: Tables, exclude_outside: bool, remarks: Remarks) -> 
 
 def _stacked(*frames: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _added(old: Table, new: Table, key: list[str]) -> pl.DataFrame:
+    return _stacked(old.rows, new.rows.filter(~_among(new.rows, old.rows, key)))
 
 
 def _in_order(rows: pl.DataFrame, assignments: pl.DataFrame) -> pl.DataFrame:

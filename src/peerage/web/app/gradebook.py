@@ -42,7 +42,7 @@ def give(respond: Respond, fields: Fields, uploads: Uploads) -> Response:
             action = None
         if action == "update":
             with workspace.releasing(fields.get("version", "")):
-                release(workspace.folder, options["assignments"], update=True, include_held=options["include_held"])
+                _update(workspace.folder, options)
             workspace.notices.append("The released grades now follow today's data. Download them to pass that on.")
             graded = workspace.graded()
         elif action in ("release", "draft"):
@@ -65,6 +65,13 @@ def download(respond: Respond, temp: str, name: str) -> Response:
         if path.name == name and path.is_file():
             return FileResponse(path, filename=name)
     raise PeerageError("That file is no longer here. Start again.")
+
+
+def _update(folder: Path, options: Mapping[str, Any]) -> None:
+    """Change the grades that the preview listed, in its columns, and no others."""
+    for (assignment, part), listed in export(folder, **options).release.pending.group_by("assignment", "part"):
+        chosen = {"students": listed["student"].to_list(), "only": "work" if part == "grade" else part}
+        release(folder, assignment, update=True, include_held=options["include_held"], **chosen)
 
 
 def _page(respond: Respond, graded: GradedCourse, fields: Mapping[str, str], temp: Path, **more: Any) -> Response:

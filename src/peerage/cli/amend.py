@@ -1,0 +1,30 @@
+"""`peerage amend`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import peerage
+
+from .options import GRADING, READING, passing_on
+from .terminal import say
+
+
+@passing_on(GRADING, READING)
+def amend(
+    course: Annotated[Path, Argument(metavar="COURSE", help="A course folder.")],
+    student: Annotated[str, Argument(metavar="STUDENT", help="Any of their ids or addresses.")],
+    action: Annotated[str, Argument(metavar="ACTION", help="deduct, add, set, excuse, or remove to undo those.")],
+    amount: Annotated[str | None, Argument(metavar="[AMOUNT]", help="Points, or a share of full marks: 20%.")] = None,
+    assignment: Annotated[str | None, Option(metavar="NAME", help="Needed if there are several.")] = None,
+    reason: Annotated[str | None, Option(metavar="TEXT", help="Why. The student reads it.")] = None,
+    **grading: Any,
+) -> None:
+    """Change one student's grade, and nobody else's."""
+    row = peerage.amend(course, student, action, amount, assignment=assignment, reason=reason, **grading).row(
+        0, named=True
+    )
+    grade = "no grade" if row["grade"] is None else f"{row['grade']:,.2f}"
+    say(f"{row['name'] or row['student']} now has {grade} in {row['assignment']}: {row['amendments'] or 'unamended'}.")
+    say("The next export or release passes that on.")

@@ -1,0 +1,62 @@
+"""Release grades, update those that were released, or withdraw them."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from ..course.amendments import STUDENT
+from ..course.errors import PeerageError
+from ..course.identity import SUBMISSION
+from .book import Gradebook, Release
+from .changes import PARTS, WORTH, Choice, in_order, matters
+
+_ROW = [*STUDENT, "submission"]
+
+
+def release_grades(book: Gradebook, rows: pl.DataFrame, dry_run: bool) -> Release:
+    done = book.summary(rows, recorded=not dry_run)
+    if not dry_run:
+        with book.recording(rows):
+            pass
+    return done
+
+
+def enrolled(book: Gradebook) -> pl.DataFrame:
+    return book.chosen.filter(~pl.col("left"))
+
+
+def update_grades(book: Gradebook, choice: Choice, dry_run: bool) -> Release:
+    """Change the chosen grades that differ enough today, or that staff changed. Nothing else is recorded."""
+    book = replace(book, accepted=choice.among(book.beside_today(enrolled(book))).filter(matters(book.tolerance)))
+    rows = enrolled(book)
+    changed = choice.among(book.beside_given(rows)).filter("differs")
+    done = release_grades(book, _only(rows, changed), dry_run)
+    rest = book.summary(rows, done.recorded)
+    return replace(rest, students=done.students, new=0, changes=done.changes)
+
+
+def _only(rows: pl.DataFrame, grades: pl.DataFrame) -> pl.DataFrame:
+    """The rows that have one of these grades, without their other part."""
+    parts = grades.group_by(_ROW).agg(parts="part")
+    rows = rows.join(parts, on=_ROW, nulls_equal=True, maintain_order="left")
+    return rows.with_columns(pl.when(pl.col("parts").list.contains(part)).then(part) for part in PARTS).drop("parts")
+
+
+def withdraw_grades(book: Gradebook, choice: Choice, dry_run: bool) -> Release:
+    """Take the chosen grades off the record, as if they had never been released. The history keeps them."""
+    absent = book.given.filter(pl.col("assignment").is_in(book.assignments)).join(book.chosen, on=STUDENT, how="anti")
+    rows = pl.concat([book.chosen, absent.select(STUDENT)], how="diagonal")
+    gone = choice.among(book.beside_given(rows)).drop_nulls("was")
+    if gone.is_empty():
+        raise PeerageError("None of those grades has been released, so there is nothing to withdraw.")
+    nothing = pl.lit(None, pl.Float64)
+    gone = gone.with_columns(now=nothing, change=nothing, percent=nothing, why=pl.lit("withdrawn"))
+    given = book.given
+    for part in choice.parts:
+        stays = ~pl.struct(STUDENT).is_in(gone.filter(part=part).select(STUDENT).to_struct().implode())
+        given = given.with_columns(pl.when(stays).then(pl.col(part, WORTH[part])), waived=pl.col("waived") & stays)
+    work = book.released.join(gone.filter(part="grade"), on=SUBMISSION, how="anti")
+    if not dry_run:
+        with book.replacing_record(work, given, gone):
+            pass
+    return replace(book.summary(book.chosen.clear(), not dry_run, choice.parts), changes=in_order(gone))

@@ -67,9 +67,7 @@ def feedback(
         .drop_nulls("student")
         .select(who="student", assignment="assignment", reason="held: " + pl.col("hold"))
     )
-    notes = pl.concat(
-        [held.unique(maintain_order=True), notes, _without_a_page(book.chosen)]
-    )
+    notes = pl.concat([held.unique(maintain_order=True), notes, _without_a_page(book.chosen)])
     by_student = {letter.student: letter for letter in letters}
     done = Feedback(mail_merge(letters, rows, progress), notes, book.summary(rows, recorded=False), by_student)
     if out is None:

@@ -75,7 +75,9 @@ def release(
     if update and withdraw:
         raise PeerageError(f"Choose one of {Option('update')} and {Option('withdraw')}.")
     if (students is not None or only) and not (update or withdraw):
-        raise PeerageError(f"{Option('students')} and {Option('only')} go with {Option('update')} or {Option('withdraw')}.")
+        raise PeerageError(
+            f"{Option('students')} and {Option('only')} go with {Option('update')} or {Option('withdraw')}."
+        )
     if withdraw and not assignments:
         raise PeerageError(f"Say whose grades to withdraw with {Option('assignments')}.")
     book = open_gradebook(source, assignments, credit, include_held, **options)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _SHOWN = ("assignment", "name", "student", "submission", "part", "was", "now", "change", "why")
 _CHOOSING = {
     "students": Annotated[
-        list[str] | None, typer.Option("--student", metavar="ID", help="Update or withdraw only theirs; may be repeated.")
+        list[str] | None,
+        typer.Option("--student", metavar="ID", help="Update or withdraw only theirs; may be repeated."),
     ],
     "only": Annotated[str | None, typer.Option(metavar="work|reviewing", help="Only one of the two grades.")],
     "tolerance": Annotated[

@@ -93,7 +93,9 @@ def settle_scales(
     guessed = np.array([name in observed for name in names])
     ends = low, high, staff_low, staff_high
     weight = rows["staff_weight"].fill_null(1).to_numpy()
-    return Assignments(rows["assignment"], *ends, rows["category"], calibration, guessed, np.array(staff_stated), weight)
+    return Assignments(
+        rows["assignment"], *ends, rows["category"], calibration, guessed, np.array(staff_stated), weight
+    )
 
 
 def _stated(low: float | None, high: float | None, usual_low: float) -> Scale | None:

@@ -140,7 +140,9 @@ def _note_missing(book: Gradebook, made: list[Column], sheets: Sheets) -> None:
     sheets.note(course.roster.filter("left")["student"], "left out: has left the course")
     sheets.note(unlisted(course), "left out: not on the class list")
     known, source = pl.col("student").is_not_null(), pl.col("source")
-    idle = pl.col("completion").is_null() & pl.col("reviewing").is_null() & pl.col("reviewing_hold").is_null() & ~EXCUSED
+    idle = (
+        pl.col("completion").is_null() & pl.col("reviewing").is_null() & pl.col("reviewing_hold").is_null() & ~EXCUSED
+    )
     reasons = {
         "grade": {
             "no grade: their work has no counted score": known

@@ -89,7 +89,9 @@ def recording(folder: Path, record: Record, earlier: Files) -> Iterator[None]:
         }
         if record.events.height:
             tables[HISTORY] = _history(folder / HISTORY, record)
-        written = _set_aside(folder, record.work.columns, earlier) | {name: as_csv(rows, marks=name == HISTORY) for name, rows in tables.items()}
+        written = _set_aside(folder, record.work.columns, earlier) | {
+            name: as_csv(rows, marks=name == HISTORY) for name, rows in tables.items()
+        }
         (transaction := Transaction(folder, earlier, written)).commit()
         try:
             yield

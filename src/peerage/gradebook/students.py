@@ -102,7 +102,11 @@ def unlisted(course: Course) -> pl.Series:
 def _expected(course: Course, work: pl.DataFrame) -> pl.DataFrame:
     """Those who need a row whatever they did: the enrolled, wherever there is work, and whoever has an amendment."""
     scales = course.assignments
-    under_way = work.select("assignment").unique().filter(pl.col("assignment").is_in(scales.name.filter(~scales.calibration).implode()))
+    under_way = (
+        work.select("assignment")
+        .unique()
+        .filter(pl.col("assignment").is_in(scales.name.filter(~scales.calibration).implode()))
+    )
     enrolled = course.roster.filter(~pl.col("left").fill_null(False)).select("student")
     return pl.concat([under_way.join(enrolled, how="cross"), course.amendments.select(STUDENT)]).unique()
 

@@ -169,7 +169,8 @@ def _reserve(course: Course, work: pl.DataFrame, hidden: Bools, comments: pl.Dat
     )
     return rows.group_by(SUBMISSION).agg(
         pl.col("staff_share").filter("final").first(),
-        pl.col("withheld", "removed", "mixed").any(), mean_withheld=(pl.col("withheld") & pl.col("final")).any()
+        pl.col("withheld", "removed", "mixed").any(),
+        mean_withheld=(pl.col("withheld") & pl.col("final")).any(),
     )
 
 

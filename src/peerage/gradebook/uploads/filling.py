@@ -97,7 +97,9 @@ def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -
         excused = held.str.to_lowercase().is_in(_KEPT).fill_null(False) & marks.is_not_null()
         gets = marks.is_not_null() & ~excused
         filled = ~held.str.strip_chars().is_in(_BLANK).fill_null(True)
-        replaced = gets & filled & ((numbers(held) - marks.cast(pl.Float64, strict=False)).abs() > 0.005).fill_null(True)
+        replaced = (
+            gets & filled & ((numbers(held) - marks.cast(pl.Float64, strict=False)).abs() > 0.005).fill_null(True)
+        )
         sheets.note(rows["student"].filter(excused), "left as it is: excused or not assigned", header)
         change = held.filter(replaced) + " becomes " + marks.filter(replaced)
         sheets.note(rows["student"].filter(replaced), "replaces a different mark", header, change)

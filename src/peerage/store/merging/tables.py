@@ -28,7 +28,9 @@ def spelled_out(given: Tables) -> dict[str, Table]:
     rows = pl.DataFrame({"assignment": order}).join(declared.rows, on="assignment", how="left", maintain_order="left")
     if len(order) == 1:
         amendments = tables["amendments"]
-        tables["amendments"] = amendments.holding(amendments.rows.with_columns(pl.col("assignment").fill_null(order[0])))
+        tables["amendments"] = amendments.holding(
+            amendments.rows.with_columns(pl.col("assignment").fill_null(order[0]))
+        )
     return tables | {"assignments": declared.holding(rows)}
 
 

@@ -38,3 +38,8 @@ def test_messages_are_worded_likewise(tmp_path, capsys):
     assert "Set it with --scale" in (tmp_path / "out" / "report.html").read_text()
     assert run("grade", course, "--out", tmp_path / "out") == 0
     assert "Set it with --scale MIN:MAX" in capsys.readouterr().out
+
+
+def test_a_remedy_is_written_as_the_keyword_takes_it():
+    assert PeerageError(f"{Option('words', 'Good=4')}").message == '`words={"Good": 4}`'
+    assert PeerageError(f"{Option('assignment', 'x=1')}").message == '`assignment="x=1"`'

@@ -8,8 +8,10 @@ import xlsxwriter
 from support import by, write_course
 
 import peerage
+from peerage import PeerageError
 from peerage.store.edits import Work, set_aside, set_scale, set_staff_grade
 from peerage.store.journal import Conflict
+from peerage.store.plain import as_plain_file, laid_out
 from peerage.store.snapshot import Snapshot
 from peerage.web.app.workspace import Workspace
 
@@ -164,3 +166,23 @@ def test_writers_take_turns(course):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(mark, range(4, 8)))
     assert sorted(pl.read_csv(course / "staff.csv")["score"]) == [4, 5, 6, 7]
+
+
+def test_forms_that_become_one_table_move_to_the_backup_and_stay_private(tmp_path):
+    write_course(tmp_path, A="grader,score|b,4", B="grader,score|a,5")
+    (tmp_path / "peerage.toml").write_text('layout = "file-name"')
+    (tmp_path / "A.csv").chmod(0o600)
+    earlier = Snapshot.of(tmp_path)
+    later = earlier.with_files(as_plain_file(earlier, "reviews", laid_out("reviews", earlier.tables["reviews"])))
+    backup = earlier.leading_to(later).commit(backup=True)
+    assert [path.name for path in tmp_path.glob("*.csv")] == ["reviews.csv"]
+    assert sorted(path.name for path in backup.iterdir()) == ["A.csv", "B.csv"]
+    assert (tmp_path / "reviews.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_table_that_appears_meanwhile_in_another_format_stops_the_change(tmp_path):
+    earlier = Snapshot.of(write_course(tmp_path, reviews="grader,submission,score|a,b,4"))
+    change = earlier.leading_to(earlier.with_files({"staff.csv": b"submission,score\nb,3\n"}))
+    (tmp_path / "staff.tsv").write_text("submission\tscore\nb\t2\n")
+    with pytest.raises(PeerageError, match=r"staff\.tsv was changed meanwhile"):
+        change.commit()

@@ -156,6 +156,13 @@ def test_undo_takes_back_only_the_change_that_it_names(tab, folder):
     assert not (folder / "staff.csv").exists()
 
 
+def test_a_release_made_elsewhere_ends_undo(tab, folder):
+    marked = tab.open(WORK).send("#mark", score="50")
+    peerage.release(folder)
+    assert marked.send(".undo").status == 409
+    assert staff(folder) == {"a": 50}
+
+
 def test_a_broken_table_is_named(tab, folder):
     write_course(folder, staff="submission,score|a,lots")
     assert "staff.csv, row 2" in tab.open().text("#problem")

@@ -30,6 +30,8 @@ def compare(
     """Score methods on staff grades that they were not shown."""
     import polars as pl
 
+    from ..course.tables import rows_noted
+
     with progress_bar() as progress:
         comparison = peerage.compare(
             source, method or None, out=out, shown=shown, splits=splits, jobs=jobs, progress=progress, **reading
@@ -53,7 +55,7 @@ def compare(
     for name, reason in comparison.skipped.iter_rows():
         say(f"- {name} could not run. {reason}")
     say_each(comparison.messages)
-    if noted := comparison.notes.select("file", "row").drop_nulls().n_unique():
+    if noted := rows_noted(comparison.notes):
         say(f"- Not counted as it stood: {counted(noted, 'input row')}. With --out, notes.csv gives each reason.")
     if out:
         say(f"The tables are in {out}: {', '.join(comparison.files)}.")

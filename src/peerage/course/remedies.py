@@ -29,8 +29,13 @@ class Option(NamedTuple):
 
 
 def as_keyword(option: Option) -> str:
-    key, is_entry, value = option.value.partition("=")
-    given = f'{{"{key}": "{value}"}}' if is_entry else f'"{key}"'
+    key, _, value = option.value.partition("=")
+    entries = {
+        "columns": f'{{"{key}": "{value}"}}',
+        "settings": f'{{"{key}": "{value}"}}',
+        "words": f'{{"{key}": {value}}}',
+    }
+    given = entries[option.name] if value and option.name in entries else f'"{option.value}"'
     return f"`{option.name}={given}`" if option.value else f"`{option.name}`"
 
 

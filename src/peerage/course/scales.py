@@ -33,6 +33,8 @@ def checked_scale(scale: Scale | None) -> Scale | None:
         low, high = map(float, () if isinstance(scale, str) else scale)
     except (TypeError, ValueError):
         raise PeerageError(f"The scale is a pair of numbers, such as (0, 100), not {scale!r}.") from None
+    if not (math.isfinite(high - low) and low < high):
+        raise PeerageError(f"The scale {low:g}:{high:g} must run from a lower number to a higher one.")
     return low, high
 
 
@@ -47,9 +49,6 @@ def settle_scales(
     remarks: Remarks,
 ) -> Assignments:
     """Take each scale from the arguments, the assignments table, the rubric or the reviews, in that order."""
-    for start, end in filter(None, (scale, staff_scale)):
-        if not (math.isfinite(end - start) and start < end):
-            raise PeerageError(f"The scale {start:g}:{end:g} must run from a lower number to a higher one.")
     for low, high in (("min", "max"), ("staff_min", "staff_max")):
         declared.refuse(
             declared.rows.filter(pl.col(low).fill_null(0) >= pl.col(high)), f"`{low}` must be below `{high}`."

@@ -149,7 +149,7 @@ class Roles:
         first, *others = self.found[role]
         if others:
             what = "two columns are called" if key(first) == key(others[0]) == role else "several columns may be the"
-            self.stop(f"{what} {role}: {self.show([first, *others])}. Choose one, as in {self.option(role, first)}.")
+            self.stop(f"{what} {role}: {self.show([first, *others])}. Choose one with {self.option(role, first)}.")
         return first
 
     def option(self, role: str, header: str) -> str:

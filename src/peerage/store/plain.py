@@ -70,6 +70,7 @@ def laid_out(kind: str, table: Table) -> pl.DataFrame:
 
 
 def as_plain_file(snapshot: Snapshot, kind: str, rows: pl.DataFrame) -> Files:
-    """The files that put these rows in a table's place. A CSV file succeeds a workbook."""
+    """The files that put these rows in a table's place. A CSV file succeeds a workbook, or a file for each form."""
     name = snapshot.names.get(kind, f"{kind}.csv")
-    return {name: None} | {name if name.lower().endswith(".csv") else f"{kind}.csv": as_csv(rows)}
+    replaced: dict[str, bytes | None] = dict.fromkeys([name, *(snapshot.forms if kind == "reviews" else ())])
+    return replaced | {name if name.lower().endswith(".csv") else f"{kind}.csv": as_csv(rows)}

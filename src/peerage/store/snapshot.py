@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from ..course.fractions import with_points
 from ..course.schedule import name_assignments
 from ..course.tables import Tables, every_table
+from ..sheets.files import SUFFIXES
 from . import config
 from .folder import IMPORT_NOTES, tables_among, tables_in
 from .journal import disk_errors
@@ -34,9 +35,11 @@ class Snapshot:
         return Snapshot(self.folder, {name: content for name, content in files.items() if content is not None})
 
     def leading_to(self, later: "Snapshot") -> Transaction:
-        return Transaction(
-            self.folder, self.files, {name: later.files.get(name) for name in (*later.files, *self.files)}
-        )
+        """It also rests on no new table having appeared meanwhile in another format."""
+        tables = [Path(name) for name in later.names.values()]
+        rivals = {path.stem + suffix: None for path in tables for suffix in SUFFIXES if suffix != path.suffix.lower()}
+        written = {name: later.files.get(name) for name in (*later.files, *self.files)}
+        return Transaction(self.folder, rivals | dict(self.files), written)
 
     @cached_property
     def version(self) -> str:
@@ -48,6 +51,15 @@ class Snapshot:
     def names(self) -> dict[str, str]:
         """The file that holds each kind of table."""
         return {kind: path.name for kind, path in tables_among(self.folder / name for name in self.files).items()}
+
+    @property
+    def forms(self) -> list[str]:
+        """The files that hold the reviews, where each holds those of one piece of work."""
+        return sorted(self.files.keys() - {*self.names.values(), config.FILE, IMPORT_NOTES})
+
+    @property
+    def has_reviews(self) -> bool:
+        return "reviews" in self.names or bool(self.forms)
 
     @cached_property
     def loaded(self) -> LoadedCourse:

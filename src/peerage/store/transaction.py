@@ -1,14 +1,18 @@
 """The one way in which a course's own files change: whole, and only if they are still as they were read."""
 
+import shutil
+import stat
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from . import journal
 from .journal import Conflict, Writer
 
 Files = Mapping[str, bytes | None]  # by name within a folder; None for one that is not there
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO  # what anyone but its owner may do with a file
 
 
 def read_files(folder: Path, names: Iterable[str]) -> Files:
@@ -51,11 +55,18 @@ class Transaction:
         return Transaction(self.folder, changes, {name: self.read.get(name) for name in changes})
 
     def _writer(self, name: str) -> Writer | None:
-        """A file that is only moved is copied, so that it stays as private as it was."""
+        """A new file is as private as the most private of those that it succeeds."""
         if (content := self.written[name]) is None:
             return None
-        moved = [other for other in self.changes if self.read.get(other) == content]
-        return partial(journal.copy_of, self.folder / moved[0]) if moved else lambda file: file.write(content)
+        removed = [self.folder / other for other, now in self.changes.items() if now is None]
+        moved = [self.folder / other for other in self.changes if self.read.get(other) == content]
+
+        def write(file: IO[bytes]) -> None:
+            if earlier := moved or (removed if self.read.get(name) is None else []):
+                shutil.copymode(min(earlier, key=lambda path: path.stat().st_mode & _OTHERS), file.name)
+            file.write(content)
+
+        return write
 
     def _refuse_if_changed(self) -> None:
         if name := self.outdated():

@@ -6,6 +6,7 @@ from ...course.remedies import Option, worded
 _CONTROLS = {
     "assignment": "“Assignment”",
     "assignments": "“Assignments”",
+    "authors": "“Who wrote what”",
     "columns": "“Read as”",
     "count_self": "count_self = true in peerage.toml",
     "dates": "“Dates”",

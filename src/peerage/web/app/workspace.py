@@ -4,12 +4,13 @@ import secrets
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
 
 from ...course.errors import PeerageError
+from ...gradebook.record import RELEASED
 from ...grading.run import grade_loaded
 from ...store.journal import Conflict, locked
 from ...store.snapshot import Snapshot
@@ -51,7 +52,7 @@ class Workspace:
         with self._turn:
             snapshot = Snapshot.of(self.folder)
             if not self._graded or self._graded.snapshot != snapshot:
-                if "reviews" not in snapshot.loaded.sources:
+                if not snapshot.has_reviews:
                     raise NoCourse
                 self._graded = GradedCourse(snapshot, grade_loaded(snapshot.loaded))
             return self._graded
@@ -80,7 +81,10 @@ class Workspace:
         if backup:
             self.notices.append(f"The files as they were are in {backup.relative_to(self.folder)}.")
         if transaction.changes:
-            self.changes.append(Change(description, transaction.reversed()))
+            undo = transaction.reversed()  # a release that is made elsewhere ends it too
+            self.changes.append(
+                Change(description, replace(undo, read={RELEASED: later.files.get(RELEASED), **undo.read}))
+            )
         while len(self.changes) > 1 and sum(change.size for change in self.changes) > _UNDO_BYTES:
             self.changes.popleft()
 
@@ -92,7 +96,8 @@ class Workspace:
             if name := self.changes[-1].undo.outdated():
                 self.changes.pop()
                 raise Conflict(f"Nothing was undone: {name} has since been changed elsewhere.")
-            self.changes[-1].undo.commit()
+            undo = self.changes[-1].undo
+            undo.commit(backup=len(undo.changes) > 1)
             self.notices.append(f"Undone: {self.changes.pop().description}")
 
     @contextmanager

@@ -41,5 +41,5 @@ def test_messages_are_worded_likewise(tmp_path, capsys):
 
 
 def test_a_remedy_is_written_as_the_keyword_takes_it():
-    assert PeerageError(f"{Option('words', 'Good=4')}").message == '`words={"Good": 4}`'
-    assert PeerageError(f"{Option('assignment', 'x=1')}").message == '`assignment="x=1"`'
+    assert peerage.PeerageError(f"{Option('words', 'Good=4')}").message == '`words={"Good": 4}`'
+    assert peerage.PeerageError(f"{Option('assignment', 'x=1')}").message == '`assignment="x=1"`'

@@ -1,7 +1,10 @@
 """Make a synthetic course."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+
+import polars as pl
 
 from ..course.errors import PeerageError
 from ..course.tables import COLUMNS
@@ -20,15 +23,18 @@ def simulate(
     """
     scenario = (scenario or Scenario()).with_fields(**fields)
     if out is not None:
-        _refuse_course(Path(out))
+        refuse_course(Path(out))
     simulated = generate(scenario, seed)
     if out is not None:
-        tables = simulated.tables | {TRUTH: simulated.truth}
-        write_tables(Path(out), {f"{kind}.csv": frame for kind, frame in tables.items()})
+        write_course(Path(out), simulated.tables | {TRUTH: simulated.truth})
     return simulated
 
 
-def _refuse_course(folder: Path) -> None:
+def write_course(folder: Path, tables: Mapping[str, pl.DataFrame]) -> None:
+    write_tables(folder, {f"{kind}.csv": frame for kind, frame in tables.items()})
+
+
+def refuse_course(folder: Path) -> None:
     """Real data must be neither overwritten nor mixed with simulated data."""
     held = sorted(file.name for file in folder.glob("*.*") if file.stem.lower() in {*COLUMNS, TRUTH, "peerage"})
     if held:

@@ -213,7 +213,7 @@ def _course(
     nameless, never, no_marks = pl.Series(range(count)), zeros > 0, Marks(_NONE, _NONE, _NO_NUMBERS)
     return Course(
         people=pl.Series(range(max(scenario.students, grader.max() + 1))),
-        assignments=Assignments(nameless, zeros - own_scale, ones, zeros, ones, nameless, never, never, never),
+        assignments=Assignments(nameless, zeros - own_scale, ones, zeros, ones, nameless, never, never, never, ones),
         tasks=Tasks(np.arange(count), nameless, never),
         items=Items(item_task, item_task, _NO_TEXT, item_task >= 0, staff, staff, unknown, item_task < 0),
         reviewers=Reviewers(keys >> 32, keys & 0xFFFFFFFF, load, load),

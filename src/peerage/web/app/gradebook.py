@@ -70,8 +70,8 @@ def download(respond: Respond, temp: str, name: str) -> Response:
 def _update(folder: Path, options: Mapping[str, Any]) -> None:
     """Change the grades that the preview listed, in its columns, and no others."""
     for (assignment, part), listed in export(folder, **options).release.pending.group_by("assignment", "part"):
-        chosen = {"students": listed["student"].to_list(), "only": "work" if part == "grade" else part}
-        release(folder, assignment, update=True, include_held=options["include_held"], **chosen)
+        students, only = listed["student"].to_list(), "work" if part == "grade" else part
+        release(folder, assignment, update=True, students=students, only=only, include_held=options["include_held"])
 
 
 def _page(respond: Respond, graded: GradedCourse, fields: Mapping[str, str], temp: Path, **more: Any) -> Response:

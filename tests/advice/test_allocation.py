@@ -141,3 +141,37 @@ def test_the_seed_matters_and_the_order_of_rows_does_not():
     shuffled = {kind: rows.sample(fraction=1, shuffle=True, seed=1) for kind, rows in course.items()}
     assert peerage.allocate(course).equals(peerage.allocate(shuffled))
     assert not peerage.allocate(course).equals(peerage.allocate(course, seed=1))
+
+
+def sectioned(sections):
+    return roster(len(sections)).with_columns(section=pl.Series([each.strip() or None for each in sections]))
+
+
+def test_reviews_stay_within_sections_and_avoid_ties():
+    sections = "ABABABABABAB"
+    rows = peerage.allocate(sectioned(sections), reviews=3, within_sections=True, relations=ties([(0, 2), (0, 1)]))
+    given = pairs(rows)
+    assert all(sections[grader] == sections[work] and grader != work for grader, work in given)
+    assert not {(0, 2), (2, 0)} & set(given)
+    for side in zip(*given, strict=True):
+        assert Counter(side) == dict.fromkeys(range(12), 3)
+
+
+def test_a_team_that_spans_sections_is_reviewed_in_that_of_most_members():
+    authors = pl.DataFrame({"student": range(8), "submission": [0, 0, 2, 3, 0, 5, 6, 7]})
+    given = pairs(peerage.allocate(sectioned("AAAABBBB"), reviews=2, within_sections=True, authors=authors))
+    assert {grader for grader, work in given if work == 0} == {2, 3}
+    assert {work for grader, work in given if grader == 4} <= {5, 6, 7}
+
+
+@pytest.mark.parametrize(
+    ("sections", "problem"),
+    [
+        ("AAAABBB", "Section B cannot review itself. With 3 submissions, an author can review 2 at most"),
+        ("AAAAB", "Section B cannot review itself. There is only one submission"),
+        ("AAAA ", "needs a `section` for everyone in the students table, and there is none for 4"),
+    ],
+)
+def test_a_section_that_is_too_small_is_named(sections, problem):
+    with pytest.raises(PeerageError, match=problem):
+        peerage.allocate(sectioned(sections), reviews=3, within_sections=True)

@@ -76,7 +76,8 @@ def test_a_repeat_on_another_version_of_the_rubric_is_not_averaged(graded):
 
 @pytest.mark.parametrize("rows", ["r,A,,|r,A,8,late", "r,A,8,late|r,A,,"])
 def test_an_excluded_review_was_done_wherever_its_blank_repeat_stands(graded, rows):
-    assert graded("grader,submission,score,excluded|" + rows).graders["completion"].to_list() == [100]
+    result = graded("grader,submission,score,excluded|" + rows, allocation="grader,submission|r,A")
+    assert result.graders["completion"].to_list() == [100]
 
 
 def test_an_allocation_without_a_round_holds_for_every_round(graded):

@@ -8,26 +8,26 @@ from ..course.model import Course
 from ..methods.base import Estimate, Uncertainty
 
 
-def rank_checks(course: Course, estimate: Estimate) -> tuple[pl.DataFrame, float | None]:
-    """Every final item without a staff grade, the most useful first, and the error expected in the grades now.
+def rank_checks(course: Course, estimate: Estimate, wanted: Bools) -> tuple[pl.DataFrame, float | None]:
+    """Each `wanted` final item without a staff grade, the most useful first, and the error expected in all grades.
 
     Released work comes last, since a mark on it informs nothing else.
     The columns are `item`, `reason`, and `error_left`: the expected error once that row and all above are graded.
     Errors are root mean squares over the class, in percent of the scale, and null for a method without uncertainty.
     """
     by_staff = ~np.isnan(course.items.staff_points)
-    items = _describe(course, estimate).filter(course.items.final & ~by_staff)
+    items = _describe(course, estimate).with_columns(wanted=wanted).filter(course.items.final & ~by_staff)
     urgency = [pl.col("released"), pl.col("reviews") > 0, ~pl.col("distrusted")]
     if estimate.uncertainty is None:
-        ranked = items.sort(*urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
+        ranked = items.filter("wanted").sort(*urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
         return ranked.select("item", reason=_reason(pl.lit(False)), error_left=pl.lit(None, pl.Float64)), None
     gains = _with_gains(items, estimate.uncertainty, urgency)
-    ranked = gains.sort(*urgency, -pl.col("gain"), "place", "item")
+    ranked = gains.sort(~pl.col("wanted"), *urgency, -pl.col("gain"), "place", "item")
     graded = int(np.sum(course.items.final & ((course.review_count > 0) | by_staff))) or 1
     left = pl.col("gain").shift(-1, fill_value=0).cum_sum(reverse=True)
     for_the_rest = pl.col("gain") > 2 * pl.col("own")
     checks = ranked.select("item", reason=_reason(for_the_rest), error_left=(100 * (left / graded).sqrt()).round(2))
-    return checks, round(100 * float(np.sqrt(ranked["gain"].to_numpy().sum() / graded)), 2)
+    return checks.filter(ranked["wanted"]), round(100 * float(np.sqrt(ranked["gain"].to_numpy().sum() / graded)), 2)
 
 
 def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: list[pl.Expr]) -> pl.DataFrame:

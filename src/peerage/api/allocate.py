@@ -6,8 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from ..advice.allocation.dealing import allocate_reviews
+from ..advice.allocation.dealing import WHOLE_CLASS, allocate_reviews
 from ..advice.allocation.pool import gather_pool, name_tables, next_assignment
+from ..advice.allocation.sections import split_by_section
 from ..course.errors import PeerageError
 from ..course.remedies import Message, Option
 from ..course.tables import Table, Tables
@@ -30,6 +31,7 @@ def allocate(
     assignment: str | None = None,
     *,
     reviews: int = 3,
+    within_sections: bool = False,
     out: str | PathLike[str] | None = None,
     authors: "Source | None" = None,
     relations: "Source | None" = None,
@@ -40,6 +42,7 @@ def allocate(
     """Give each student `reviews` submissions to review, and return the rows: assignment, grader, submission.
 
     `source` is a course folder, a table of authors, students or reviews, or a mapping from table names to tables.
+    With `within_sections`, students review only the work of their own `section`.
     With `out`, the rows are added to that folder's `allocation.csv`. `tell` receives what was assumed and which
     preferences could not be met. Bad input or an impossible request raises `PeerageError`, and nothing is written.
     """
@@ -64,7 +67,8 @@ def allocate(
     pool = gather_pool(tables, assignment, _history(tables, loaded, messages), messages)
     if "initial" in given and not tables["initial"].rows["grader"].is_in(pool.graders.implode()).any():
         messages.append(f"No grader in {tables['initial'].file} is in this class, so everyone counts as typical.")
-    rows = allocate_reviews(pool, reviews, loaded.config.seed, messages).select(
+    pools = split_by_section(pool, tables["students"]) if within_sections else {WHOLE_CLASS: pool}
+    rows = allocate_reviews(pools, reviews, loaded.config.seed, messages).select(
         pl.lit(assignment).alias("assignment"), pl.all()
     )
     if out is not None:

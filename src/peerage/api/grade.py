@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..course.scales import Scale
+from ..grading.checks import CheckPlan
 from ..grading.result import Result
 from ..grading.run import grade_loaded, method_for
 from ..methods import Method
@@ -21,6 +22,8 @@ def grade(
     *,
     out: str | PathLike[str] | None = None,
     report: bool = True,
+    check_assignment: str | None = None,
+    markers: Mapping[str, str | Sequence[str]] | None = None,
     settings: Mapping[str, object] | None = None,
     staff: "Source | None" = None,
     authors: "Source | None" = None,
@@ -45,6 +48,7 @@ def grade(
     `peerage.toml`, if it has one. With `out`, the result's tables are also written to that folder, and so is
     `report.html` unless `report` is false, which removes an earlier one.
     `method` is a name or a `Method` of your own. Bad input raises `PeerageError`, and then nothing is written.
+    `check_assignment` limits the checks to one assignment, and `markers` shares them out by each marker's sections.
     The arguments from `columns` to `words` settle what a spreadsheet leaves unclear, and the result's `readings`
     say how each table was understood.
     """
@@ -52,7 +56,8 @@ def grade(
     tables = {"staff": staff, "authors": authors, "relations": relations, "initial": initial}
     rules = {"count_self": count_self, "moderate": moderate, "seed": seed}
     loaded = LoadedCourse.open(source, scale=scale, staff_scale=staff_scale, **tables, **rules, **choices)
-    result = grade_loaded(loaded, method_for(loaded.config, method, settings), progress)
+    plan = CheckPlan(check_assignment, markers or {})
+    result = grade_loaded(loaded, method_for(loaded.config, method, settings), progress, plan)
     if out is not None:
         refuse_namesakes(Path(out), result.files, loaded.paths)
         writers = csv_writers(result.files)

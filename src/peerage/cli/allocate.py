@@ -19,6 +19,7 @@ def allocate(
         str | None, Option(metavar="NAME", help="An assignment, listed or new.", show_default="the next one")
     ] = None,
     reviews: Annotated[int, Option(metavar="K", help="Reviews by each student.")] = 3,
+    within_sections: Annotated[bool, Option("--within-sections", help="Keep reviews in each section.")] = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where allocation.csv goes.", show_default="the course's folder")
     ] = None,
@@ -26,7 +27,9 @@ def allocate(
 ) -> None:
     """Decide who reviews whom."""
     out = out or (source if source.is_dir() else source.parent)
-    rows = peerage.allocate(source, assignment, reviews=reviews, out=out, tell=say, **tables)
+    rows = peerage.allocate(
+        source, assignment, reviews=reviews, within_sections=within_sections, out=out, tell=say, **tables
+    )
     loads = rows["submission"].unique_counts()
     received = " or ".join(map(str, loads.unique().sort()))
     say(

@@ -16,14 +16,29 @@ def grade(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results.")],
     report: Annotated[bool, typer.Option(help="Write report.html beside the tables.")] = True,
+    check_assignment: Annotated[
+        str | None, typer.Option(metavar="NAME", help="List only this assignment's work to check.")
+    ] = None,
+    markers: Annotated[
+        list[str] | None,
+        typer.Option("--marker", metavar="NAME[=SECTIONS]", help="Share out the checks, as in Ann=A,B; repeat it."),
+    ] = None,
     **grading: Any,
 ) -> None:
     """Grade a course, and say what to check next."""
     from .summary import print_summary
 
+    grading |= {"check_assignment": check_assignment, "markers": _parse_markers(markers or [])}
     with progress_bar() as progress:
         result = peerage.grade(source, out=out, report=report, progress=progress, **grading)
     print_summary(result, out, report)
+
+
+def _parse_markers(entries: list[str]) -> dict[str, list[str]]:
+    markers: dict[str, list[str]] = {}
+    for name, _, sections in (entry.partition("=") for entry in entries):
+        markers.setdefault(name.strip(), []).extend(filter(None, map(str.strip, sections.split(","))))
+    return markers
 
 
 def demo(

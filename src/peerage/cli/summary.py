@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ..course.errors import counted
+from ..course.errors import counted, listed
 from ..course.tables import rows_noted
 from ..grading.result import Result
 from ..grading.rounding import fixed
@@ -14,6 +14,8 @@ from .terminal import say, say_each, show_table
 
 _MOST_ASSIGNMENTS = 12
 _MOST_CHECKS = 5
+_MOST_NAMES = 3
+_MISSING = {"work": "No work for an assignment", "reviews": "Too few reviews"}
 
 
 def print_summary(result: Result, out: Path, report: bool = True) -> None:
@@ -41,8 +43,11 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
     cautions = list(result.messages)
     if ungraded:
         cautions.insert(0, f"No grade for {counted(ungraded, 'submission')}: no counted score and no staff grade.")
-    if flagged := result.graders.filter(pl.col("flags") != "")["grader"].n_unique():
-        cautions.append(f"Flagged in graders.csv: {counted(flagged, 'grader')}.")
+    for part, what in _MISSING.items():
+        if (rows := result.missing.filter(missing=part)).height:
+            cautions.append(f"{what}, in missing.csv: {_people(rows, 'student')}.")
+    if (flagged := result.graders.filter(pl.col("flags") != "")).height:
+        cautions.append(f"Flagged in graders.csv: {_people(flagged, 'grader')}.")
     if noted := rows_noted(result.notes):
         cautions.append(f"Not counted as it stood: {counted(noted, 'input row')}. notes.csv gives each reason.")
     say_each(cautions)
@@ -50,7 +55,7 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
         say()
     if result.checks.height:
         say("Worth grading yourself next:", "bold")
-        show_table(result.checks.select("assignment", "submission", "reason").head(_MOST_CHECKS))
+        show_table(_first_checks(result.checks))
         if result.expected_error:
             say(_what_checks_buy(result.expected_error, result.checks["error_left"]))
         say("Add your grades to the staff table (assignment, submission, score) and run this again.")
@@ -58,6 +63,23 @@ def print_summary(result: Result, out: Path, report: bool = True) -> None:
     say(f"The results are in {out}: {', '.join(result.files)}.")
     if report:
         say(f"Open {out / REPORT} in a browser to see them explained.", "bold")
+
+
+def _people(rows: pl.DataFrame, role: str) -> str:
+    """How many people the column `role` holds, with the first few names if there are any."""
+    people = rows.unique(role, keep="first", maintain_order=True)
+    names = people["name"].drop_nulls() if "name" in people.columns else pl.Series()
+    shown = names.head(_MOST_NAMES)
+    return counted(people.height, role) + (f" ({listed(shown, people.height, len(shown))})" if len(shown) else "")
+
+
+def _first_checks(checks: pl.DataFrame) -> pl.DataFrame:
+    """The most useful checks, or each marker's."""
+    shown = ("marker", "assignment", "submission", "authors", "section", "reason")
+    checks = checks.select(name for name in shown if name in checks.columns)
+    if "marker" in checks.columns:
+        return checks.group_by("marker", maintain_order=True).head(_MOST_CHECKS)
+    return checks.head(_MOST_CHECKS)
 
 
 def _what_checks_buy(now: float, left: pl.Series) -> str:

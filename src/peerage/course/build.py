@@ -21,6 +21,7 @@ from .people import (
     list_roster,
     list_ties,
     refuse_outside_overrides,
+    required_reviews,
     with_allocation,
 )
 from .scales import Scale
@@ -100,6 +101,7 @@ def build_course(
         messages=(),
         comments=_comments(reviews.rows),
         record=record.drop("remarked"),
+        required_reviews=required_reviews(tables["assignments"]),
         moderate=moderate,
     )
     course = widened_by_checks(settle_marks(course))
@@ -129,8 +131,8 @@ def _comments(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _criteria(rows: pl.DataFrame) -> Criteria:
-    numbers = (column.to_numpy() for column in rows.select("min", "max", "share", ~pl.col("declared")))
-    return Criteria(position(rows["task"]), rows["criterion"], rows["category"], *numbers)
+    numbers = rows.select("min", "max", "share", ~pl.col("declared"), pl.col("form").cast(pl.Int64))
+    return Criteria(position(rows["task"]), rows["criterion"], rows["category"], *(each.to_numpy() for each in numbers))
 
 
 def _staff_grades(sheets: pl.DataFrame, markers: pl.Series, copied: pl.Series) -> StaffGrades:

@@ -8,6 +8,8 @@ import polars as pl
 from .arrays import Floats
 from .tables import Remarks, Table
 
+_TELLS = pl.col("reputation").is_not_null() | pl.col("bias").is_not_null()  # one who reviewed nothing has neither
+
 
 @dataclass(frozen=True)
 class History:
@@ -20,7 +22,7 @@ class History:
     @classmethod
     def of(cls, initial: Table, people: pl.Series) -> "History":
         """Each grader's last row counts."""
-        latest = initial.rows.unique("grader", keep="last")
+        latest = initial.rows.filter(_TELLS).unique("grader", keep="last")
         rows = people.to_frame("grader").join(latest, on="grader", how="left", maintain_order="left")
         return cls(*(np.array(rows[column]) for column in ("reputation", "bias", "reviews")))
 
@@ -30,7 +32,7 @@ def check_history(initial: Table, people: pl.Series, remarks: Remarks) -> None:
         initial.refuse(initial.rows.filter(pl.col(column) < 0), f"`{column}` cannot be negative.", column)
     known = pl.col("grader").is_in(people.implode())
     remarks.note(initial, initial.rows.filter(~known), "this grader is not in the course")
-    earlier = initial.rows.filter(known, ~pl.col("grader").is_last_distinct())
+    earlier = initial.rows.filter(_TELLS).filter(known, ~pl.col("grader").is_last_distinct())
     remarks.note(initial, earlier, "a later row for this grader counts")
     if initial.rows.filter(known).is_empty():
         remarks.say(f"No grader in {initial.file} is in this course, so everyone starts neutral.")

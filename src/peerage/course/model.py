@@ -4,6 +4,7 @@ Every table is in a canonical order that depends on the ids alone, never on the 
 Scores are fractions of their scale, from 0 to 1: the peers' scale for reviews, the staff's for staff grades.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
@@ -128,6 +129,7 @@ class Criteria(Columns):
     max: Floats
     share: Floats  # the part of the total's scale that this criterion spans
     observed: Bools  # whether its range is only that of the marks so far
+    form: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # which version of its task's rubric it is on
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,6 +227,7 @@ class Course:
     messages: tuple[str, ...]  # what was assumed in reading the course, in plain words
     comments: pl.DataFrame = field(default_factory=COMMENTS.to_frame)  # of reviews not set aside, scored or not
     record: pl.DataFrame = field(default_factory=pl.DataFrame)  # item, staff_marks, regraded: for a release to keep
+    required_reviews: Mapping[str, int] = field(default_factory=dict)  # of each student in each round, by assignment
     moderate: bool = False  # whether a marker's own checks are moved to the average marker's level
 
     @cached_property

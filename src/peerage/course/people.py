@@ -61,6 +61,14 @@ def with_allocation(
     return pl.concat([reviews.rows.select(columns), missing.select(columns)])
 
 
+def required_reviews(assignments: Table) -> dict[str, int]:
+    """How many reviews each student owes, in the assignments that say."""
+    rows, number = assignments.rows.drop_nulls("required_reviews"), pl.col("required_reviews")
+    unfit = rows.filter((number.cast(pl.UInt16, strict=False) != number).fill_null(True))
+    assignments.refuse(unfit, "`required_reviews` must be a whole number of reviews, or blank.", "required_reviews")
+    return dict(rows.select("assignment", number.cast(pl.Int64)).iter_rows())
+
+
 def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
     """Group the reviews that were asked for by task and grader. Also return each one's reviewer."""
     task, grader = position(asked["task"]), position(asked["grader"])

@@ -9,6 +9,7 @@ _MARKED = re.compile("\ufdd0(\\w+)\ufdd1([^\ufdd0-\ufdd2]*)\ufdd2")
 _FLAGS = {
     "assignments": "assignment",
     "columns": "column",
+    "markers": "marker",
     "review_titles": "review-title",
     "settings": "set",
     "titles": "title",

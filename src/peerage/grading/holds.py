@@ -31,6 +31,10 @@ _UNCONVERTED = (
     "staff have a scale of their own, and nothing says what the peers' scores are out of. "
     f"State their scale, or mark at least {_FEWEST_TO_CONVERT} pieces yourself"
 )
+_UNMARKED = (
+    "the rubric has a criterion that no peer marks, and staff have not marked it for this work. "
+    "Mark it, or give it a weight of 0 if it does not count"
+)
 _FEW = "it has under half the usual number of reviews. Wait for the rest, or mark it yourself"
 _TIED = "only declared friends or rivals reviewed it. Mark it yourself, or find it another reviewer"
 _OWING = "they still owe a review of work that is waiting for reviews. Wait for it, or mark that work yourself"
@@ -48,6 +52,7 @@ def hold_work(course: Course) -> pl.Series:
         _COPIED: _marked(course, Kind.COPIED),
         _UNCONVERTED: by_peers & _unconverted(course)[course.items.assignment],
         _WILD: ~by_staff & (group_sum(course.wild.item, None, size) > 0),
+        _UNMARKED: by_peers & _lacking_staff_criteria(course),
         _FEW: reviewed & _waiting(course),
         _TIED: by_peers & _only_tied_reviewers(course),
     }
@@ -110,6 +115,21 @@ def _unconverted(course: Course) -> Bools:
     scales = course.assignments
     checks = group_sum(course.items.assignment, ~np.isnan(course.staff + course.peer_mean), len(scales))
     return scales.observed & ~scales.same_scale & (checks < _FEWEST_TO_CONVERT)
+
+
+def _lacking_staff_criteria(course: Course) -> Bools:
+    """Per item, whether staff have yet to mark a criterion that no peer marked on any of its task's work."""
+    criteria, marks, size = course.criteria, course.marks, len(course.items)
+    rubric = pl.DataFrame({"task": criteria.task, "name": criteria.name, "form": criteria.form})
+    by_peers = pl.col("used").any().over("task", "name")
+    used = group_sum(marks.criterion, None, len(criteria)) > 0
+    for_staff = rubric.with_columns(used=used).filter(~by_peers, criteria.share > 0).select("form", "name")
+    if for_staff.is_empty():
+        return np.zeros(size, bool)
+    forms = pl.DataFrame({"item": course.reviews.item[marks.of], "form": criteria.form[marks.criterion]}).unique()
+    marked = pl.DataFrame({"item": course.staff_marks.of, "name": criteria.name.gather(course.staff_marks.criterion)})
+    lacking = forms.join(for_staff, on="form").join(marked, on=["item", "name"], how="anti")
+    return group_sum(lacking["item"].to_numpy(), None, size) > 0
 
 
 def _waiting(course: Course) -> Bools:

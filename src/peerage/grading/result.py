@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 import polars as pl
@@ -10,6 +11,9 @@ from ..course.model import Course
 from ..course.reading import Reading
 from ..methods import Method, name_of
 from ..store import LoadedCourse
+from .missing import list_missing
+
+_WRITTEN = ("grades", "graders", "checks", "missing", "notes", "weights")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class Result:
     fitted: Method
     loaded: LoadedCourse = field(repr=False)
 
+    @cached_property
+    def missing(self) -> pl.DataFrame:
+        """Who handed in nothing, and who reviewed too little."""
+        return list_missing(self.course)
+
     @property
     def method(self) -> str:
         return name_of(self.fitted)
@@ -51,4 +60,4 @@ class Result:
     @property
     def files(self) -> dict[str, pl.DataFrame]:
         """Each table that is written, under the name of its file."""
-        return {f"{name}.csv": getattr(self, name) for name in ("grades", "graders", "checks", "notes", "weights")}
+        return {f"{name}.csv": getattr(self, name) for name in _WRITTEN}

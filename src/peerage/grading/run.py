@@ -8,6 +8,7 @@ from ..methods.base import Progress, silent
 from ..methods.checking import checked_fit
 from ..store import LoadedCourse
 from ..store.config import Config
+from .checks import CheckPlan
 from .result import Result
 from .tables import tabulate
 
@@ -21,7 +22,10 @@ def method_for(
     return methods.create(given or stored, {**kept, **(settings or {})})
 
 
-def grade_loaded(loaded: LoadedCourse, method: Method | None = None, progress: Progress = silent) -> Result:
-    method = method or method_for(loaded.config)
+def grade_loaded(
+    loaded: LoadedCourse, method: Method | None = None, progress: Progress = silent, plan: CheckPlan | None = None
+) -> Result:
+    method, plan = method or method_for(loaded.config), plan or CheckPlan()
+    plan.verify(loaded.course)
     estimate = checked_fit(method, loaded.course, Context(loaded.config.seed, loaded.history, progress))
-    return tabulate(loaded, method, estimate)
+    return tabulate(loaded, method, estimate, plan)

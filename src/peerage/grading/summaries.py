@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..course.arrays import group_sum, ratio
+from .completion import COMPLETION, count_reviews
 from .people import names
 from .result import Result
 
@@ -60,19 +60,18 @@ def grader_history(result: Result) -> pl.DataFrame:
 
 
 def summarise_graders(result: Result) -> pl.DataFrame:
-    """Each grader over the whole course, the flagged first and then the least accurate."""
+    """Each grader over the whole course, the flagged first and then the least accurate.
+
+    Completion is over the assignments that say what was owed.
+    """
 
     def by_reviews(name: str) -> pl.Expr:
         weight = pl.col("reviews") * pl.col(name).is_not_null()
         return ((pl.col(name) * weight).sum() / weight.sum()).fill_nan(None).alias(name)
 
-    course, reviewers = result.course, result.course.reviewers
-    done, assigned = (
-        group_sum(reviewers.grader, count.astype(float), len(course.people))
-        for count in (reviewers.done, reviewers.assigned)
-    )
-    people = names(course).with_columns(completion=pl.Series(100 * ratio(done, assigned), nan_to_null=True))
+    counts = count_reviews(result.course).drop_nulls("owed").group_by("student").agg(pl.sum("met", "owed"))
     term = grader_history(result).group_by("grader")
     graders = term.agg(pl.sum("reviews"), pl.first("flags"), *map(by_reviews, ("bias", "reliability", "accuracy")))
-    graders = graders.join(people, left_on="grader", right_on="student")
+    for table in (names(result.course), counts.select("student", completion=COMPLETION)):
+        graders = graders.join(table, left_on="grader", right_on="student", how="left")
     return graders.sort(pl.col("flags").is_null(), "accuracy", "grader", nulls_last=True)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from ..advice.checks import rank_checks
 from ..advice.reviewers.assessment import assess_reviewers
 from ..course.arrays import Floats, group_mean, group_sum
 from ..course.errors import counted, listed
@@ -14,21 +13,26 @@ from ..course.staff.settling import describe_markers
 from ..course.tables import NOTES
 from ..methods import Estimate, Method, name_of
 from ..store import LoadedCourse
+from .checks import CheckPlan, tabulate_checks
+from .completion import COMPLETION, count_reviews, describe_unknown
 from .explanation import tabulate_steps
 from .holds import describe_holds, hold_work
+from .people import with_authors, with_names
 from .platform_gaps import explain_gaps, platform_grades
 from .promises import DECIMALS, SOURCES, Grades, keep_promises
 from .result import Result
 
 
-def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate) -> Result:
+def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: CheckPlan) -> Result:
     course = loaded.course
     grades = keep_promises(course, estimate)
-    checks, expected_error = rank_checks(course, estimate)
+    checks, expected_error = tabulate_checks(course, estimate, plan)
+    counts = count_reviews(course)
     moved = _moved_since_release(course, grades)
     platform = platform_grades(course)
     table = _grades(course, grades, platform)
     messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
+    messages += describe_unknown(course, counts)
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
     gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
@@ -40,9 +44,9 @@ def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate) -> Result
             f"{name_of(method)} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
     return Result(
-        grades=table,
-        graders=_graders(course, estimate),
-        checks=course.names_of(checks["item"].to_numpy()).hstack(checks.drop("item")),
+        grades=with_authors(table, course),
+        graders=with_names(_with_completion(_graders(course, estimate), counts, course), course),
+        checks=checks,
         notes=pl.concat([course.notes, moved, gaps]),
         weights=_weights(course, estimate),
         adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
@@ -105,10 +109,7 @@ def _curves(course: Course, estimate: Estimate) -> pl.DataFrame:
 
 
 def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
-    """One row for each grader in each assignment, from the last round in which they reviewed.
-
-    Completion covers every round, so that skipping the last one shows.
-    """
+    """One row for each grader in each assignment, from the last round in which they reviewed."""
     reviewers, reviews = course.reviewers, course.reviews
     assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
     count = group_sum(reviews.reviewer, None, size).astype(np.int64)
@@ -125,12 +126,19 @@ def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
         }
     ).hstack(assess_reviewers(course))
     if len(course.tasks) > len(course.assignments):
-        done, assigned = (pl.col(name).sum().over("assignment", "grader") for name in ("done", "assigned"))
-        table = table.with_columns(done=reviewers.done, assigned=reviewers.assigned)
-        table = table.with_columns(completion=100 * done / assigned).drop("done", "assigned")
         in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
         table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)
-    return _tidy(table.cast({"flags": pl.String}))
+    return table.cast({"flags": pl.String})
+
+
+def _with_completion(graders: pl.DataFrame, counts: pl.DataFrame, course: Course) -> pl.DataFrame:
+    """Add completion, which covers every round, and a row for each student who owed reviews and has none listed."""
+    completion = counts.select("assignment", grader="student", completion=COMPLETION)
+    table = graders.join(completion, on=["assignment", "grader"], how="full", coalesce=True, maintain_order="left")
+    if table.height > graders.height:
+        table = table.with_columns(pl.col("reviews").fill_null(0), pl.col("flags").max().over("grader"))
+        table = table.sort(pl.col("assignment").cast(pl.Enum(course.assignments.name)), "grader")
+    return _tidy(table)
 
 
 def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:

@@ -32,7 +32,8 @@ class Part:
 def submissions(result: Result, assignments: pl.Series, limit: int = 4_500_000) -> tuple[Part, bool]:
     """Grades with their steps and reviews, and whether comments had to be left out, which they are first."""
     ranks = result.checks.select(*SUBMISSION, "reason").with_row_index("check", 1)
-    rows = result.grades.with_row_index("key").filter(pl.col("assignment").is_in(assignments.implode()))
+    rows = result.grades.drop("authors", strict=False).with_row_index("key")
+    rows = rows.filter(pl.col("assignment").is_in(assignments.implode()))
     rows = rows.join(ranks, on=SUBMISSION, how="left").sort("check", "key", nulls_last=True)
     turn = pl.when(pl.col("check") <= 100).then(0).otherwise(pl.int_range(pl.len()).over("assignment"))
     most = limit // 200
@@ -74,6 +75,12 @@ def notes(result: Result, limit: int = 250_000) -> Part:
     rows = result.notes.with_row_index().sort(turn, maintain_order=True).head(limit // 50)
     total = result.notes.height
     return _fit(lambda count: {"notes": rows.head(count).sort("index").drop("index")}, rows.height, total, limit)
+
+
+def missing(result: Result, limit: int = 250_000) -> Part:
+    """The rows of `result.missing`. If they do not all fit, the latest assignments' do."""
+    rows = result.missing.drop("missing").tail(limit // 50)
+    return _fit(lambda count: {"missing": rows.tail(count)}, rows.height, result.missing.height, limit)
 
 
 def as_json(tables: Tables) -> Markup:

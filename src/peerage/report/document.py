@@ -9,6 +9,7 @@ from ..evaluation.trust import FEWEST, measure_trust
 from ..grading.explanation import STEPS
 from ..grading.holds import describe_holds
 from ..grading.result import Result
+from ..grading.standouts import compare_sections, markers_standing_out
 from ..grading.summaries import summarise_assignments, summarise_graders
 from ..methods.base import Progress, silent
 from . import details, overview
@@ -25,6 +26,7 @@ def render_report(result: Result, title: str = "", progress: Progress = silent) 
     assignments = every.tail(MOST_ASSIGNMENTS).with_columns(pl.col(pl.Float64).round(6))
     graders = summarise_graders(result)
     submissions, without_comments = details.submissions(result, assignments["assignment"])
+    by_section, unusual_sections = compare_sections(result)
     return render(
         "report.html",
         title=title,
@@ -35,6 +37,9 @@ def render_report(result: Result, title: str = "", progress: Progress = silent) 
         messages=[each for each in result.messages if each not in describe_holds(result.grades)],
         trust=trust,
         fewest=FEWEST,
+        by_section=by_section,
+        unusual_sections=unusual_sections,
+        unusual_markers=markers_standing_out(result.course),
         checks_chart=overview.checks_chart(result),
         assignments=overview.with_charts(result, assignments),
         assignment_rows=details.as_json({"assignments": assignments}),
@@ -44,6 +49,7 @@ def render_report(result: Result, title: str = "", progress: Progress = silent) 
         graders=details.graders(result, graders),
         graders_chart=overview.graders_chart(graders),
         weighs=bool(graders["reliability"].count()),
+        missing=details.missing(result),
         notes=details.notes(result),
         wording={"steps": STEPS, "flags": overview.FLAGS},
     )

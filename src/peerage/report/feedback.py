@@ -17,6 +17,7 @@ from ..course.model import Course
 from ..gradebook.record import STUDENT
 from ..gradebook.students import ReviewCredit
 from ..grading.causes import what_moved
+from ..grading.completion import count_reviews
 from ..grading.result import Result
 from ..grading.rounding import half_up
 from ..methods.base import Progress
@@ -106,7 +107,7 @@ def write_letters(
     )
     for table in (figures, _reserve(course, work, hidden, comments)):
         rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
-    rows = rows.join(_reviews_done(course), on=STUDENT, how="left", maintain_order="left")
+    rows = rows.join(count_reviews(course), on=STUDENT, how="left", maintain_order="left")
     same_scale = pl.col("assignment").is_in(scales.name.filter(scales.same_scale).implode())
     rows = rows.with_columns(
         same_scale.alias("same_scale"), half_up(pl.col("grade", "peer_mean", "reviewing", "today"))
@@ -168,15 +169,6 @@ def _reserve(course: Course, work: pl.DataFrame, hidden: Bools, comments: pl.Dat
     )
 
 
-def _reviews_done(course: Course) -> pl.DataFrame:
-    reviewers = course.reviewers
-    columns = {
-        "assignment": course.assignments.name.gather(course.tasks.assignment[reviewers.task]),
-        "student": course.people.gather(reviewers.grader),
-    }
-    return pl.DataFrame(columns | {"done": reviewers.done, "assigned": reviewers.assigned}).group_by(STUDENT).sum()
-
-
 def _entry(row: dict[str, Any], comments: list[Comment]) -> Entry:
     how, steps = _how(row)
     if row["withheld"]:
@@ -212,7 +204,9 @@ def _how(row: dict[str, Any]) -> tuple[list[str], list[tuple[str, float]]]:
 
 def _on_reviewing(row: dict[str, Any]) -> list[str]:
     """In words only: with few reviews, an exact accuracy or bias would give away the grades of the reviewed work."""
-    said = [f"You did {row['done']:,} of your {counted(row['assigned'], 'review')}."] if row["assigned"] else []
+    said = [f"You did {counted(row['done'], 'review')}."] if row["done"] else []
+    if row["owed"]:
+        said = [f"You did {row['met']:,} of your {counted(row['owed'], 'review')}."]
     if row["reviewing"] is None:
         return said
     if row["reviewing"] != row["today"]:

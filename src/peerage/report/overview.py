@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from ..course.identity import SUBMISSION
 from ..course.tables import rows_noted
 from ..grading.people import names
 from ..grading.result import Result
@@ -29,8 +30,9 @@ _CHECKS_AHEAD = 50
 class Attention:
     """What an instructor should look at first. Each table is whole, and the most pressing rows lead."""
 
-    ungraded: pl.DataFrame  # assignment, submission
-    held: pl.DataFrame  # assignment, submission, hold
+    ungraded: pl.DataFrame  # rows of `result.grades`
+    held: pl.DataFrame  # likewise
+    missing: pl.DataFrame  # rows of `result.missing`: each student's latest, for work and for reviews
     checks: pl.DataFrame  # rows of `result.checks` that have a grade
     flagged: pl.DataFrame  # grader, name, flags
     reasons: pl.DataFrame  # file, reason, rows: the notes on input rows, by kind
@@ -38,15 +40,16 @@ class Attention:
 
     @classmethod
     def of(cls, result: Result) -> "Attention":
-        ungraded = result.grades.filter(source="none").select("assignment", "submission")
+        ungraded = result.grades.filter(source="none")
         flagged = result.graders.filter(pl.col("flags") != "").select("grader", "flags").unique().sort("grader")
         notes = result.notes.drop_nulls("row")
         kind = pl.col("reason").str.replace(r"\brow \d+", "another row")
         reasons = notes.group_by("file", kind).agg(rows=pl.col("row").n_unique())
         return cls(
             ungraded,
-            result.grades.select("assignment", "submission", "hold").drop_nulls("hold"),
-            result.checks.join(ungraded, on=ungraded.columns, how="anti", maintain_order="left"),
+            result.grades.drop_nulls("hold"),
+            result.missing.reverse().unique(["student", "missing"], keep="first", maintain_order=True),
+            result.checks.join(ungraded, on=SUBMISSION, how="anti", maintain_order="left"),
             flagged.join(names(result.course), left_on="grader", right_on="student", maintain_order="left"),
             reasons.sort("rows", "file", "reason", descending=[True, False, False]),
             rows_noted(notes),

@@ -39,6 +39,12 @@ class Pairs:
         wanted = self.key(first, second)
         return self.keys.searchsorted(wanted, "right") - self.keys.searchsorted(wanted)
 
+    def among(self, firsts: Ints, seconds: Ints) -> "Pairs":
+        """The pairs of these sorted positions, numbered by their places among them."""
+        first, second = find(firsts, self.ends[0]), find(seconds, self.ends[1])
+        kept = (first >= 0) & (second >= 0)
+        return Pairs.of(first[kept], second[kept])
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -50,6 +56,19 @@ class Pool:
     reliability: Floats  # per grader
     barred: Pairs  # grader and submission: their own, or that of someone they are tied to
     met: Pairs  # grader and submission: they have reviewed one of its authors, or been reviewed by one
+    authors: pl.DataFrame  # submission, student
+
+    def only(self, graders: Ints, submissions: Ints) -> "Pool":
+        """The part of the pool at these sorted positions."""
+        return Pool(
+            self.graders.gather(graders),
+            self.submissions.gather(submissions),
+            find(submissions, self.own[graders]),
+            self.reliability[graders],
+            self.barred.among(graders, submissions),
+            self.met.among(graders, submissions),
+            self.authors,
+        )
 
 
 def name_tables(given: Tables) -> tuple[dict[str, Table], list[str]]:
@@ -99,7 +118,7 @@ def gather_pool(tables: Tables, assignment: str, history: pl.DataFrame, messages
     own = np.full(len(people), -1)
     np.maximum.at(own, *wrote.nonzero())
     ties = tables["relations"].rows.filter(pl.col("weight").fill_null(1) != 0)
-    latest = history.unique("grader", keep="last")
+    latest = history.drop_nulls("reputation").unique("grader", keep="last")
     known = graders.to_frame("grader").join(latest, on="grader", how="left", maintain_order="left")
     return Pool(
         graders,
@@ -108,6 +127,7 @@ def gather_pool(tables: Tables, assignment: str, history: pl.DataFrame, messages
         known["reputation"].fill_null(1).to_numpy(),
         barred=Pairs.of(*(wrote + work_of_contacts(ties))[: len(graders)].nonzero()),
         met=Pairs.of(*work_of_contacts(_meetings(tables))[: len(graders)].nonzero()),
+        authors=authors.select("submission", "student"),
     )
 
 

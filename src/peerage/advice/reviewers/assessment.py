@@ -1,9 +1,7 @@
 """How well each student reviewed. It rests on the course alone, so it is the same under every method."""
 
-import numpy as np
 import polars as pl
 
-from ...course.arrays import ratio
 from ...course.model import Course
 from .accuracy import accuracy
 from .collusion import colluding
@@ -14,12 +12,11 @@ FLAGS = ("flat", "lenient", "harsh", "erratic", "possible collusion")
 
 
 def assess_reviewers(course: Course) -> pl.DataFrame:
-    """One row for each of `course.reviewers`: review_grade, flags, completion."""
+    """One row for each of `course.reviewers`: review_grade and flags."""
     reviewers, judged = course.reviewers, Judged.of(course)
     columns = {
         "review_grade": 100 * accuracy(course, judged),
         "flags": _flags(course, judged).gather(reviewers.grader),
-        "completion": 100 * ratio(reviewers.done.astype(np.float64), reviewers.assigned.astype(np.float64)),
     }
     return pl.DataFrame(columns, nan_to_null=True)
 

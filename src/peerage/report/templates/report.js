@@ -157,7 +157,7 @@ function showGrader(grader) {
     heading("Assignment by assignment"),
     plainTable([{ title: "Assignment", value: (row) => row.assignment }, ...columns], historyOf(grader.key)),
     given.length > 0 && [heading("The scores they gave"), plainTable([
-      { title: "Submission", show: (work) => [work.submission, small(work.assignment)] },
+      { title: "Submission", show: (work) => [work.submission, small([work.authors, work.assignment].filter(Boolean).join(" · "))] },
       { title: "Their score", show: (work) => fixed(onStaffScale(work.score, scaleOf(work))), style: "number" },
       number("Peers' mean", "peer_mean"), number("Grade", "grade"),
     ], given)],
@@ -245,6 +245,16 @@ fill(document.querySelector("[data-table=graders]"), {
     },
     ...GRADER_FIGURES,
     ...(panels.length > 1 ? [{ title: "Bias by assignment", show: biasSketch, style: "wide glyph" }] : []),
+  ],
+});
+
+fill(document.querySelector("[data-table=missing]"), {
+  rows: data.missing, size: 10, words: (row) => [row.student, row.name, row.section, row.assignment, row.reason],
+  columns: [
+    { title: "Student", value: (row) => row.name ?? row.student, show: (row) => [row.name ?? row.student, small(row.name && row.student)] },
+    ...(data.missing.some((row) => row.section) ? [{ title: "Section", value: (row) => row.section ?? "–" }] : []),
+    { title: "Assignment", value: (row) => row.assignment },
+    { title: "What is missing", value: (row) => row.reason, style: "prose" },
   ],
 });
 

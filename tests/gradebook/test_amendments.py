@@ -68,7 +68,10 @@ def test_one_member_is_amended_and_the_team_is_released_whole(make):
         assert grades(course) == {"a": 6, "b": 8, "c": None}
     assert peerage.explain(course, "red").amendments.rows() == [("a", None, 6, "2 points taken off (late)")]
     letters = peerage.feedback(course, smallest_group=1).letters
-    assert "2 points taken off (late)" in letters["a"].message() and "Amendments: \N{MINUS SIGN}2" in letters["a"].message()
+    assert (
+        "2 points taken off (late)" in letters["a"].message()
+        and "Amendments: \N{MINUS SIGN}2" in letters["a"].message()
+    )
     assert "late" not in letters["b"].message()
 
 

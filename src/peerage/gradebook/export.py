@@ -10,10 +10,10 @@ import polars as pl
 from ..course.amendments import STUDENT
 from ..course.errors import PeerageError, counted
 from ..course.remedies import Option
+from ..grading.people import unlisted
 from .amending import EXCUSED
 from .book import Gradebook, Release
 from .changes import PARTS, WORTH
-from .students import unlisted
 from .uploads.columns import Column, Marking, headed, place
 from .uploads.download import Download
 from .uploads.filling import Sheets, filled_in, from_scratch, plain

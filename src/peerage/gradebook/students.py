@@ -9,6 +9,7 @@ from ..course.errors import PeerageError
 from ..course.identity import SUBMISSION
 from ..course.model import Course
 from ..course.remedies import Option
+from ..grading import people
 from ..grading.holds import hold_reviewing, hold_work
 from ..grading.promises import DECIMALS
 from ..grading.result import Result
@@ -83,7 +84,8 @@ def tabulate_students(
         "review_grade",
         "completion",
         waived=waived & pl.col("reviewing").is_null(),
-        left=pl.col("left").fill_null(False) | pl.col("student").is_in(unlisted(course).implode()).fill_null(False),
+        left=pl.col("left").fill_null(False)
+        | pl.col("student").is_in(people.unlisted(course).implode()).fill_null(False),
         hold="hold",
         reviewing_hold=pl.when(~was_given).then("reviewing_hold"),
         name="name",
@@ -91,12 +93,6 @@ def tabulate_students(
         work_grade="work_grade",
         amendments="amendments",
     )
-
-
-def unlisted(course: Course) -> pl.Series:
-    """Those whom the class list leaves out. A `students` table with half the class or less is no class list."""
-    others = course.people.filter(~course.people.is_in(course.roster["student"].implode()))
-    return others if len(others) < course.roster.height else others.clear()
 
 
 def _expected(course: Course, work: pl.DataFrame) -> pl.DataFrame:
@@ -132,7 +128,8 @@ def _work_grades(result: Result, updated: pl.DataFrame, include_held: bool) -> p
 
 def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
     """Each author's grade: their override, or else their team's. Several different ones are no grade."""
-    members = _with_namesakes(course, _members(course), work).join(work, on=SUBMISSION)
+    members = people.members(course).join(people.overrides(course), on=[*SUBMISSION, "student"], how="left")
+    members = members.join(work, on=SUBMISSION)
     overridden = pl.col("override").is_not_null()
     members = members.with_columns(
         grade=pl.coalesce("override", "grade"),
@@ -148,25 +145,6 @@ def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:
             source=pl.when(clear).then("source").otherwise(pl.lit("several")),
         ).unique(STUDENT, keep="first")
     return members.drop("override", "rank")
-
-
-def _members(course: Course) -> pl.DataFrame:
-    """Who wrote each submission, with their overrides."""
-    item = course.authors.item
-    override = pl.Series(course.authors.override, nan_to_null=True)
-    members = course.names_of(item).with_columns(
-        student=course.people.gather(course.authors.student), override=override
-    )
-    return members.filter(course.items.final[item])
-
-
-def _with_namesakes(course: Course, members: pl.DataFrame, work: pl.DataFrame) -> pl.DataFrame:
-    """Where work is named after its author and there is no roster, that also holds for authors who never reviewed."""
-    if course.roster.height:
-        return members
-    named = members.group_by("assignment").agg(named=(pl.col("student") == pl.col("submission")).all()).filter("named")
-    rest = work.join(named, on="assignment", how="semi").join(members, on=SUBMISSION, how="anti")
-    return pl.concat([members, rest.select(*SUBMISSION, student="submission")], how="diagonal")
 
 
 def _tops(course: Course) -> pl.DataFrame:

@@ -15,6 +15,8 @@ from ..sheets.writing import write_csv
 from . import journal
 from .journal import Writer
 
+_TELLING = 4  # the first columns of a result, which every course has
+
 
 def write_files(folder: str | PathLike[str], writers: Mapping[str, Writer], inputs: Iterable[Path] = ()) -> None:
     """Write all the files or none. Refuse to replace, or add to, any of the `inputs`."""
@@ -39,7 +41,7 @@ def refuse_namesakes(folder: Path, tables: Mapping[str, pl.DataFrame], inputs: I
         if (path := folder / name).is_file():
             with journal.disk_errors(folder), path.open("rb") as file:
                 header = re.findall(r"\w+", file.readline(2**12).decode("ascii", "ignore"))
-            if header and header[:5] != table.columns[:5]:
+            if header and header[:_TELLING] != table.columns[:_TELLING]:
                 raise PeerageError(
                     f"{path} is not a result of Peerage's, and would be overwritten. Use another {Option('out')}."
                 )

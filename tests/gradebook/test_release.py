@@ -73,7 +73,7 @@ def test_a_released_grade_keeps_its_share_when_the_scale_changes(course):
 
 
 def test_a_total_given_without_reviewing_stands_when_reviews_turn_up(make, tmp_path):
-    course = make(reviews="grader,submission,score|a,b,8", students="student|a|b")
+    course = make(reviews="grader,submission,score|a,b,8", students="student|a|b", allocation="grader,submission|a,b")
     peerage.export(course, tmp_path / "out.csv", review_weight=0.5)
     make(reviews="grader,submission,score|a,b,8|b,a,")
     later = peerage.export(course, tmp_path / "out.csv", review_weight=0.5)

@@ -107,8 +107,29 @@ def test_rescaling_weighting_and_rounding(course, make):
     assert marks(course, points=7, round_to=4)["ann"] == 7  # 6.3 would round to 8
     assert marks(course, "Essay reviewing", review_points=5)["ann"] == 2.5
     assert marks(course, review_weight=0.2, points=100) == {"ann": 82, "bob": 72, "cy": None}
-    make(reviews=HEAD + "bob,ann,1.005")
+    make(reviews=HEAD + "bob,ann,1.005", allocation="grader,submission|bob,ann")
     assert marks(course, review_weight=0.2)["ann"] == 1.01  # had no reviews to do; the half goes up
+
+
+def test_whoever_did_no_reviews_never_keeps_the_whole_total_by_default(make):
+    course = make(reviews=HEAD + "a,b,8|b,a,8|a,idle,10")
+    done = peerage.export(course, review_weight=0.3)
+    assert by(done.tables[0], "student", "Essay")["idle"] is None
+    assert "required_reviews" in " ".join(done.notes.filter(who="idle")["reason"])
+    make(assignments="assignment,max,required_reviews|Essay,10,1")
+    assert marks(course, review_weight=0.3)["idle"] == 7
+
+
+def test_a_top_mark_alone_converts_as_a_gradebooks_points_do(make):
+    course = make(reviews=HEAD + "a,b,6|b,a,9", assignments="assignment,min,max|Essay,3,12")
+    assert marks(course, points=100) == {"a": 75, "b": 50}
+    make(assignments="assignment,min,max,staff_max|Essay,3,12,100")
+    assert marks(course) == {"a": 75, "b": 50}
+    make(assignments="assignment,min,max,staff_min,staff_max|Essay,3,12,10,100")
+    assert marks(course) == {"a": 70, "b": 40}
+    make(reviews=HEAD + "a,b,2", assignments="assignment,min,max,staff_max|Essay,3,12,100")
+    with pytest.raises(PeerageError, match="outside the scale"):
+        marks(course)
 
 
 def test_a_scale_from_one_keeps_its_points(make):

@@ -1,7 +1,7 @@
 """Each assignment's scales, and how a rubric's points land on them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -178,6 +178,21 @@ def place_forms(criteria: pl.DataFrame, assignments: Assignments, remarks: Remar
         names = listed(stretched, len(stretched), 5)
         remarks.say(f"Rubric totals were rescaled to the assignment's scale for {names}.")
     return placed
+
+
+def keeping_shares(
+    assignments: Assignments, criteria: pl.DataFrame, declared: Table
+) -> tuple[Assignments, pl.DataFrame]:
+    """Where staff state only their top mark, measure the peers' scores from 0, so that each keeps its share of the top.
+
+    A gradebook's points, which have no stated bottom either, are reached in the same way.
+    """
+    top_only = declared.rows.filter(pl.col("staff_min").is_null(), pl.col("staff_max").is_not_null())["assignment"]
+    from_zero = assignments.name.is_in(top_only.implode()).to_numpy() & ~assignments.observed & ~assignments.same_scale
+    lows = np.where(from_zero, np.minimum(assignments.min, 0), assignments.min)
+    low = pl.Series(lows).gather(criteria["assignment"].to_physical())
+    share = (pl.col("share") * ((pl.col("high") - pl.col("low")) / (pl.col("high") - low))).fill_nan(0)
+    return replace(assignments, min=lows), criteria.with_columns(low=low, share=share)
 
 
 def on_scale(

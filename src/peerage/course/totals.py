@@ -8,7 +8,7 @@ import polars as pl
 from .identity import Identified
 from .model import Assignments
 from .rubric import add_up, list_criteria, match_marks, refuse_changed_rubric
-from .scales import Scale, on_scale, place_forms, settle_scales, with_rubric_forms
+from .scales import Scale, keeping_shares, on_scale, place_forms, settle_scales, with_rubric_forms
 from .scores import COUNTS, SCORED
 from .tables import ROW, Remarks, Table
 
@@ -44,10 +44,13 @@ def total_up(
     assignments = settle_scales(declared, names, criteria, peers, whole, scale, staff_scale, remarks)
     criteria = place_forms(criteria, assignments, remarks)
     _refuse_unexplained_marks(staff, reviews, criteria, assignments)
+    rated = on_scale(peers, criteria, assignments.min, assignments.max)
+    if not staff_scale:
+        assignments, criteria = keeping_shares(assignments, criteria, declared)
     unscaled = pl.col("assignment").to_physical().is_in(np.flatnonzero(assignments.unscaled).tolist())
     staff_rows = on_scale(whole, criteria, assignments.staff_min, assignments.staff_max, _PENALISED | unscaled)
-    fraction = ((pl.col("score") - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0)
-    rated = on_scale(peers, criteria, assignments.min, assignments.max).with_columns(score=fraction)
+    low = pl.Series(assignments.min).gather(rated["assignment"].to_physical())
+    rated = rated.with_columns(score=((pl.col("score") - low) / (pl.col("high") - low)).fill_nan(0))
     return Totals(assignments, criteria, peers.holding(rated), marks, staff_rows, staff_marks)
 
 

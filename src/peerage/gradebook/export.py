@@ -101,6 +101,8 @@ def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts:
     """Work out which grades reach a student, and list who is left without one."""
     if not any(len(students) for students in sheets.reached):
         book.refuse_if_held(parts)
+        if any(len(column.waiting) for column in made):
+            raise PeerageError(f"Every student would get {_WAITING}.")
         raise PeerageError(
             "No grade would reach a student. Check that an authors table says who wrote each submission, and that "
             "the students table has the gradebook's ids."

@@ -10,6 +10,7 @@ from ..course.identity import SUBMISSION
 from ..course.model import Course
 from ..course.remedies import Option
 from ..grading import people
+from ..grading.completion import count_reviews
 from ..grading.holds import hold_reviewing, hold_work
 from ..grading.promises import DECIMALS
 from ..grading.result import Result
@@ -92,6 +93,8 @@ def tabulate_students(
         section="section",
         work_grade="work_grade",
         amendments="amendments",
+        done="done",
+        owed="owed",
     )
 
 
@@ -108,8 +111,11 @@ def _expected(course: Course, work: pl.DataFrame) -> pl.DataFrame:
 
 
 def _reviewing(result: Result, credit: ReviewCredit) -> pl.DataFrame:
-    reviewers = result.graders.filter(pl.col("completion").is_not_null() | (pl.col("reviews") > 0))
-    reviewers = reviewers.select("assignment", "review_grade", "completion", student="grader", reviewing=credit.grade)
+    reviewers = result.graders.select(
+        "assignment", "review_grade", "completion", student="grader", reviewing=credit.grade
+    )
+    reviewers = reviewers.join(count_reviews(result.course), on=STUDENT)
+    reviewers = reviewers.filter(pl.col("completion").is_not_null() | (pl.col("done") > 0))
     return reviewers.join(hold_reviewing(result.course), on=STUDENT, how="left")
 
 

@@ -110,7 +110,7 @@ def write_letters(
     )
     for table in (figures, _reserve(course, work, hidden, comments)):
         rows = rows.join(table, on=SUBMISSION, how="left", maintain_order="left")
-    rows = rows.join(count_reviews(course), on=STUDENT, how="left", maintain_order="left")
+    rows = rows.join(count_reviews(course).select(*STUDENT, "met"), on=STUDENT, how="left", maintain_order="left")
     same_scale = pl.col("assignment").is_in(scales.name.filter(scales.same_scale).implode())
     rows = rows.with_columns(
         same_scale.alias("same_scale"), half_up(pl.col("grade", "work_grade", "peer_mean", "reviewing", "today"))

@@ -60,7 +60,7 @@ class Marking:
         """The work's grade, with the reviewing's weighed in if asked. Whoever had no reviews to do gets the work's."""
         graded, weight = students.drop_nulls("grade"), self.review_weight or 0
         unreviewed = pl.col("reviewing").is_null() & bool(weight)
-        owed_unknown = (students["reviewing"].is_not_null() & students["completion"].is_null()).any()
+        owed_unknown = (students["done"].is_not_null() & students["owed"].is_null()).any()
         waits = unreviewed & ~pl.col("waived") & owed_unknown
         waiting = graded.filter(waits, pl.col("reviewing_hold").is_null())["student"]
         graded = graded.filter(~waits, ~unreviewed | pl.col("reviewing_hold").is_null())

@@ -18,7 +18,7 @@ import peerage
 from peerage import methods
 from peerage.cli import app
 from peerage.cli.options import parse_settings
-from peerage.simulation import DEMO
+from peerage.simulation.demo import demo_tables
 from peerage.store.config import Config
 from peerage.web.service.routes import create_app
 
@@ -38,7 +38,8 @@ NOT_RUN = re.compile(r"https://|peerage (serve|train|pretrain|study (all|accurac
 def desk(tmp_path_factory):
     """A folder with the files that the examples name."""
     desk = tmp_path_factory.mktemp("desk")
-    tables = peerage.simulate(desk / "course", scenario=DEMO).tables
+    tables = demo_tables()
+    write_course(desk / "course", **tables)
     shutil.copytree(desk / "course", desk / "peerage-demo" / "course")
     peerage.grade(desk / "course", "mean", out=desk / "results", report=False)
     owned = {

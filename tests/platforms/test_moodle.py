@@ -218,6 +218,22 @@ def fetch(site, address=lambda url: url):
         return moodle_service.fetch(address(url), Remarks())
 
 
+def test_the_backup_and_the_site_share_one_roster(backup, site, tmp_path):
+    course = tmp_path / "course"
+    peerage.import_course(backup(PLAIN, roles=ROLES), course, assignment="First")
+    site.users = [{"id": user["id"], "roles": user["roles"]} for user in site.users]  # as for a teacher with no rights
+    with site.served() as url:
+        peerage.import_course(url, course)
+    result = peerage.grade(course, "mean")
+    assert result.course.people.to_list() == ["ann", "bob", "cy", "di"]
+    assert by(result.grades.filter(assignment="Essay"), "submission", "grade") == {
+        "ann": 65,
+        "bob": 55,
+        "cy": 44,
+        "di": None,
+    }
+
+
 def test_the_report_is_read_page_by_page_after_throttling(site, caplog):
     caplog.set_level(logging.DEBUG)
     site.faults = [(429, ""), (503, "")]

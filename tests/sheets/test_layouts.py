@@ -5,6 +5,7 @@ import tomlkit
 from support import by, run
 
 import peerage
+from peerage import PeerageError
 from peerage.course.reading import UnclearColumns
 from peerage.store import LoadedCourse
 from peerage.store.config import without_choices
@@ -125,12 +126,12 @@ def test_a_folder_of_forms_has_one_for_each_presenter(tmp_path):
     assert result.notes.select("file", "row").rows() == [("Team B.csv", 4)]
 
 
-def test_ids_typed_into_a_form_match_loosely_and_others_are_pointed_out(tmp_path):
+def test_ids_typed_into_a_form_match_loosely_and_others_are_refused(tmp_path):
     rows = "Rater,Author,Mark|2026-03-31,ann,Team A,1|2026-03-31,bob,team  a.,2|2026-03-31,cy,Team A,6"
     form = peerage.grade(write(tmp_path / "in.csv", f"Timestamp,{rows}"), "mean")
     assert (grades(form), form.notes["row"].to_list()) == ({"Team A": 3}, [3])
-    table = peerage.grade(write(tmp_path / "in.csv", f"Date,{rows}"), "mean")
-    assert "different submissions: Team A and team  a." in str(table.messages)
+    with pytest.raises(PeerageError, match=r"Team A and team  a\. differ only in case"):
+        peerage.grade(write(tmp_path / "in.csv", f"Date,{rows}"), "mean")
 
 
 def test_a_column_may_say_what_each_score_is_out_of(tmp_path):

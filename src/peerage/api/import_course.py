@@ -14,6 +14,7 @@ from ..store import LoadedCourse, Source, config
 from ..store.folder import tables_in
 from ..store.journal import locked
 from ..store.merging.importing import Imported, with_export
+from ..store.merging.students import is_class_list
 from ..store.snapshot import Snapshot
 from ..store.sources import lay_over
 
@@ -33,7 +34,7 @@ def import_course(
     progress: Progress = silent,
     **choices: Any,
 ) -> Imported:
-    """Add an export, a table of reviews or a platform's address to the course folder `out`, or refresh it there.
+    """Add an export, reviews, a class list or a platform's address to the course folder `out`, or refresh it there.
 
     `assignment` names the assignment, or picks one of several. One with no name takes the file's. `replace` lets an
     export take the place of an assignment that it does not resemble. `exclude_outside` sets aside the reviews that
@@ -57,12 +58,14 @@ def import_course(
 def _read(source: "Source", folder: Path, options: dict[str, Any]) -> LoadedCourse:
     if isinstance(source, str) and "://" in source:
         beside = LoadedCourse.open({}, **options)
-        given = dict(beside.tables)
+        given = dict(beside.as_written)
         fetched = {kind: fold_addresses(table) for kind, table in fetch(source, beside.remarks).items()}
         if "staff" in given and "staff" in fetched:
             given["staff"] = lay_over(given["staff"], fetched["staff"], beside.remarks)
         return beside.holding(fetched | given, beside.remarks)
     export = LoadedCourse.open(source, **options)
+    if is_class_list(export):
+        export = LoadedCourse.open({"students": source}, **options)
     for path in tables_in(folder).values():
         if any(other.exists() and other.samefile(path) for other in export.paths):
             raise PeerageError(f"{path} is already a table of this course. Import into another folder.")

@@ -23,15 +23,16 @@ _IMPORTING = {
     _IMPORTING, options.grading("staff", "authors", "relations", "scale", "staff_scale"), options.READING
 )
 def import_course(
-    source: Annotated[str, Argument(metavar="SOURCE", help="An export, a spreadsheet, or an assignment's address.")],
+    source: Annotated[str, Argument(metavar="SOURCE", help="An export, reviews, a class list or an address.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="The course folder, new or not.")],
     **reading: Any,
 ) -> None:
     """Add an export or a spreadsheet to a course folder."""
     with progress_bar() as progress:
         done = peerage.import_course(source, out, progress=progress, **reading)
-    show_table(done.assignments.rename(lambda name: name.replace("_", " ")))
-    say()
+    if done.assignments.height:
+        show_table(done.assignments.rename(lambda name: name.replace("_", " ")))
+        say()
     if done.kept:
         say(f"Kept from the folder: {', '.join(done.kept)}.")
     say_each(done.messages)

@@ -7,21 +7,17 @@ import numpy as np
 import polars as pl
 
 from .arrays import Ints, number_distinct, stable_order
-from .errors import listed
+from .damage import refuse_damaged_ids
+from .resolving import PEOPLE, WORK
 from .schedule import list_tasks, name_assignments
 from .tables import ROW, Remarks, Table, Tables
+from .teams import refuse_unmatched_authors, with_team_members
 
 SUBMISSION = ["assignment", "submission"]
 CODE = "code"  # a submission id's position among all of them
 CODED = ["assignment", CODE]
-_PEOPLE = {
-    "reviews": ("grader",),
-    "allocation": ("grader",),
-    "authors": ("student",),
-    "students": ("student",),
-    "relations": ("student", "other"),
-}
-_SUBMISSIONS = dict.fromkeys(("reviews", "staff", "authors", "released", "allocation"), ("submission",))
+_PEOPLE = PEOPLE | {"students": ("student",)}
+_SUBMISSIONS = dict.fromkeys(WORK, ("submission",))
 
 
 @dataclass(frozen=True)
@@ -38,10 +34,13 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tables, assignments = name_assignments(given)
     _note_unused_assignments(tables, assignments, remarks)
     tasks = list_tasks(tables, assignments)
+    refuse_unmatched_authors(tables)
+    stated = tables["authors"]
+    tables["authors"] = with_team_members(tables, assignments, remarks)
     _merge_team_copies(tables, remarks)
+    as_text = tables | {"authors": stated}
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
-    _mention_look_alikes(people, "students", remarks)
-    _mention_look_alikes(submissions, "submissions", remarks)
+    refuse_damaged_ids(as_text, people, submissions)
     if unowned := set(assignments).difference(tables["authors"].rows["assignment"].unique()):
         tables["authors"] = _with_namesakes(tables, unowned, submissions, people)
     assignment = pl.lit(assignments[0]) if len(assignments) == 1 else pl.col("assignment")
@@ -58,21 +57,6 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
         used = pl.concat(tables[kind].rows["assignment"].unique() for kind in _SUBMISSIONS)
         unused = declared.rows.filter(~pl.col("assignment").is_in(used.implode()))
         remarks.note(declared, unused, "no work belongs to an assignment of this name")
-
-
-def loosely(column: str) -> pl.Expr:
-    """An id without the differences that typing makes: letter case, letter width, spacing and a final full stop."""
-    return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
-
-
-def _mention_look_alikes(ids: pl.Series, what: str, remarks: Remarks) -> None:
-    if ids.str.contains(r"[^a-z0-9@._-]|\.$").any():
-        rows = ids.to_frame("id").with_columns(loose=loosely("id")).filter(pl.col("loose").is_duplicated())
-        groups = rows.group_by("loose", maintain_order=True).agg(pl.col("id").str.join(" and "))["id"]
-        if len(groups):
-            remarks.say(
-                f"These count as different {what}: {listed(groups, len(groups), 5)}. If they are not, spell them alike."
-            )
 
 
 def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]], into: str | None = None) -> pl.Series:

@@ -9,7 +9,7 @@ ROUNDED = r"^\d(?:[.,]\d+)?[Ee]\+\d\d$"  # 2.02401E+11
 DAY_AND_MONTH = rf"^(?:\d\d?-(?:{'|'.join(MONTHS)})|(?:{'|'.join(MONTHS)})-\d\d)$"  # 02-Jan
 WHOLE_DATE = r"^(?:\d{4}-(\d\d-\d\d)(?:[ T]00:00:00.*)?|(\d\d?[/.]\d\d?)[/.]\d{4})$"
 PAIR = r"^\d\d?[-/.]\d\d?$"  # what a spreadsheet takes for a date
-SHORT_NUMBER = r"^\d{1,4}$"  # so short that unrelated things share it by chance
+LABEL = r"^(?:\d{1,4}|[A-Za-z])$"  # a small number or a letter, which unrelated things share by chance
 
 
 def loosely(column: str) -> pl.Expr:

@@ -29,7 +29,7 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("min", "max", "staff_min", "staff_max", "category", "calibration", "required_reviews", "staff_weight"),
     ),
     "rubric": (("criterion", "min", "max"), ("assignment", "round", "version", "weight", "category")),
-    "students": (("student",), ("name", "email", "left", "section", "aliases")),
+    "students": (("student",), ("name", "email", "left", "section", "team", "aliases")),
     "released": (("submission", "grade"), ("assignment", "staff_marks", "regraded")),
     "allocation": (("grader", "submission"), ("assignment", "round")),
     "initial": (("grader", "reputation"), ("bias", "reviews")),

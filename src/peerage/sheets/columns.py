@@ -3,14 +3,15 @@
 import polars as pl
 
 from ..course.errors import PeerageError, listed
-from ..course.identity import loosely
+from ..course.spelling import loosely
 from ..course.tables import COLUMNS, MAY_BE_BLANK, NUMBERS, OUT_OF, ROW, SWITCHES, Remarks, Table
 from .choices import IGNORE, Choices
+from .class_list import find_student_columns, is_split_name
 from .layouts import Part, recognise
 from .numbers import parse_numbers
 from .roles import Roles
 from .sheet import Sheet
-from .times import parse_times
+from .times import are_dates, parse_times
 from .vocabulary import key
 from .writing import unguarded
 
@@ -18,16 +19,16 @@ _YES = ["true", "yes", "y", "1", "x"]
 _NO = ["false", "no", "n", "0"]
 _IDS = ("grader", "submission", "student", "other")
 _JOINED = {"comment": "\n", "time": " "}  # roles that may spread over several columns
+_LEFT_ON = "left on"
 _SPACE = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
 
 def understand(kind: str, sheet: Sheet, name: str, choices: Choices, remarks: Remarks) -> Table:
     """Read a sheet in whatever layout it has, and record in `remarks` how it was read."""
     roles = Roles(kind, sheet, choices)
+    if kind == "students":
+        find_student_columns(roles, remarks)
     layout, parts = recognise(roles, name)
-    if kind == "students":  # any other column may be a platform's id, and an e-mail address may be the student's
-        kept = [each for each in roles.headers if each in roles.free or each in roles.found["student"]]
-        roles.found = {each.casefold(): [each] for each in kept if each.casefold() not in (ROW, "file")} | roles.found
     runs = [_run(roles, part) for part in parts]
     rows = runs[0] if layout == "long" else _stacked(sheet, runs, parts, layout, remarks)
     reading = roles.reading(layout)
@@ -93,11 +94,11 @@ def _run(roles: Roles, part: Part) -> pl.DataFrame:
     for role, headers in (roles.found | part.columns).items():
         if role == IGNORE or not headers:
             continue
-        if role not in part.columns and role not in _JOINED:
+        if role not in part.columns and role not in _JOINED and not is_split_name(headers):
             roles.one(role)
         cells = [_tidy(sheet.cells[header].alias(role), sheet.file) for header in headers]
         if len(cells) > 1:
-            joined = pl.concat_str(map(pl.lit, cells), separator=_JOINED[role], ignore_nulls=True)
+            joined = pl.concat_str(map(pl.lit, cells), separator=_JOINED.get(role, " "), ignore_nulls=True)
             cells = [pl.select(joined.replace("", None).alias(role)).to_series()]
         columns.append(_as_shown(cells[0]) if role == "score" and sheet.has_percentages else cells[0])
     rows = pl.DataFrame([sheet.rows, *columns])
@@ -166,10 +167,21 @@ def _tidy(column: pl.Series, file: str) -> pl.Series:
     return text.replace("", None) if (text == "").any() else text
 
 
+def _left(table: Table) -> list[pl.Series]:
+    """Whether each student has left. A date says that they have, and is kept beside the answer."""
+    cells = table.rows["left"]
+    word, dated = cells.str.to_lowercase(), are_dates(cells)
+    unclear = table.rows.filter(~word.is_in(_YES + _NO) & ~dated)
+    table.refuse(unclear, "`left` must be yes, no, a date or blank.", "left")
+    return [word.is_in(_YES) | dated, *[cells.set(~dated, None).alias(_LEFT_ON)] * bool(dated.any())]
+
+
 def _parsed(table: Table, name: str, choices: Choices) -> list[pl.Series]:
     cells = table.rows[name]
     if name in NUMBERS:
         return parse_numbers(table, name, choices)
+    if name == "left":
+        return _left(table)
     if name in SWITCHES:
         word = cells.str.to_lowercase()
         table.refuse(table.rows.filter(~word.is_in(_YES + _NO)), f"`{name}` must be yes, no or blank.", name)

@@ -12,6 +12,7 @@ _PARTS = (
     r"(?:(?:,? |t| at )(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?:(?<half>[ap])\.? ?m\.?)?"
     r" ?[a-z]{0,5} ?(?:(?<sign>[+-])(?<zone_hour>\d\d?):?(?<zone_minute>\d\d)?)?)?$"
 )
+_ORDERS = ("%d %m", "%m %d")
 _EXCEL_1970 = 25569  # days
 _NO_TIME = Option("columns", "time=")
 _EITHER_ORDER = f"{Option('dates', 'day-first')} or {Option('dates', 'month-first')}"
@@ -33,10 +34,20 @@ def parse_times(table: Table, choices: Choices) -> pl.Series:
     return cells.replace_strict(distinct, times, default=None, return_dtype=pl.Datetime("us"))
 
 
+def are_dates(cells: pl.Series) -> pl.Series:
+    """Whether each cell is a date, with the day or the month first."""
+    day_first, month_first = (_spelled(_parts(cells), order) for order in _ORDERS)
+    return day_first.is_not_null() | month_first.is_not_null()
+
+
+def _parts(texts: pl.Series) -> pl.DataFrame:
+    return texts.str.to_lowercase().str.replace_all(r"\s+", " ").str.extract_groups(_PARTS).struct.unnest()
+
+
 def _in_likely_order(table: Table, texts: pl.Series, known: pl.Series, choices: Choices) -> pl.Series:
     """Day or month first, whichever fits. Where both do, it matters only if they order the rows differently."""
-    parts = texts.str.to_lowercase().str.replace_all(r"\s+", " ").str.extract_groups(_PARTS).struct.unnest()
-    day_first, month_first = (known.fill_null(_spelled(parts, order)) for order in ("%d %m", "%m %d"))
+    parts = _parts(texts)
+    day_first, month_first = (known.fill_null(_spelled(parts, order)) for order in _ORDERS)
     if choices.dates:
         return day_first if choices.dates == "day-first" else month_first
     if day_first.null_count() != month_first.null_count() or day_first.has_nulls():

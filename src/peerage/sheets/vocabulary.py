@@ -10,6 +10,10 @@ _WORK = r"(submission|paper|essay|work|project|presentation|poster|report)"
 _PERSON = rf"(student|learner|user|participant){_ID}"
 _CONTACT = r"(e ?mail( address)?|user ?name|login|(full )?name|adresse e mail|e mail adresse|correo electronico)"
 TEAM = rf"(team|group){_ID}"
+TEAMS = rf"(project |lab )?(team|group)s?{_ID}"
+SECTION = rf"(course |class |lab )?section{_ID}"
+GIVEN_NAME = r"(student )?(first|given|fore) ?names?|vorname|prenom"
+FAMILY_NAME = r"(student )?(last|family|sur) ?name|nachname|apellidos?"
 _AUTHOR = r"(author|reviewee|assessee|ratee|gradee|evaluatee|presenter|recipient|submitter|target|autor|auteur)"
 
 SYNONYMS = {

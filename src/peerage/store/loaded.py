@@ -12,6 +12,7 @@ from ..course.build import build_course
 from ..course.errors import PeerageError
 from ..course.history import History
 from ..course.model import Course
+from ..course.resolving import resolved
 from ..course.scales import Scale, checked_scale
 from ..course.tables import COLUMNS, Remarks, Table, Tables
 from ..sheets.tables import Source
@@ -63,8 +64,13 @@ class LoadedCourse:
         return paths + [form for path in paths if path.is_dir() for form in forms_in(path)]
 
     @cached_property
-    def tables(self) -> Tables:
+    def as_written(self) -> Tables:
         return read_sources(self.sources, self.config, self.remarks)
+
+    @cached_property
+    def tables(self) -> Tables:
+        """With one id for each student."""
+        return resolved(self.as_written, self.remarks)
 
     @cached_property
     def course(self) -> Course:

@@ -20,7 +20,7 @@ _TO_FILL_IN = ("excluded", "override")  # written even when empty
 def with_own_columns(snapshot: Snapshot) -> dict[str, Table]:
     """The folder's tables, if it has any, each with the columns that Peerage does not read."""
     with snapshot.unpacked() as loaded:
-        tables = dict(loaded.tables)
+        tables = dict(loaded.as_written)
         for reading in loaded.remarks.readings:
             if reading.file == tables[reading.table].file:
                 tables[reading.table] = _with_own_columns(tables[reading.table], reading, loaded.paths)

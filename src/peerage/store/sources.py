@@ -6,6 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from ..course.reading import Reading
+from ..course.resolving import keyed_as_used
 from ..course.tables import Remarks, Table, joined, kind_named
 from ..platforms import read_export
 from ..platforms.expertiza import with_self_ratings
@@ -13,6 +15,7 @@ from ..sheets.choices import Choices
 from ..sheets.columns import fold_addresses, match_criteria
 from ..sheets.files import head_of, read_grids
 from ..sheets.tables import Source, read_file, read_sheet, read_table
+from ..sheets.vocabulary import key
 from .folder import forms_in
 
 
@@ -29,9 +32,15 @@ def read_sources(sources: Mapping[str, "Source | Table"], choices: Choices, rema
     for kind in sorted(in_headers):  # reviews, then staff
         known = tables.get("rubric") or tables.get("reviews") or tables[kind]
         tables[kind] = match_criteria(tables[kind], known.rows["criterion"])
+    if any(each.table == "students" and not _names_its_id(each, choices) for each in remarks.readings):
+        tables["students"] = keyed_as_used(tables["students"], tables)
     if "reviews" in tables and "authors" in tables:
         tables["reviews"] = with_self_ratings(tables["reviews"], tables["authors"])
     return tables
+
+
+def _names_its_id(class_list: Reading, choices: Choices) -> bool:
+    return "student" in choices.columns_of("students") or list(map(key, class_list.columns["student"])) == ["student"]
 
 
 def _read_main(path: Path, given: set[str], choices: Choices, remarks: Remarks) -> dict[str, Table]:

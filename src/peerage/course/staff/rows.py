@@ -8,8 +8,8 @@ import polars as pl
 
 from ..arrays import Floats
 from ..errors import counted
-from ..identity import loosely
 from ..items import note_strangers, position, with_items
+from ..spelling import loosely
 from ..tables import ROW, Remarks, Table, Tables
 
 _REASON = pl.when(~loosely("reason").is_in(["", "-", "n/a", "none"])).then(loosely("reason"))

@@ -9,7 +9,8 @@ import polars as pl
 from ...course.build import build_course
 from ...course.errors import PeerageError, counted
 from ...course.reading import Reading
-from ...course.tables import Remarks, Tables, every_table
+from ...course.resolving import resolved, respelled
+from ...course.tables import Remarks, Table, Tables, every_table
 from ...sheets.writing import as_csv
 from .. import config
 from ..folder import IMPORT_NOTES
@@ -17,6 +18,7 @@ from ..loaded import LoadedCourse
 from ..plain import as_plain_file, laid_out, own_columns, with_own_columns
 from ..snapshot import Snapshot
 from .names import named, refuse_other_exports
+from .students import merged_students
 from .tables import KINDS, REVIEW, aligned, merge, spelled_out
 
 
@@ -36,12 +38,17 @@ def with_export(
     snapshot: Snapshot, export: LoadedCourse, assignment: str | None, replace: bool, exclude_outside: bool
 ) -> tuple[Snapshot, Imported]:
     """The course with the export in it, and what that changes. The arguments are those of `import_course`."""
+    if export.sources.keys() == {"students"}:
+        return _with_class_list(snapshot, export)
     export.require_reviews()
-    given, remarks = export.tables, export.remarks
+    given, remarks = export.as_written, export.remarks
     if given["reviews"].rows.is_empty():
         raise PeerageError(f"{given['reviews'].file} holds no reviews. It needs a row for each score.")
     stored = with_own_columns(snapshot)
     old = every_table(stored)
+    students = merged_students(old, given.get("students") or Table.empty("students"), remarks)
+    roster = resolved({"students": students}, remarks)["students"].rows
+    old, given = respelled(roster, [old | {"students": students}, given], remarks)
     old = old if old["reviews"].rows.is_empty() else spelled_out(old)
     source = export.folder or export.sources["reviews"]
     fallback = Path(source).stem if isinstance(source, str | PathLike) else "assignment"
@@ -52,9 +59,25 @@ def with_export(
     merged = merge(old, new, exclude_outside, remarks)
     _warn_of_strangers(old, new, remarks)
     later = _written(snapshot, stored, merged, remarks)
-    _validate(later, new)
+    _validate(later, new["reviews"].file, new)
     said = remarks.notes, tuple(remarks.messages), tuple(remarks.readings)
     return later, Imported(_counts(old, new, merged), _kept(old, new), *said)
+
+
+def _with_class_list(snapshot: Snapshot, export: LoadedCourse) -> tuple[Snapshot, Imported]:
+    given, remarks, stored = export.as_written["students"], export.remarks, with_own_columns(snapshot)
+    if given.rows.is_empty():
+        raise PeerageError(f"{given.file} lists no students. It needs a row for each.")
+    old = every_table(stored)
+    students = merged_students(old, given, remarks)
+    before = old["students"].rows["student"].n_unique()
+    total = students.rows["student"].n_unique()
+    remarks.say(f"The class list has {counted(total, 'student')}, of whom {total - before:,} new.")
+    later = _written(snapshot, stored, old | {"students": students}, remarks)
+    if old["reviews"].rows.height:
+        _validate(later, given.file)
+    said = remarks.notes, tuple(remarks.messages), tuple(remarks.readings)
+    return later, Imported(_counts(old, every_table({}), old), (), *said)
 
 
 def _warn_of_strangers(old: Tables, new: Tables, remarks: Remarks) -> None:
@@ -85,15 +108,16 @@ def _written(snapshot: Snapshot, stored: Tables, merged: Tables, remarks: Remark
     return snapshot.with_files(files)
 
 
-def _validate(later: Snapshot, export: Tables) -> None:
+def _validate(later: Snapshot, file: str, export: Tables | None = None) -> None:
     try:
         later.loaded.course  # noqa: B018  # building it is the check
     except PeerageError as error:
         if isinstance(error.__cause__, OSError):  # the disk is at fault, not the tables
             raise
-        build_course(export)  # where the export alone is at fault, this names its own rows
+        if export:
+            build_course(export)  # where the export alone is at fault, this names its own rows
         raise PeerageError(
-            f"With {export['reviews'].file} in it the course could not be graded, so nothing was imported. "
+            f"With {file} in it the course could not be graded, so nothing was imported. "
             f"In the merged tables: {error.message.marked}"
         ) from None
 

@@ -40,7 +40,7 @@ def aligned(
     for columns, ends in {("min", "max"): scale, ("staff_min", "staff_max"): staff_scale}.items():
         if ends:
             old, new = (_with_scale(tables, names, dict(zip(columns, ends, strict=True))) for tables in (old, new))
-    scales = _filled(old["assignments"], new["assignments"], ["assignment"], Remarks())
+    scales = filled(old["assignments"], new["assignments"], ["assignment"], Remarks())
     settings = {
         "assignments": old["assignments"].holding(scales),
         "rubric": old["rubric"].holding(_rubric(old, new, Remarks())),
@@ -59,12 +59,12 @@ def _with_scale(tables: Tables, names: pl.Series, scale: dict[str, float]) -> di
 
 
 def merge(old: Tables, new: Tables, exclude_outside: bool, remarks: Remarks) -> dict[str, Table]:
-    """The course `old` with the export `new` in it. The two are `aligned`."""
+    """The course `old` with the export `new` in it. The two are `aligned`, and the students are merged already."""
     rows = {
-        "assignments": _filled(old["assignments"], new["assignments"], ["assignment"], remarks, theirs=[ORIGIN]),
-        "students": _filled(old["students"], new["students"], ["student"], remarks),
-        "relations": _filled(old["relations"], new["relations"], ["student", "other"], remarks),
-        "released": _filled(old["released"], new["released"], _WORK, remarks),
+        "assignments": filled(old["assignments"], new["assignments"], ["assignment"], remarks, theirs=[ORIGIN]),
+        "students": old["students"].rows,
+        "relations": filled(old["relations"], new["relations"], ["student", "other"], remarks),
+        "released": filled(old["released"], new["released"], _WORK, remarks),
         "rubric": _rubric(old, new, remarks),
         "authors": _authors(old["authors"], new["authors"], remarks),
         "allocation": _allocation(old["allocation"], new["allocation"]),
@@ -100,7 +100,7 @@ def _any_filled(columns: list[str]) -> pl.Expr:
     return pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in columns))
 
 
-def _filled(old: Table, new: Table, key: list[str], remarks: Remarks, theirs: Collection[str] = ()) -> pl.DataFrame:
+def filled(old: Table, new: Table, key: list[str], remarks: Remarks, theirs: Collection[str] = ()) -> pl.DataFrame:
     """Add the new rows and fill in blanks. Where both have a value the folder's stays, except in `theirs`."""
     if new.rows.is_empty():
         return old.rows
@@ -233,7 +233,7 @@ def _rubric(old: Tables, new: Tables, remarks: Remarks) -> pl.DataFrame:
     dropped = in_rounds_of(before, given) & ~_among(before, given, key)
     remarks.note(old["rubric"], before.filter(dropped), "the export's rubric no longer has this criterion")
     kept = old["rubric"].holding(before.filter(~dropped))
-    return _filled(kept, new["rubric"].holding(given), key, remarks, theirs=["min", "max"])
+    return filled(kept, new["rubric"].holding(given), key, remarks, theirs=["min", "max"])
 
 
 def _by_assignment(course: Tables) -> pl.DataFrame:

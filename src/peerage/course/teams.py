@@ -1,0 +1,71 @@
+"""Find the authors of work that is named after a team: those whom the class list or an earlier assignment put in it."""
+
+import polars as pl
+
+from .errors import counted
+from .resolving import TITLED, WORK
+from .spelling import loosely
+from .tables import ROW, Remarks, Table, Tables
+
+_MEMBER = ["team", "student"]
+
+
+def with_team_members(tables: Tables, assignments: list[str], remarks: Remarks) -> Table:
+    """The authors, and the members of each team whose work has none listed."""
+    authors, roster = tables["authors"], tables["students"]
+    if not roster.has("team") and (len(assignments) == 1 or not _shares_work(authors.rows)):
+        return authors
+    work = pl.concat(tables[kind].rows.select("assignment", "submission").unique() for kind in WORK).unique()
+    work = work.with_columns(team=loosely("submission"))
+    members = roster.rows.select(loosely("team"), "student").drop_nulls().unique()
+    added = []
+    for assignment in assignments:
+        ours = work.filter(assignment=assignment)
+        named = authors.rows.filter(assignment=assignment).with_columns(team=loosely("submission"))
+        stated = named.filter(pl.col("override").is_null())  # an override alone does not say who else is in the team
+        found = ours.join(stated, on="team", how="anti").join(members, on="team").join(named, on="student", how="anti")
+        known = pl.concat([named["team"], found["team"]]).n_unique()
+        if found.height and 2 * known > ours["team"].n_unique():  # else a few numbers fit by chance
+            _refuse_students_ids(tables, found)
+            added.append(found.select("assignment", "submission", "student"))
+            teams = counted(found["team"].n_unique(), "team")
+            remarks.say(f"In {assignment}, the members of {teams} are taken from the class list or earlier work.")
+        if _shares_work(stated):
+            kept = members.join(stated, on="team", how="anti").join(stated, on="student", how="anti")
+            members = pl.concat([kept, stated.select(_MEMBER).unique()])
+    if not added:
+        return authors
+    first_row = max(authors.rows[ROW], default=1) + 1
+    rows = pl.concat(added).sort(pl.all()).with_row_index(ROW, offset=first_row)
+    return authors.holding(pl.concat([authors.rows, rows], how="diagonal_relaxed"))
+
+
+def refuse_unmatched_authors(tables: Tables) -> None:
+    """Where only the graders or only the authors go by address, no rating could be known as a self-rating."""
+    authors, reviews = tables["authors"], tables["reviews"]
+    has_address = authors.rows["student"].str.contains("@", literal=True)
+    if has_address.n_unique() != 1 or (reviews.rows["grader"].str.contains("@", literal=True) == has_address[0]).any():
+        return
+    if not authors.rows["student"].is_in(tables["students"].rows["student"].implode()).any():
+        authors.refuse(
+            authors.rows.head(1),
+            f"no author is among the graders, who have ids like {reviews.rows['grader'][0]}, so a rating of one's "
+            "own work would count. Add a class list, `students`, that has each author's name or id and address.",
+            "student",
+        )
+
+
+def _shares_work(authors: pl.DataFrame) -> bool:
+    pieces = authors.n_unique(["assignment", "submission"])
+    return pieces < authors.height and pieces < authors.n_unique(["assignment", "submission", "student"])
+
+
+def _refuse_students_ids(tables: Tables, teams: pl.DataFrame) -> None:
+    """Team 3 and student 3 are different authors."""
+    clash = teams.filter(
+        pl.col("submission").is_in(tables["students"].rows["student"].implode()),
+        TITLED,
+    )
+    if clash.height:
+        rows = tables["reviews"].rows.join(clash, on=["assignment", "submission"], how="semi")
+        tables["reviews"].refuse(rows, "both a team and a student are called this. List its `authors`.", "submission")

@@ -231,3 +231,26 @@ def test_left_may_be_a_date_which_an_import_keeps(tmp_path):
     assert "31/03/2026" in (course / "students.csv").read_text()
     with pytest.raises(PeerageError, match=r"row 2 \(soon\): `left` must be yes, no, a date or blank"):
         grades(write_course(course, students="student,left|a,soon"))
+
+
+def test_a_registrars_list_takes_grades_to_canvas(tmp_path):
+    course = write_course(
+        tmp_path / "course", students=REGISTRAR, reviews=BY_ADDRESS, assignments="assignment,max|Essay,10"
+    )
+    download = "Student,ID,SIS User ID,SIS Login ID,Section,Essay (5)|Points Possible,,,,,10|"
+    write_course(tmp_path, download=download + "A,7,20240001,al,S,|B,8,20240002,bw,S,|C,9,20240003,cd,S,")
+    out = tmp_path / "upload.csv"
+    assert run("export", course, "--method", "mean", "--template", tmp_path / "download.csv", "--out", out) == 0
+    assert by(pl.read_csv(out).drop_nulls("ID"), "ID", "Essay (5)") == {7: 2, 8: 5, 9: 8}
+
+
+def test_someone_whom_the_class_list_lacks_is_named(tmp_path):
+    write_course(tmp_path, students=REGISTRAR, reviews=BY_ADDRESS + "|an@x.edu,ann@x.edu,9")
+    assert "Not in students.csv, so counted as other people: an@x.edu." in str(peerage.grade(tmp_path, "mean").messages)
+
+
+def test_a_few_teams_apply_by_name_but_not_by_number(tmp_path):
+    for team, expected in (("Red", 4), ("1", 7)):
+        reviews = f"{REVIEWS}a,{team},10|c,{team},4|c,2,5|c,3,5"
+        write_course(tmp_path, students=f"student,team|a,{team}|b,{team}|c,", reviews=reviews)
+        assert grades(tmp_path)[team] == expected

@@ -41,4 +41,5 @@ def import_course(
         show_table(done.notes.head(_MOST_NOTES).cast({"row": str}))
     if done.backup:
         say(f"\nThe files as they were before are in {done.backup}.")
-    say(f'The course is in {out}. Grade it with: peerage grade "{out}" --out results')
+    next_step = f' Grade it with: peerage grade "{out}" --out results' if done.assignments.height else ""
+    say(f"The course is in {out}.{next_step}")

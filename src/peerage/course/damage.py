@@ -7,7 +7,7 @@ from .resolving import PEOPLE, TITLED, WORK
 from .spelling import DAY_AND_MONTH, LABEL, PAIR, ROUNDED, WHOLE_DATE, loosely, unpadded
 from .tables import Table, Tables
 
-_UNUSUAL = r"[^a-z0-9@._-]|\.$|^0\d|^\d+[-.]\d"  # a course with no such id needs no closer look
+_TYPED = r"[^!-~]|\.$"  # more than letter case may hide a twin of such an id
 _MANGLED = {ROUNDED: "a spreadsheet has rounded this id", DAY_AND_MONTH: "a spreadsheet has made this id a date"}
 _AS_TEXT = "Take the ids from the original file, and keep their column as text."
 _EVERYONE = [(kind, name) for kind, names in ({"students": ("student",)} | PEOPLE).items() for name in names]
@@ -16,7 +16,7 @@ _ALIKE = unpadded(loosely("id"))
 
 def refuse_damaged_ids(tables: Tables, people: pl.Series, submissions: pl.Series) -> None:
     """`people` and `submissions` are the distinct ids in the tables."""
-    if not any(ids.str.contains(_UNUSUAL).any() for ids in (people, submissions)):
+    if _look_sound(pl.concat([people, submissions])):
         return
     titled = tables["authors"].rows.filter(TITLED)["submission"]
     untitled = submissions.filter(~submissions.is_in(titled.implode()))
@@ -30,6 +30,17 @@ def refuse_damaged_ids(tables: Tables, people: pl.Series, submissions: pl.Series
 
 def refuse_damaged_class_list(students: Table) -> None:
     _refuse_mangled({"students": students}, [("students", "student")], students.rows["student"], _AS_TEXT)
+
+
+def _look_sound(ids: pl.Series) -> bool:
+    """A quick test that spares most courses the search for what is wrong."""
+    if ids.str.contains("|".join([*_MANGLED, WHOLE_DATE])).any():
+        return False
+    typed = ids.str.contains(_TYPED).any()
+    if not typed and not ids.str.contains("[A-Z]|^0").any():
+        return True
+    folded = ids.to_frame("id").select(loosely("id")).to_series() if typed else ids.str.to_lowercase()
+    return folded.str.strip_chars_start("0").hash().n_unique() == ids.hash().n_unique()
 
 
 def _refuse_mangled(tables: Tables, places: list[tuple[str, str]], ids: pl.Series, remedy: str) -> None:

@@ -8,10 +8,11 @@ import polars as pl
 
 from .arrays import Ints, number_distinct, stable_order
 from .damage import refuse_damaged_ids
+from .errors import listed
 from .resolving import PEOPLE, WORK
 from .schedule import list_tasks, name_assignments
 from .tables import ROW, Remarks, Table, Tables
-from .teams import refuse_unmatched_authors, with_team_members
+from .teams import check_authors_are_graders, with_team_members
 
 SUBMISSION = ["assignment", "submission"]
 CODE = "code"  # a submission id's position among all of them
@@ -34,13 +35,14 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tables, assignments = name_assignments(given)
     _note_unused_assignments(tables, assignments, remarks)
     tasks = list_tasks(tables, assignments)
-    refuse_unmatched_authors(tables)
+    check_authors_are_graders(tables, remarks)
     stated = tables["authors"]
     tables["authors"] = with_team_members(tables, assignments, remarks)
     _merge_team_copies(tables, remarks)
     as_text = tables | {"authors": stated}
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
     refuse_damaged_ids(as_text, people, submissions)
+    _mention_strangers(people, as_text["students"], remarks)
     if unowned := set(assignments).difference(tables["authors"].rows["assignment"].unique()):
         tables["authors"] = _with_namesakes(tables, unowned, submissions, people)
     assignment = pl.lit(assignments[0]) if len(assignments) == 1 else pl.col("assignment")
@@ -57,6 +59,17 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
         used = pl.concat(tables[kind].rows["assignment"].unique() for kind in _SUBMISSIONS)
         unused = declared.rows.filter(~pl.col("assignment").is_in(used.implode()))
         remarks.note(declared, unused, "no work belongs to an assignment of this name")
+
+
+def _mention_strangers(people: pl.Series, students: Table, remarks: Remarks) -> None:
+    """Where the class list has most people, one whom it lacks may be a student under another name."""
+    if 2 * students.rows.height > len(people):
+        strangers = people.filter(~people.is_in(students.rows["student"].implode()))
+        if len(strangers):
+            remarks.say(
+                f"Not in {students.file}, so counted as other people: {listed(strangers, len(strangers), 5)}. "
+                "If one is a student of the list, put that spelling in their `aliases`."
+            )
 
 
 def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]], into: str | None = None) -> pl.Series:

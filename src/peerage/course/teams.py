@@ -4,7 +4,7 @@ import polars as pl
 
 from .errors import counted
 from .resolving import TITLED, WORK
-from .spelling import loosely
+from .spelling import LABEL, loosely
 from .tables import ROW, Remarks, Table, Tables
 
 _MEMBER = ["team", "student"]
@@ -18,14 +18,16 @@ def with_team_members(tables: Tables, assignments: list[str], remarks: Remarks) 
     work = pl.concat(tables[kind].rows.select("assignment", "submission").unique() for kind in WORK).unique()
     work = work.with_columns(team=loosely("submission"))
     members = roster.rows.select(loosely("team"), "student").drop_nulls().unique()
-    added = []
+    in_list, added = members["team"], []
     for assignment in assignments:
         ours = work.filter(assignment=assignment)
         named = authors.rows.filter(assignment=assignment).with_columns(team=loosely("submission"))
         stated = named.filter(pl.col("override").is_null())  # an override alone does not say who else is in the team
         found = ours.join(stated, on="team", how="anti").join(members, on="team").join(named, on="student", how="anti")
         known = pl.concat([named["team"], found["team"]]).n_unique()
-        if found.height and 2 * known > ours["team"].n_unique():  # else a few numbers fit by chance
+        if 2 * known <= ours["team"].n_unique():  # a few numbered names fit by chance
+            found = found.filter(pl.col("team").is_in(in_list.implode()), ~pl.col("team").str.contains(LABEL))
+        if found.height:
             _refuse_students_ids(tables, found)
             added.append(found.select("assignment", "submission", "student"))
             teams = counted(found["team"].n_unique(), "team")
@@ -40,19 +42,21 @@ def with_team_members(tables: Tables, assignments: list[str], remarks: Remarks) 
     return authors.holding(pl.concat([authors.rows, rows], how="diagonal_relaxed"))
 
 
-def refuse_unmatched_authors(tables: Tables) -> None:
-    """Where only the graders or only the authors go by address, no rating could be known as a self-rating."""
-    authors, reviews = tables["authors"], tables["reviews"]
+def check_authors_are_graders(tables: Tables, remarks: Remarks) -> None:
+    """Where only the graders or only the authors go by address, no rating can be known as a self-rating."""
+    authors, graders = tables["authors"], tables["reviews"].rows["grader"]
     has_address = authors.rows["student"].str.contains("@", literal=True)
-    if has_address.n_unique() != 1 or (reviews.rows["grader"].str.contains("@", literal=True) == has_address[0]).any():
+    if has_address.n_unique() != 1 or (graders.str.contains("@", literal=True) == has_address[0]).any():
         return
-    if not authors.rows["student"].is_in(tables["students"].rows["student"].implode()).any():
-        authors.refuse(
-            authors.rows.head(1),
-            f"no author is among the graders, who have ids like {reviews.rows['grader'][0]}, so a rating of one's "
-            "own work would count. Add a class list, `students`, that has each author's name or id and address.",
-            "student",
-        )
+    if authors.rows["student"].is_in(tables["students"].rows["student"].implode()).any():
+        return
+    problem = (
+        f"no author is among the graders, who have ids like {graders.min()!s}, so a rating of one's own work would "
+        "count. Add a class list, `students`, that has each author's name or id and address."
+    )
+    if not has_address[0]:  # else the graders may be guests
+        authors.refuse(authors.rows.head(1), problem, "student")
+    remarks.say(f"In {authors.file}, {problem}")
 
 
 def _shares_work(authors: pl.DataFrame) -> bool:

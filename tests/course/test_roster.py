@@ -254,3 +254,11 @@ def test_a_few_teams_apply_by_name_but_not_by_number(tmp_path):
         reviews = f"{REVIEWS}a,{team},10|c,{team},4|c,2,5|c,3,5"
         write_course(tmp_path, students=f"student,team|a,{team}|b,{team}|c,", reviews=reviews)
         assert grades(tmp_path)[team] == expected
+
+
+def test_released_grades_stand_when_a_class_list_arrives(tmp_path):
+    course = write_course(tmp_path / "course", reviews=BY_ADDRESS, assignments="assignment,max|Essay,10")
+    assert run("release", course, "--method", "mean") == 0
+    peerage.import_course(write_course(tmp_path, list=REGISTRAR) / "list.csv", course)
+    write_course(course, reviews=BY_ADDRESS + "|20240003,Ann Lee,10")
+    assert students_get(course) == [("ann@x.edu", 2), ("bo@x.edu", 5), ("cy@x.edu", 8)]

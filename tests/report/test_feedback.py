@@ -155,6 +155,7 @@ def test_the_command_records_what_students_were_told(tmp_path, capsys):
     ids, out = ("../up", "Ann", "ann", "=1+1", "李"), tmp_path / "out"
     reviews = everyone({"Ann": "Café"}, ids).with_columns(pl.col("score") + 0.125)
     course = write_course(tmp_path / "course", reviews=reviews, assignments="assignment,max|assignment,10")
+    write_course(course, students="|".join(["student", *ids]))
     assert run("feedback", course, "--out", out, "--method", "mean", "--draft") == 0
     assert not (course / "released.csv").exists()
     assert run("feedback", course, "--out", out, "--method", "mean") == 0
@@ -172,7 +173,7 @@ def test_the_command_records_what_students_were_told(tmp_path, capsys):
     assert table["page"].str.to_lowercase().n_unique() == 5
 
     (out / "mine-0123456789.html").write_text("kept")
-    write_course(course, reviews=reviews.with_columns(score=pl.lit(1)), students="student,left|李,yes")
+    write_course(course, reviews=reviews.with_columns(score=pl.lit(1)), students="student,left|李,yes|Ann,|ann,")
     later = peerage.feedback(course, out, method="mean")
     assert later.letters["Ann"].entries[0].grade == 4.13
     assert "later data do not change it" in later.letters["Ann"].entries[0].how[-1]

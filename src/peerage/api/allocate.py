@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ..advice.allocation.dealing import WHOLE_CLASS, allocate_reviews
-from ..advice.allocation.pool import gather_pool, name_tables, next_assignment
+from ..advice.allocation.pool import by_teams, gather_pool, name_tables, next_assignment
 from ..advice.allocation.sections import split_by_section
 from ..course.errors import PeerageError
 from ..course.remedies import Message, Option
@@ -32,6 +32,7 @@ def allocate(
     *,
     reviews: int = 3,
     within_sections: bool = False,
+    teams: bool = False,
     out: str | PathLike[str] | None = None,
     authors: "Source | None" = None,
     relations: "Source | None" = None,
@@ -42,7 +43,8 @@ def allocate(
     """Give each student `reviews` submissions to review, and return the rows: assignment, grader, submission.
 
     `source` is a course folder, a table of authors, students or reviews, or a mapping from table names to tables.
-    With `within_sections`, students review only the work of their own `section`.
+    With `within_sections`, students review only the work of their own `section`. With `teams`, the submissions
+    are one for each team of the class list or of earlier work.
     With `out`, the rows are added to that folder's `allocation.csv`. `tell` receives what was assumed and which
     preferences could not be met. Bad input or an impossible request raises `PeerageError`, and nothing is written.
     """
@@ -64,6 +66,7 @@ def allocate(
     messages: list[str] = []
     if (tables["reviews"].rows["assignment"] == assignment).any():
         messages.append(f"There are reviews of {assignment} already, and this allocation does not include them.")
+    tables = by_teams(tables, order, assignment) if teams else tables
     pool = gather_pool(tables, assignment, _history(tables, loaded, messages), messages)
     if "initial" in given and not tables["initial"].rows["grader"].is_in(pool.graders.implode()).any():
         messages.append(f"No grader in {tables['initial'].file} is in this class, so everyone counts as typical.")

@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from ..course.amendments import ACTIONS, STUDENT, placed
+from ..course.amendments import ACTIONS, placed
 from ..course.errors import PeerageError
+from ..course.identity import STUDENT
 from ..course.remedies import Option
 from ..course.schedule import UNNAMED
 from ..course.tables import ROW, Table

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from .errors import listed
-from .identity import loosely
+from .identity import STUDENT
 from .model import AMENDMENTS, Course
 from .roster import student_ids
+from .spelling import loosely
 from .tables import Remarks, Table
 
-STUDENT = ["assignment", "student"]
 ACTIONS = ("deduct", "add", "set", "excuse")
 _AMOUNT = r"^(\d+(?:\.\d*|,\d\d?)?|\.\d+) ?%?$"  # 1,000 could be one or a thousand
 _action, _points = pl.col("action"), pl.col("points")

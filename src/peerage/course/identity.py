@@ -7,21 +7,20 @@ import numpy as np
 import polars as pl
 
 from .arrays import Ints, number_distinct, stable_order
+from .damage import refuse_damaged_ids
 from .errors import listed
+from .resolving import PEOPLE, TITLED, WORK
+from .roster import lists_the_class
 from .schedule import list_tasks, name_assignments
 from .tables import ROW, Remarks, Table, Tables
+from .teams import check_authors_are_graders, with_team_members
 
 SUBMISSION = ["assignment", "submission"]
+STUDENT = ["assignment", "student"]
 CODE = "code"  # a submission id's position among all of them
 CODED = ["assignment", CODE]
-_PEOPLE = {
-    "reviews": ("grader",),
-    "allocation": ("grader",),
-    "authors": ("student",),
-    "students": ("student",),
-    "relations": ("student", "other"),
-}
-_SUBMISSIONS = dict.fromkeys(("reviews", "staff", "authors", "released", "allocation"), ("submission",))
+_PEOPLE = PEOPLE | {"students": ("student",)}
+_SUBMISSIONS = dict.fromkeys(WORK, ("submission",))
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,15 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tables, assignments = name_assignments(given)
     _note_unused_assignments(tables, assignments, remarks)
     tasks = list_tasks(tables, assignments)
+    check_authors_are_graders(tables, remarks)
+    stated = tables["authors"]
+    tables["authors"] = with_team_members(tables, assignments, remarks)
     _merge_team_copies(tables, remarks)
+    as_text, owned = tables | {"authors": stated}, tables["authors"].rows.filter(TITLED)["assignment"].unique()
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
-    _mention_look_alikes(people, "students", remarks)
-    _mention_look_alikes(submissions, "submissions", remarks)
-    if unowned := set(assignments).difference(tables["authors"].rows["assignment"].unique()):
+    refuse_damaged_ids(as_text, people, submissions)
+    _mention_strangers(people, as_text["students"], remarks)
+    if unowned := set(assignments).difference(owned):
         tables["authors"] = _with_namesakes(tables, unowned, submissions, people)
     assignment = pl.lit(assignments[0]) if len(assignments) == 1 else pl.col("assignment")
     for kind in _SUBMISSIONS:
@@ -60,18 +63,14 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
         remarks.note(declared, unused, "no work belongs to an assignment of this name")
 
 
-def loosely(column: str) -> pl.Expr:
-    """An id without the differences that typing makes: letter case, letter width, spacing and a final full stop."""
-    return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
-
-
-def _mention_look_alikes(ids: pl.Series, what: str, remarks: Remarks) -> None:
-    if ids.str.contains(r"[^a-z0-9@._-]|\.$").any():
-        rows = ids.to_frame("id").with_columns(loose=loosely("id")).filter(pl.col("loose").is_duplicated())
-        groups = rows.group_by("loose", maintain_order=True).agg(pl.col("id").str.join(" and "))["id"]
-        if len(groups):
+def _mention_strangers(people: pl.Series, students: Table, remarks: Remarks) -> None:
+    """Where the class list has most people, one whom it lacks may be a student under another name."""
+    if lists_the_class(students.rows.height, len(people)):
+        strangers = people.filter(~people.is_in(students.rows["student"].implode()))
+        if len(strangers):
             remarks.say(
-                f"These count as different {what}: {listed(groups, len(groups), 5)}. If they are not, spell them alike."
+                f"Not in {students.file}, so counted as other people: {listed(strangers, len(strangers), 5)}. "
+                "If one is a student of the list, put that spelling in their `aliases`."
             )
 
 
@@ -113,7 +112,7 @@ def _with_task(rows: pl.DataFrame, tasks: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_namesakes(tables: Tables, unowned: set[str], submissions: pl.Series, people: pl.Series) -> Table:
-    """In the assignments for which no authors are listed, a submission named like a student is theirs."""
+    """In the assignments in which no listed work has a name of its own, a submission named like a student is theirs."""
     authors = tables["authors"]
     if people.is_empty() or submissions.is_empty() or people[-1] < submissions[0] or submissions[-1] < people[0]:
         return authors
@@ -121,7 +120,8 @@ def _with_namesakes(tables: Tables, unowned: set[str], submissions: pl.Series, p
     student = nearest.set(people.gather(nearest) != submissions, None)
     work = pl.concat(tables[kind].rows.select(*SUBMISSION, CODE) for kind in _SUBMISSIONS)
     work = work.with_columns(student=student.gather(work[CODE])).drop_nulls("student")
-    work = work.filter(pl.col("assignment").is_in(unowned)).unique(CODED).with_row_index(ROW, offset=2)
+    work = work.filter(pl.col("assignment").is_in(unowned)).unique(CODED).join(authors.rows, on=CODED, how="anti")
+    work = work.with_row_index(ROW, offset=2)
     return authors.holding(pl.concat([authors.rows, work], how="diagonal_relaxed"))
 
 

@@ -37,6 +37,11 @@ def student_ids(course: Course, given: pl.Series) -> pl.Series:
     return texts.replace_strict(found["given"], found["student"], default=None, return_dtype=pl.String)
 
 
+def lists_the_class(listed: int, people: int) -> bool:
+    """Whether a `students` table is the class list, and not just details of a few."""
+    return 2 * listed > people
+
+
 def is_id_header(header: str) -> bool:
     """Whether a column of a class list that has this header tells its students apart."""
     return bool(

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..course.amendments import STUDENT
+from ..course.identity import STUDENT
 from ..course.model import Course
 from ..grading.promises import DECIMALS
 

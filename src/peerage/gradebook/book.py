@@ -7,9 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.errors import PeerageError, counted, listed
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.remedies import Option
 from ..grading.holds import describe_holds, with_option
 from ..grading.result import Result

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.errors import PeerageError, counted
+from ..course.identity import STUDENT
 from ..course.remedies import Option
 from ..grading.people import unlisted
 from .amending import EXCUSED

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.errors import PeerageError
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
 from ..course.roster import student_ids
 from ..course.schedule import UNNAMED

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.errors import PeerageError
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from .book import Gradebook, Release
 from .changes import PARTS, WORTH, Choice, in_order, matters
 

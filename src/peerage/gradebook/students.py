@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.errors import PeerageError
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
 from ..course.remedies import Option
 from ..grading import people

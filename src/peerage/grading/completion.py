@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.arrays import group_sum
 from ..course.errors import listed
+from ..course.identity import STUDENT
 from ..course.model import Course
 from .people import enrolled
 

@@ -13,6 +13,7 @@ from ..course.model import SAME_MARK, Course
 from ..course.remedies import Option
 from ..methods import Estimate
 from .causes import what_moved
+from .people import with_names
 from .promises import DECIMALS, Grades
 from .result import Result
 from .rounding import rounded_to_add_up
@@ -45,7 +46,7 @@ class Explanation:
     high: float | None
     source: str
     steps: pl.DataFrame  # step, description, points; the points add up to the grade
-    reviews: pl.DataFrame  # grader, score, weight
+    reviews: pl.DataFrame  # grader, score, weight, and any name
     hold: str | None
     causes: list[str]  # what moved the grade, in words that the student may be given
     limits: tuple[float, float] | None  # where the curve puts the lowest and the highest review
@@ -102,7 +103,7 @@ def explain_grade(result: Result, submission: str, assignment: str | None = None
     return Explanation(
         **{name: row[name] for name in ("assignment", "submission", "grade", "low", "high", "source", "hold")},
         steps=pl.DataFrame(steps, {"step": pl.String, "description": pl.String, "points": pl.Float64}, orient="row"),
-        reviews=reviews.select("grader", "score", "weight"),
+        reviews=with_names(reviews.select("grader", "score", "weight"), result.course),
         causes=what_moved(moves, span) if by_peers else [],
         limits=_limits(result, row, reviews["score"].to_numpy()) if by_peers else None,
     )

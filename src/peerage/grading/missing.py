@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
-from .completion import STUDENT, count_reviews
+from .completion import count_reviews
 from .people import enrolled, members
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from ..course.amendments import STUDENT
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
+from ..course.roster import lists_the_class
 from ..course.sections import usual_section
 
 
@@ -70,9 +70,9 @@ def members(course: Course) -> pl.DataFrame:
 
 
 def unlisted(course: Course) -> pl.Series:
-    """Those whom the class list leaves out. A `students` table with half the class or less is no class list."""
+    """Those whom the class list leaves out."""
     others = course.people.filter(~course.people.is_in(course.roster["student"].implode()))
-    return others if len(others) < course.roster.height else others.clear()
+    return others if lists_the_class(course.roster.height, len(course.people)) else others.clear()
 
 
 def enrolled(course: Course) -> pl.Series:

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ..course.amendments import STUDENT
 from ..course.arrays import Bools
 from ..course.errors import counted
-from ..course.identity import SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
 from ..gradebook.amending import EXCUSED
 from ..gradebook.students import ReviewCredit

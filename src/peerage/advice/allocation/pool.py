@@ -10,8 +10,10 @@ from ...course.arrays import Bools, Floats, Ints, find
 from ...course.errors import PeerageError, counted, listed
 from ...course.identity import SUBMISSION
 from ...course.remedies import Option
+from ...course.roster import lists_the_class
 from ...course.schedule import name_assignments
-from ...course.tables import Table, Tables, every_table
+from ...course.tables import Remarks, Table, Tables, every_table
+from ...course.teams import with_team_members
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,18 @@ def next_assignment(tables: Tables, order: list[str]) -> str:
     return graded[start]
 
 
+def by_teams(tables: Tables, order: list[str], assignment: str) -> dict[str, Table]:
+    """With the teams of the class list or of earlier work as the assignment's authors, just as grading will find them."""
+    authors = tables["authors"].rows
+    shared = authors.filter(pl.col("student").n_unique().over(SUBMISSION) > 1)["submission"]
+    teams = pl.concat([tables["students"].rows["team"], shared]).drop_nulls().unique()
+    work = Table.of("allocation", teams.to_frame("submission").with_columns(assignment=pl.lit(assignment)))
+    found = with_team_members({**tables, "allocation": work}, list(dict.fromkeys([*order, assignment])), Remarks())
+    if not found.rows["assignment"].fill_null(assignment).is_in([assignment]).any():
+        raise PeerageError("No teams are known. Add a `team` column to the class list, or list them in `authors`.")
+    return {**tables, "authors": found}
+
+
 def gather_pool(tables: Tables, assignment: str, history: pl.DataFrame, messages: list[str]) -> Pool:
     """`history` has `grader` and `reputation`; a grader's last row counts."""
     roster = tables["students"].rows
@@ -138,8 +152,8 @@ def _authors(tables: Tables, assignment: str, messages: list[str]) -> pl.DataFra
         if rows.height:
             return rows
     students = tables["students"].rows["student"]
-    if students.is_empty():
-        students = pl.concat([authors["student"], tables["reviews"].rows["grader"]]).unique()
+    everyone = pl.concat([students, authors["student"], tables["reviews"].rows["grader"]]).unique()
+    students = students if lists_the_class(len(students), len(everyone)) else everyone
     messages.append(f"No authors are listed for {assignment}, so each student has one submission, named like them.")
     return pl.DataFrame({"submission": students, "student": students})
 

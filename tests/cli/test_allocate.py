@@ -55,3 +55,15 @@ def test_a_course_that_cannot_be_graded_is_still_allocated(tmp_path, capsys):
     assert run("allocate", tmp_path) == 0
     assert "Reliability is not used" in capsys.readouterr().out
     assert set(pl.read_csv(tmp_path / "allocation.csv")["assignment"]) == {"hw2"}
+
+
+def test_teams_are_kept_on_request_and_a_note_of_who_left_is_no_class_list(tmp_path):
+    reviews = "grader,submission,score|a,blue,5|b,green,6|c,red,7|d,green,6|e,red,8|f,blue,6"
+    authors = "submission,student|red,a|red,b|blue,c|blue,d|green,e|green,f"
+    write_course(tmp_path, reviews=reviews, authors=authors, students="student,left|f,yes")
+    for kind in ("reviews", "authors"):
+        path = tmp_path / f"{kind}.csv"
+        pl.read_csv(path).with_columns(assignment=pl.lit("a1")).write_csv(path)
+    assert set(peerage.allocate(tmp_path, "a2", reviews=2)["submission"]) == set("abcde")
+    rows = peerage.allocate(tmp_path, "a2", reviews=2, teams=True)
+    assert sorted(rows.filter(grader="a")["submission"]) == ["blue", "green"]

@@ -132,3 +132,15 @@ def test_everyone_enrolled_has_a_row_or_a_reason(make):
         "idle": "no grade: no submission is theirs",
         "gone": "left out: not on the class list",
     }
+
+
+def test_one_override_leaves_everyone_else_their_own_work(course):
+    write_course(course, authors="submission,student,override|bob,bob,8")
+    assert grades(course) == {"ann": 9, "bob": 8, "cy": None}
+
+
+def test_a_percentage_cell_is_never_taken_for_a_tenth_of_a_point(course):
+    rows = pl.DataFrame({"student": ["ann"], "action": ["deduct"], "amount": [0.1]})
+    rows.write_excel(course / "amendments.xlsx", column_formats={"amount": "0%"})
+    with pytest.raises(PeerageError, match=r"points or a percentage\. Save the table as CSV"):
+        peerage.grade(course)

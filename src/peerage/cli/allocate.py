@@ -20,6 +20,7 @@ def allocate(
     ] = None,
     reviews: Annotated[int, Option(metavar="K", help="Reviews by each student.")] = 3,
     within_sections: Annotated[bool, Option("--within-sections", help="Keep reviews in each section.")] = False,
+    teams: Annotated[bool, Option("--teams", help="One submission for each team.")] = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where allocation.csv goes.", show_default="the course's folder")
     ] = None,
@@ -28,7 +29,7 @@ def allocate(
     """Decide who reviews whom."""
     out = out or (source if source.is_dir() else source.parent)
     rows = peerage.allocate(
-        source, assignment, reviews=reviews, within_sections=within_sections, out=out, tell=say, **tables
+        source, assignment, reviews=reviews, within_sections=within_sections, teams=teams, out=out, tell=say, **tables
     )
     loads = rows["submission"].unique_counts()
     received = " or ".join(map(str, loads.unique().sort()))

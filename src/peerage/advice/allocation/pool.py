@@ -98,7 +98,7 @@ def next_assignment(tables: Tables, order: list[str]) -> str:
 
 
 def by_teams(tables: Tables, order: list[str], assignment: str) -> dict[str, Table]:
-    """With the teams of the class list or of earlier work as the assignment's authors, just as grading will find them."""
+    """With the teams of the class list or of earlier work as the assignment's authors, as grading will find them."""
     authors = tables["authors"].rows
     shared = authors.filter(pl.col("student").n_unique().over(SUBMISSION) > 1)["submission"]
     teams = pl.concat([tables["students"].rows["team"], shared]).drop_nulls().unique()

@@ -262,3 +262,34 @@ def test_released_grades_stand_when_a_class_list_arrives(tmp_path):
     peerage.import_course(write_course(tmp_path, list=REGISTRAR) / "list.csv", course)
     write_course(course, reviews=BY_ADDRESS + "|20240003,Ann Lee,10")
     assert students_get(course) == [("ann@x.edu", 2), ("bo@x.edu", 5), ("cy@x.edu", 8)]
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        (
+            "No.,Student ID,Name,Email|1,100001,Ann Lee,ann@x.edu|2,100002,Bo Wu,bo@x.edu",
+            "No.,Student ID,Name,Email|1,100003,Cy Day,cy@x.edu|2,100004,Di Fox,di@x.edu",
+        ),
+        ("Name,Student ID|Wei Li,100001|Bo Wu,100002", "Name,Student ID|Wei Li,100003|Di Fox,100004"),
+    ],
+)
+def test_two_sections_lists_share_row_numbers_and_names_but_no_student(tmp_path, lists):
+    for rows in (*lists, lists[0]):
+        peerage.import_course(write_course(tmp_path, list=rows) / "list.csv", tmp_path / "course")
+    assert pl.read_csv(tmp_path / "course" / "students.csv")["student"].to_list() == [100001, 100002, 100003, 100004]
+
+
+def test_a_class_list_with_no_addresses_does_not_let_self_ratings_count(tmp_path):
+    students, authors = "Name,Student ID|Ann Lee,10001|Cy Day,10003", "submission,student|Red,Ann Lee|Blue,Cy Day"
+    write_course(tmp_path, students=students, authors=authors, reviews=REVIEWS + "ann@x.edu,Red,10|cy@x.edu,Red,4")
+    with pytest.raises(PeerageError, match="rating of one's own work would count"):
+        peerage.grade(tmp_path)
+    write_course(tmp_path, released="submission,grade|Red,7")
+    assert students_get(tmp_path) == [("10001", 7)]
+
+
+def test_those_who_work_alone_keep_their_work_beside_numbered_teams(tmp_path):
+    reviews = REVIEWS + "ann,Team 1,10|cy,Team 1,4|ann,cy,2|cy,cy,10"
+    write_course(tmp_path, students="student,team|ann,1|bo,1|cy,", reviews=reviews)
+    assert students_get(tmp_path) == [("ann", 4), ("bo", 4), ("cy", 2)]

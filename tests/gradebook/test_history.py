@@ -95,6 +95,61 @@ def test_grades_from_before_there_was_a_history_begin_it(course):
     assert history(course)["time"][0] is None
 
 
+def test_a_later_round_does_not_remove_the_marks_of_an_earlier_one(make):
+    draft = "grader,submission,score,round|a,b,6,draft|b,a,7,draft"
+    course = make(reviews=draft, staff="submission,score,round|a,5,draft")
+    peerage.release(course)
+    make(reviews=draft + "|a,b,9,final|b,a,9,final")
+    assert peerage.release(course).changes.is_empty()
+
+
+def test_a_shared_grade_stands_once_its_new_mark_is_released(make):
+    course = make(reviews="grader,submission,score|b,a,8", assignments="assignment,max,staff_weight|Talk,10,0.5")
+    peerage.release(course)
+    write_course(course, staff="submission,score|a,6")
+    assert peerage.release(course).changes["now"].to_list() == [7]
+    write_course(course, reviews="grader,submission,score|b,a,8|c,a,10")
+    assert peerage.release(course).changes.is_empty()
+
+
+def test_an_amendment_keeps_its_share_when_the_scale_changes_after_release(course):
+    peerage.amend(course, "ann", "deduct", "10%", reason="late")
+    peerage.release(course)
+    write_course(course, assignments="assignment,max,staff_max|Essay,10,100")
+    done = peerage.export(course, points=100)
+    assert done.tables[0]["Essay"].to_list() == [80, 65, None]
+    assert done.release.changes.is_empty() and done.release.pending.is_empty()
+
+
+@pytest.mark.parametrize("table", ["amendments", "staff"])
+def test_a_grade_that_is_taken_back_is_listed_once(course, tmp_path, table):
+    header, row = {"amendments": ("student,action,amount", "cy,set,5"), "staff": ("submission,score", "cy,5")}[table]
+    write_course(course, **{table: f"{header}|{row}"})
+    peerage.release(course)
+    write_course(course, **{table: header})
+    listed = [peerage.export(course, tmp_path / "out.csv").release.changes for _ in range(2)]
+    assert [each.select("student", "was", "now").rows() for each in listed] == [[("cy", 5, None)], []]
+    assert by(peerage.student_grades(course), "student", "grade")["cy"] is None
+
+
+def test_an_update_gives_nothing_to_a_teammate_who_had_no_grade(make, tmp_path):
+    course = make(reviews="grader,submission,score|c,red,8", authors="submission,student|red,a|red,b")
+    write_course(tmp_path, download="Student,ID,SIS Login ID,Section,Essay (1)|Points Possible,,,,10|A,1,a,x,")
+    peerage.export(course, tmp_path / "out.csv", template=tmp_path / "download.csv", only="work")
+    peerage.amend(course, "b", "deduct", 2, reason="late")
+    assert peerage.release(course, update=True).changes.is_empty()
+    peerage.amend(course, "b", "excuse", reason="ill")
+    for _ in range(2):
+        peerage.release(course)
+    assert work(course)[1:] == [("b", None, None, "2 points taken off (late); excused (ill)")]
+
+
+def test_the_amendment_of_someone_who_was_taken_off_the_list_can_be_removed(course):
+    write_course(course, amendments="student,action|zed,excuse")
+    assert run("amend", course, "zed", "remove") == 0
+    assert peerage.grade(course).course.amendments.is_empty()
+
+
 class Term:
     """A simple model of a term graded by the mean: what each student should have, and what they were last given."""
 

@@ -43,7 +43,7 @@ def test_the_library_only_plans_unless_confirmed(course, canvas):
 def test_an_excused_student_is_neither_posted_nor_recorded(course, canvas):
     canvas.submissions[101]["excused"] = True
     assert peerage.export(course, post=canvas.url, confirm=lambda _: True).posted == 1
-    assert (course / "released.csv").read_text().splitlines()[1:] == ["Essay,bob,6.5,,false"]
+    assert (course / "released.csv").read_text().splitlines()[1:] == ["Essay,bob,6.5,,false,"]
 
 
 def test_a_failure_before_anything_is_sent_leaves_no_record(course, canvas):

@@ -63,7 +63,10 @@ def test_staff_grades_and_overrides_change_a_released_grade_in_plain_view(course
     write_course(course, staff="submission,score|ann,5", authors="submission,student,override|ann,ann,|bob,bob,8")
     changes = peerage.export(course, tmp_path / "out.csv").release.changes
     assert changes.select("student", "was", "now").rows() == [("ann", 9, 5), ("bob", 6.5, 8)]
-    assert (course / "released.csv").read_text().splitlines()[1:] == ["Essay,ann,5.0,,true", "Essay,bob,6.5,,false"]
+    assert (course / "released.csv").read_text().splitlines()[1:] == [
+        "Essay,ann,5.0,,true,5.0",
+        "Essay,bob,6.5,,false,",
+    ]
 
 
 def test_a_released_grade_keeps_its_share_when_the_scale_changes(course):

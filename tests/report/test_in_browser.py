@@ -52,7 +52,7 @@ def test_the_report_works_from_the_keyboard_and_markup_stays_text(page, course):
         float(text.replace("\N{MINUS SIGN}", "-")) for text in dialog.locator(".steps td").all_inner_texts()
     )
     assert sum(steps) == pytest.approx(total) == round(work["grade"], 2)
-    for grader, _, weight in peerage.explain(result, work["submission"], work["assignment"]).reviews.iter_rows():
+    for grader, _, weight, _ in peerage.explain(result, work["submission"], work["assignment"]).reviews.iter_rows():
         expect(dialog.locator("tr", has_text=grader)).to_contain_text(f"{weight:.0%}")
     expect(dialog.locator("blockquote").first).to_contain_text("<b>Bold</b></script>")
     page.keyboard.press("Escape")

@@ -53,11 +53,11 @@ def amend(
         raise PeerageError(f"The course has several assignments. Say which with {Option('assignment')}.")
     cells = {"assignment": assignment, "student": student.strip(), "action": action, "amount": amount, "reason": reason}
     row = Table.of(_KIND, pl.DataFrame([cells | {ROW: None}]), "This amendment")
-    whose = placed(row, unamended).select(STUDENT)
+    whose = placed(row, unamended, strangers=action == _REMOVE).select(STUDENT)
     row = row.holding(row.rows.with_columns(assignment=whose["assignment"].replace(UNNAMED, None)))
 
     table = with_own_columns(snapshot).get(_KIND) or Table.empty(_KIND)
-    earlier = placed(table, unamended).select(
+    earlier = placed(table, unamended, strangers=True).select(
         pl.struct(STUDENT).is_in(whose.to_struct().implode())
         & pl.col("action").is_in({_REMOVE: ACTIONS, "set": ACTIONS[2:], "excuse": ACTIONS[2:]}.get(action, ()))
     )

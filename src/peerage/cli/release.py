@@ -72,6 +72,8 @@ def print_record(done: "Release") -> None:
     if done.changes.height:
         say(f"Different from what was given before: {counted(done.changes.height, 'grade')}.", "bold")
         _show_changes(done.changes)
+        if done.changes["now"].has_nulls():
+            say("Where there is now no grade, clear the earlier one in your gradebook by hand.")
     if done.pending.height:
         say(
             f"Kept as released, although today's data differ: {counted(done.pending.height, 'grade')}. "

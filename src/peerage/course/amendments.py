@@ -32,8 +32,8 @@ def list_amendments(table: Table, course: Course, remarks: Remarks) -> pl.DataFr
     return rows.select(*STUDENT, "action", "points", description=_described())
 
 
-def placed(table: Table, course: Course) -> pl.DataFrame:
-    """The rows, in order, with their student's own id and their assignment's scale."""
+def placed(table: Table, course: Course, strangers: bool = False) -> pl.DataFrame:
+    """The rows, in order, with their student's own id and their assignment's scale. `strangers` keep theirs."""
     scales, rows = course.assignments, table.rows.with_columns(loosely("action"))
     if len(scales) == 1:
         rows = rows.with_columns(pl.col("assignment").fill_null(scales.name[0]))
@@ -51,8 +51,9 @@ def placed(table: Table, course: Course) -> pl.DataFrame:
     unowned = np.delete(np.arange(len(course.items)), course.authors.item)
     namesake = rows["student"].is_in(course.items.name.gather(unowned).implode()) & course.roster.is_empty()
     own = pl.coalesce(pl.lit(student_ids(course, rows["student"])), pl.when(namesake).then("student"))
-    table.refuse(rows.filter(own.is_null()), "this is not one student of the course. Correct `student`.", "student")
-    return rows.with_columns(student=own)
+    problem = "this is not one student of the course. Correct `student`, or remove the amendment."
+    table.refuse(rows.filter(own.is_null() & (not strangers)), problem, "student")
+    return rows.with_columns(student=pl.coalesce(own, "student"))
 
 
 def _in_points(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from .arrays import Ints, find, group_mean
 from .errors import PeerageError
 from .fractions import with_points
 from .history import check_history
-from .identity import CODE, identify
+from .identity import CODE, CODED, identify
 from .items import mark_final, note_rounds, number_items, position, with_items
 from .model import COMMENTS, Course, Criteria, Items, Markers, Marks, ReviewPairs, Reviews, StaffGrades, Tasks
 from .observed import mention_observed, widened_by_checks
@@ -60,7 +60,8 @@ def build_course(
     wild = wild_reviews(totals.reviews.rows, totals.assignments)
     if wild["too_high"].any():
         totals = total_up(found, without_too_high(reviews, wild, remarks), staff, scale, staff_scale, remarks)
-    sheets, record = beside_record(totals.staff, released.rows, "staff" in given)
+    unmarked = items.join(staff.rows, on=CODED, how="anti")["item"]
+    sheets, record = beside_record(totals.staff, released.rows, unmarked if "staff" in given else unmarked.clear())
     markers = sheets["marker"].unique().sort()
 
     allocation = with_items(tables["allocation"], items)

@@ -41,7 +41,7 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     stated = tables["authors"]
     tables["authors"] = with_team_members(tables, assignments, remarks)
     _merge_team_copies(tables, remarks)
-    as_text, owned = tables | {"authors": stated}, tables["authors"].rows.filter(TITLED)["assignment"].unique()
+    as_text, owned = tables | {"authors": stated}, stated.rows.filter(TITLED)["assignment"].unique()
     people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
     refuse_damaged_ids(as_text, people, submissions)
     _mention_strangers(people, as_text["students"], remarks)

@@ -230,7 +230,7 @@ class Course:
     notes: pl.DataFrame  # file, row, reason
     messages: tuple[str, ...]  # what was assumed in reading the course, in plain words
     comments: pl.DataFrame = field(default_factory=COMMENTS.to_frame)  # of reviews not set aside, scored or not
-    record: pl.DataFrame = field(default_factory=pl.DataFrame)  # item, staff_marks, regraded, why: for a release
+    record: pl.DataFrame = field(default_factory=pl.DataFrame)  # by item: what a release keeps of staff marks
     amendments: pl.DataFrame = field(default_factory=AMENDMENTS.to_frame)
     required_reviews: Mapping[str, int] = field(default_factory=dict)  # of each student in each round, by assignment
     moderate: bool = False  # whether a marker's own checks are moved to the average marker's level

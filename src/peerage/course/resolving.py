@@ -26,6 +26,7 @@ _GRADEBOOK_IDS = {
 }
 _CAUSES = {
     How.CASE: "it differs only in case or spacing",
+    How.NAME_REORDERED: "it is that name in another order",
     How.ZEROS: "it has lost its leading zeros",
     How.DATE: "a spreadsheet made it a date",
     How.ROUNDED: "a spreadsheet rounded it",
@@ -118,7 +119,7 @@ def _one_id_each(students: Table) -> Table:
     """Rows that share a platform's id take the first one's `student`. Rows of one student keep all their ids."""
     rows = students.rows
     for name in (name for name in PLATFORM_IDS if name in rows.columns):
-        is_id = pl.col(name).str.contains(r"\d")
+        is_id = pl.col(name).str.contains("[1-9]")  # and no placeholder
         first = rows.filter(is_id).select("student", first=pl.col("student").first().over(name)).unique("student")
         rows = rows.with_columns(pl.col("student").replace(first["student"], first["first"]))
     if rows["student"].n_unique() == rows.height:

@@ -11,7 +11,7 @@ from .spelling import any_order, loosely, pair_behind, pair_in, roundings, unpad
 
 ALIAS_SEPARATOR = ";"
 _ID_HEADER = r"mail|login|user ?name|matri[ck]|(id|number|nummer|\bno|\bnr)\.?$"
-_NOT_OF_A_STUDENT = r"team|group|section|course|class|phone|room|seat|tutor|advis|partner|parent"
+_NOT_OF_A_STUDENT = r"team|group|section|course|class|phone|mobile|room|seat|tutor|advis|partner|parent"
 _MATCHES = pl.Schema({"given": pl.String, "student": pl.String, "column": pl.String, "how": pl.Int64})
 
 

@@ -30,7 +30,7 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     ),
     "rubric": (("criterion", "min", "max"), ("assignment", "round", "version", "weight", "category")),
     "students": (("student",), ("name", "email", "left", "section", "team", "aliases")),
-    "released": (("submission", "grade"), ("assignment", "staff_marks", "regraded")),
+    "released": (("submission", "grade"), ("assignment", "staff_marks", "regraded", "last_marks")),
     "allocation": (("grader", "submission"), ("assignment", "round")),
     "amendments": (("student", "action"), ("assignment", "amount", "reason")),
     "initial": (("grader", "reputation"), ("bias", "reviews")),

@@ -16,17 +16,17 @@ def with_team_members(tables: Tables, assignments: list[str], remarks: Remarks) 
     if not roster.has("team") and (len(assignments) == 1 or not _shares_work(authors.rows)):
         return authors
     work = pl.concat(tables[kind].rows.select("assignment", "submission").unique() for kind in WORK).unique()
-    work = work.with_columns(team=loosely("submission"))
-    members = roster.rows.select(loosely("team"), "student").drop_nulls().unique()
+    work = work.with_columns(team=_team("submission"))
+    members = roster.rows.select(_team("team"), "student").drop_nulls().unique()
     in_list, added = members["team"], []
     for assignment in assignments:
         ours = work.filter(assignment=assignment)
-        named = authors.rows.filter(assignment=assignment).with_columns(team=loosely("submission"))
+        named = authors.rows.filter(assignment=assignment).with_columns(team=_team("submission"))
         stated = named.filter(pl.col("override").is_null())  # an override alone does not say who else is in the team
         found = ours.join(stated, on="team", how="anti").join(members, on="team").join(named, on="student", how="anti")
         known = pl.concat([named["team"], found["team"]]).n_unique()
         if 2 * known <= ours["team"].n_unique():  # a few numbered names fit by chance
-            found = found.filter(pl.col("team").is_in(in_list.implode()), ~pl.col("team").str.contains(LABEL))
+            found = found.filter(pl.col("team").is_in(in_list.implode()), ~loosely("submission").str.contains(LABEL))
         if found.height:
             _refuse_students_ids(tables, found)
             added.append(found.select("assignment", "submission", "student"))
@@ -48,15 +48,22 @@ def check_authors_are_graders(tables: Tables, remarks: Remarks) -> None:
     has_address = authors.rows["student"].str.contains("@", literal=True)
     if has_address.n_unique() != 1 or (graders.str.contains("@", literal=True) == has_address[0]).any():
         return
-    if authors.rows["student"].is_in(tables["students"].rows["student"].implode()).any():
+    roster = tables["students"]
+    listed = authors.rows["student"].is_in(roster.rows["student"].implode()).any()
+    if listed and (has_address[0] or roster.has("email")):  # then the graders are guests
         return
     problem = (
         f"no author is among the graders, who have ids like {graders.min()!s}, so a rating of one's own work would "
         "count. Add a class list, `students`, that has each author's name or id and address."
     )
-    if not has_address[0]:  # else the graders may be guests
+    if not (has_address[0] or tables["released"].rows.height):  # released grades must stay within reach
         authors.refuse(authors.rows.head(1), problem, "student")
     remarks.say(f"In {authors.file}, {problem}")
+
+
+def _team(column: str) -> pl.Expr:
+    """Team 1 of a form is team 1 of the class list."""
+    return loosely(column).str.replace(r"^(?:team|group)[ #]*(\w)$|^(?:team|group)[ #]*(\d+)$", "${1}${2}")
 
 
 def _shares_work(authors: pl.DataFrame) -> bool:

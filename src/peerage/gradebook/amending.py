@@ -7,20 +7,25 @@ from ..course.model import Course
 from ..grading.promises import DECIMALS
 
 EXCUSED = pl.col("source") == "excused"
+UNGRADED = pl.col("source").is_in(["excused", "none", "several"])  # as against a grade that is held or not exported
 
 
 def amended(rows: pl.DataFrame, course: Course) -> pl.DataFrame:
     """A set grade replaces the work's, then bonuses and deductions count together, within the scale.
 
-    An excusal leaves neither a grade for the work nor one for reviewing.
+    An excusal leaves neither a grade for the work nor one for reviewing. A grade that was released on another
+    scale stays on it, `released_out_of`, and is amended by the same share.
     """
     rows = rows.join(_each_students(course), on=STUDENT, how="left", maintain_order="left")
     base, excused = pl.coalesce("set", "grade"), pl.col("excused").fill_null(False)
-    within = (base + pl.col("change")).clip(pl.min_horizontal(base, "low"), pl.max_horizontal(base, "high"))
+    top = pl.coalesce(pl.when(pl.col("set").is_null()).then("released_out_of"), "out_of")
+    change, low, high = (pl.col(name) * (top / pl.col("out_of")).fill_null(1) for name in ("change", "low", "high"))
+    within = (base + change).clip(pl.min_horizontal(base, low), pl.max_horizontal(base, high))
     outcome = pl.when(excused).then(pl.lit("excused")).when(pl.col("set").is_not_null()).then(pl.lit("override"))
     return rows.with_columns(
         pl.when(~excused).then(pl.col("reviewing", "reviewing_hold")),
         grade=pl.when(~excused).then(pl.coalesce(within.round(DECIMALS), base)),
+        out_of=top,
         source=outcome.otherwise("source"),
         hold=pl.when(outcome.is_null()).then("hold"),
     )

@@ -14,7 +14,7 @@ from ..grading.holds import describe_holds, with_option
 from ..grading.result import Result
 from ..grading.summaries import to_give
 from ..store.transaction import Files
-from .amending import EXCUSED
+from .amending import EXCUSED, UNGRADED
 from .changes import PARTS, TODAYS_DATA, TOLERANCE, WORTH, by_part, in_order, matters
 from .record import GIVEN, Record, read_given, recording
 from .students import ReviewCredit, tabulate_students
@@ -92,9 +92,11 @@ class Gradebook:
             )
 
     def beside_given(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """These students' grades by part, beside those given. Where a student has no record, their work's counts."""
+        """These students' grades by part, beside those given. Where no student has a record, their work's counts."""
         before = rows.join(self._given_was, on=STUDENT, how="left").join(self._work, on=SUBMISSION, how="left")
-        unrecorded = pl.col("waived_was").is_null()
+        unrecorded = pl.col("student").is_null() | ~pl.col("assignment").is_in(
+            self.given["assignment"].unique().implode()
+        )
         return by_part(before.with_columns(grade_was=pl.when(unrecorded).then("work_grade_was").otherwise("grade_was")))
 
     def beside_today(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +104,9 @@ class Gradebook:
         released = self.given.height or self.released.height
         everything = pl.concat(rows.select(*STUDENT, "submission", part=pl.lit(part)) for part in PARTS)
         today = replace(self, accepted=everything).students if released else self.students.clear()
-        standing = rows.select(*STUDENT, "submission", pl.col(*PARTS, "work_grade", "waived").name.suffix("_was"))
+        standing = rows.select(
+            *STUDENT, "submission", pl.col(*PARTS, "work_grade", "out_of", "waived").name.suffix("_was")
+        )
         both = today.join(standing, on=[*STUDENT, "submission"], nulls_equal=True)
         worth = self._given_was.select(*STUDENT, *(f"{name}_was" for name in WORTH.values()))
         work = self._work.select(*SUBMISSION, "span", work_why=pl.lit(TODAYS_DATA))
@@ -112,16 +116,22 @@ class Gradebook:
         """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
         work = rows.filter(pl.col("grade").is_not_null(), pl.col("source") != "override")
         work = work.select(*SUBMISSION, grade="work_grade").drop_nulls().unique(SUBMISSION)
-        work = work.join(self._marks.drop("grade", "why"), on=SUBMISSION)
-        work = pl.concat([self.released.join(work, on=SUBMISSION, how="anti"), work])
+        work = work.join(self._marks.drop("grade", "why", "recorded"), on=SUBMISSION)
+        ungraded = rows.filter(UNGRADED)
+        superseded = pl.concat([work.select(SUBMISSION), ungraded.filter(source="none").select(SUBMISSION)])
+        work = pl.concat([self.released.join(superseded, on=SUBMISSION, how="anti"), work])
         own = rows.drop_nulls("student").filter(pl.any_horizontal(pl.col(PARTS).is_not_null()))
         own = pl.concat([GIVEN.to_frame(), own], how="diagonal").select(GIVEN.names())
         own = own.with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
         excused = rows.filter(EXCUSED).select(STUDENT).with_columns(waived=False)
         given = self.given.update(own, on=STUDENT, how="full").join(excused, on=STUDENT, how="anti")
-        events = self.beside_given(rows).filter(pl.col("differs") | _is_new())
+        keeps_grade = ~pl.struct(STUDENT).is_in(ungraded.select(STUDENT).to_struct().implode())
+        given = given.with_columns(grade=pl.when(keeps_grade).then("grade"))
+        events = self.beside_given(rows).filter(pl.col("differs") | pl.col("newly_excused") | _is_new())
         first = _joined(pl.lit("released"), pl.when(part="grade").then("amendments"))
-        events = events.with_columns(why=pl.when("differs").then("why").otherwise(first))
+        events = events.with_columns(
+            why=pl.when(pl.col("differs") | pl.col("newly_excused")).then("why").otherwise(first)
+        )
         return self.replacing_record(work, pl.concat([given, excused], how="diagonal"), events)
 
     def replacing_record(
@@ -163,7 +173,7 @@ class Gradebook:
     @property
     def released(self) -> pl.DataFrame:
         """The record of each submission's grade."""
-        return self._marks.drop_nulls("grade").drop("why")
+        return self._marks.drop_nulls("grade").select(*SUBMISSION, "grade", "recorded").unnest("recorded")
 
     @cached_property
     def _work(self) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from ..course.errors import PeerageError
 from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import SAME_MARK
 from ..course.remedies import Option
-from .amending import EXCUSED
+from .amending import EXCUSED, UNGRADED
 
 PARTS = ("grade", "reviewing")
 WORTH = {"grade": "points", "reviewing": "review_points"}  # what full marks in each part are worth in the gradebook
@@ -49,20 +49,23 @@ def by_part(rows: pl.DataFrame) -> pl.DataFrame:
     why = {
         "grade": pl.coalesce(
             pl.when(of_work & (pl.col("source") != "override") & ~EXCUSED).then("work_why"),
-            "amendments",
+            pl.when(EXCUSED | (pl.col("grade_was") == pl.col("work_grade_was"))).then("amendments"),
+            pl.format("the amendments or the team changed; now {}", "amendments"),
             pl.when(pl.col("source") == "override").then(pl.lit("set by an override")),
-            pl.lit("an amendment was removed, or the team changed"),
+            pl.lit("an amendment or a mark was removed, or the team changed"),
         ),
         "reviewing": pl.when(EXCUSED).then("amendments").otherwise(pl.lit(TODAYS_DATA)),
     }
     full = {"grade": pl.coalesce("out_of", "span"), "reviewing": pl.lit(100.0)}
+    gone = {"grade": UNGRADED, "reviewing": EXCUSED}
+    rescaled = {"grade": (pl.col("out_of") / pl.col("out_of_was")).fill_null(1), "reviewing": pl.lit(1)}
     each = []
     for part in PARTS:
         was, now = pl.col(f"{part}_was"), pl.col(part)
-        differs = ((now - was).abs() > SAME_MARK) | (EXCUSED & was.is_not_null())
+        differs = ((now - was).abs() > SAME_MARK) | (gone[part] & was.is_not_null())
         if part == "reviewing":
             differs |= pl.col("waived_was") & now.is_not_null()
-        share = (now - was) / full[part]
+        share = (now - was * rescaled[part]) / full[part]
         each.append(
             rows.select(
                 *STUDENT,
@@ -76,6 +79,7 @@ def by_part(rows: pl.DataFrame) -> pl.DataFrame:
                 percent=(100 * share.abs()).round(6),
                 why=why[part],
                 differs=differs.fill_null(False),
+                newly_excused=EXCUSED & pl.col("waived_was").is_null() & (part == "grade"),
             )
         )
     return pl.concat(each)

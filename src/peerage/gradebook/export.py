@@ -11,7 +11,7 @@ from ..course.errors import PeerageError, counted
 from ..course.identity import STUDENT
 from ..course.remedies import Option
 from ..grading.people import unlisted
-from .amending import EXCUSED
+from .amending import EXCUSED, UNGRADED
 from .book import Gradebook, Release
 from .changes import PARTS, WORTH
 from .uploads.columns import Column, Marking, headed, place
@@ -123,7 +123,8 @@ def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts:
         nobody = rows.clear().select(*STUDENT, pl.col(part).alias(worth), reached=True)
         rows = rows.join(pl.concat([nobody, *reached], how="diagonal"), on=STUDENT, how="left", maintain_order="left")
         rows = rows.with_columns(pl.when("reached").then(part).alias(part)).drop("reached")
-    rows = rows.filter(pl.col("grade").is_not_null() | pl.col("reviewing").is_not_null() | EXCUSED)
+    had_one = pl.struct(STUDENT).is_in(book.given.drop_nulls("grade").select(STUDENT).to_struct().implode())
+    rows = rows.filter(pl.any_horizontal(pl.col(PARTS).is_not_null()) | EXCUSED | (UNGRADED & had_one))
     if len(made[0].parts) > 1:  # a total that was given without reviewing must not change when reviews turn up
         rows = rows.with_columns(waived=pl.col("reviewing").is_null())
     summary = pl.DataFrame(

@@ -70,7 +70,9 @@ def tabulate_students(
     was_given = pl.col("reviewing_given").is_not_null() | waived
     gives_way = pl.col("updated") & (pl.col("reviewing_hold").is_null() | include_held)
     reviewing = pl.coalesce(pl.when(~was_given | gives_way).then("reviewing"), "reviewing_given")
-    rows = amended(rows.with_columns(reviewing=reviewing), course)
+    as_released = pl.col("as_released") & (pl.col("source") == "released")
+    top = pl.coalesce("out_of_given", pl.col("out_of_given").min().over(SUBMISSION))
+    rows = amended(rows.with_columns(reviewing=reviewing, released_out_of=pl.when(as_released).then(top)), course)
     stands = pl.col("grade") == pl.col("grade_given")
     roster = course.roster.select("student", "name", "section", "left")
     rows = rows.join(roster, on="student", how="left").sort("position", "student", "submission", nulls_last=True)
@@ -120,15 +122,15 @@ def _reviewing(result: Result, credit: ReviewCredit) -> pl.DataFrame:
 
 def _work_grades(result: Result, updated: pl.DataFrame, include_held: bool) -> pl.DataFrame:
     """Each submission's grade, source and hold. A released grade gives way to today's if it is to be `updated`."""
-    grades, course = result.grades, result.course
+    grades, course = result.grades.with_columns(as_released=True), result.course
     if updated.height:
         held = course.names_of().filter(course.items.final & hold_work(course).is_not_null().to_numpy())
         updated = updated if include_held else updated.join(held, on=SUBMISSION, how="anti")
         moves = pl.struct(SUBMISSION).is_in(updated.select(SUBMISSION).to_struct().implode())
         moves &= (pl.col("source") == "released") & pl.col("estimate").is_not_null()
         today = (pl.col("grade") - result.adjustments["released"]).round(DECIMALS)
-        grades = grades.with_columns(grade=pl.when(moves).then(today).otherwise("grade"))
-    return grades.select(*SUBMISSION, "grade", "source", "hold", work_grade="grade")
+        grades = grades.with_columns(grade=pl.when(moves).then(today).otherwise("grade"), as_released=~moves)
+    return grades.select(*SUBMISSION, "grade", "source", "hold", "as_released", work_grade="grade")
 
 
 def _own_grades(course: Course, work: pl.DataFrame) -> pl.DataFrame:

@@ -45,8 +45,7 @@ def keep_promises(course: Course, estimate: Estimate) -> Grades:
 
     current = with_staff(np.where(by_staff, own, blended))
     # Only a change of staff marks replaces a released grade. Moderation, which moves with later checks, does not.
-    replaced = course.items.remarked & ~np.isnan(current)
-    stands = is_released & ~replaced & ~(alone & (np.abs(staff - released) <= SAME_MARK))
+    stands = is_released & ~course.items.remarked & ~(alone & (np.abs(staff - released) <= SAME_MARK))
     grade = np.where(stands, released, current)
     low, high = (np.where(np.isnan(end), end, with_staff(end)) for end in (low, high))
     source = np.select([stands, alone, (mixed | shared) & reviewed, reviewed], [1, 0, 2, 3], 4)

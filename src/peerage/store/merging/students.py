@@ -3,11 +3,11 @@
 import polars as pl
 
 from ...course.damage import refuse_damaged_class_list
-from ...course.errors import counted
+from ...course.errors import counted, listed
 from ...course.reading import UnclearColumns
 from ...course.resolving import keyed_as_used, people_in, with_aliases
 from ...course.roster import candidates, id_columns, ids_in
-from ...course.spelling import LABEL, any_order
+from ...course.spelling import LABEL, any_order, loosely
 from ...course.tables import ROW, Remarks, Table, Tables
 from ...sheets.class_list import lists_students
 from ..loaded import LoadedCourse
@@ -42,6 +42,10 @@ def merged_students(course: Tables, export: Table, remarks: Remarks) -> Table:
     # An id that the course has already, even in a damaged form, needs no alias.
     known = candidates(merged, keys["key"]).select("student", key="given")
     keys = keys.filter(pl.col("column").is_in(["student", "email"])).join(known, on=["student", "key"], how="anti")
+    absent = ours.rows.filter(~pl.col("student").is_in(pairs["ours"].implode()), ~pl.col("left").fill_null(False))
+    if 0 < absent.height < pairs.height:
+        who = listed(absent["name"].fill_null(absent["student"]), absent.height, 5)
+        remarks.say(f"Not in {export.file}, and still enrolled until you fill in `left` or `aliases`: {who}.")
     return ours.holding(with_aliases(merged, keys))
 
 
@@ -52,12 +56,17 @@ def _in_both(course: Tables, export: Table, remarks: Remarks) -> pl.DataFrame:
     unlisted = unlisted.join(candidates(roster, unlisted["student"]), left_on="student", right_on="given", how="anti")
     known = pl.concat([roster, unlisted], how="diagonal")
     pairs = pl.concat(_sharing(rows, known, column) for column in id_columns(rows))
+    evidence = _evidence(pairs, rows, roster)
+    others = evidence.filter(pl.col("against") > pl.col("for")).select("student", "ours")
+    taken = rows.join(others.filter(pl.col("student") == pl.col("ours")), on="student", how="semi")
+    export.refuse(taken, "the course has this id for someone else. Name the column of students' own ids.", "student")
+    pairs = pairs.join(others, on=others.columns, how="anti", maintain_order="left")
     # A student keeps their row in the class list, though the course also uses another of their ids.
     enrolled = pl.col("ours").is_in(roster["student"].implode())
     pairs = pairs.filter(enrolled == enrolled.any().over("student"))
     pairs = pairs.filter(enrolled | pl.col("student").is_first_distinct()).unique(maintain_order=True)
     if pairs.is_empty():
-        pairs = _namesakes(rows, roster)
+        pairs = _evidence(_namesakes(rows, roster), rows, roster).filter(against=0).select("student", "ours")
         if pairs.height:
             matched = counted(pairs.height, "student")
             remarks.say(f"{export.file} shares no id with the course, so it is matched by name: {matched}.")
@@ -75,6 +84,22 @@ def _sharing(rows: pl.DataFrame, known: pl.DataFrame, column: str) -> pl.DataFra
     found = candidates(known.drop("name"), keys["given"]).filter(pl.col("given").is_unique())
     found = found.filter((pl.col("column") == column) | ~pl.col("given").str.contains(LABEL))
     return keys.join(found.select("given", ours="student"), on="given").drop("given").sort(pl.all())
+
+
+def _evidence(pairs: pl.DataFrame, rows: pl.DataFrame, roster: pl.DataFrame) -> pl.DataFrame:
+    """How many of each pair's names and ids speak `for` and `against` their being one person. Row numbers recur."""
+
+    def details(people: pl.DataFrame) -> pl.DataFrame:
+        ids = ids_in(people).filter(pl.col("column") != "student").with_columns(loosely("column"), loosely("key"))
+        return pl.concat([ids, people.select("student", column=pl.lit("name"), key=any_order("name")).drop_nulls()])
+
+    both = pairs.unique().join(details(rows), on="student")
+    both = both.join(details(roster), left_on=["ours", "column"], right_on=["student", "column"])
+    same = pl.col("key") == pl.col("key_right")
+    counts = both.group_by("student", "ours").agg(
+        pl.col("key").filter(same).n_unique().clip(1).alias("for"), against=pl.col("key").filter(~same).n_unique()
+    )
+    return pairs.join(counts, on=["student", "ours"], how="left", maintain_order="left").fill_null(0)
 
 
 def _namesakes(rows: pl.DataFrame, roster: pl.DataFrame) -> pl.DataFrame:

@@ -293,3 +293,9 @@ def test_those_who_work_alone_keep_their_work_beside_numbered_teams(tmp_path):
     reviews = REVIEWS + "ann,Team 1,10|cy,Team 1,4|ann,cy,2|cy,cy,10"
     write_course(tmp_path, students="student,team|ann,1|bo,1|cy,", reviews=reviews)
     assert students_get(tmp_path) == [("ann", 4), ("bo", 4), ("cy", 2)]
+
+
+def test_namesakes_in_a_list_of_names_are_not_merged(tmp_path):
+    write_course(tmp_path, list="Name,Section|Wei Li,A|Ann Lee,A|Wei Li,B")
+    with pytest.raises(PeerageError, match="rows 2, 4: these students have the same name"):
+        peerage.import_course(tmp_path / "list.csv", tmp_path / "course")

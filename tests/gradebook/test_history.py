@@ -150,6 +150,12 @@ def test_the_amendment_of_someone_who_was_taken_off_the_list_can_be_removed(cour
     assert peerage.grade(course).course.amendments.is_empty()
 
 
+def test_another_weight_is_noted_for_everyone_whose_total_it_changes(course, tmp_path):
+    exports = [peerage.export(course, tmp_path / "out.csv", review_weight=weight) for weight in (0.2, 0.5, 0.5)]
+    noted = [each.notes.filter(pl.col("reason").str.contains("weights"))["name"].to_list() for each in exports]
+    assert noted == [[], ["Ann Ash", "Bob Birch"], []]
+
+
 class Term:
     """A simple model of a term graded by the mean: what each student should have, and what they were last given."""
 

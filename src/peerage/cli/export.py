@@ -96,7 +96,7 @@ def _print_export(done: "Export") -> None:
     print_means(done.release)
     for (column, reason), notes in done.notes.group_by("column", "reason", maintain_order=True):
         where = f"{column}: " if column else ""
-        say(f"- {where}{reason} ({notes.height:,}): {listed(notes['who'], notes.height, 5)}")
+        say(f"- {where}{reason} ({notes.height:,}): {listed(notes['name'].fill_null(notes['who']), notes.height, 5)}")
 
 
 def _agreed(planned: "Export", yes: bool) -> bool:

@@ -29,6 +29,8 @@ class How(IntEnum):
 
 def student_ids(course: Course, given: pl.Series) -> pl.Series:
     """The course's id for each spelling of a student. Null where it means nobody, or may mean several."""
+    if given.dtype == pl.String and given.is_in(course.people.implode()).all():
+        return given
     unlisted = course.people.to_frame("student")
     if course.roster.height:
         unlisted = unlisted.join(course.roster, on="student", how="anti")

@@ -101,9 +101,10 @@ class Gradebook:
 
     def beside_today(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Those of these students' grades, by part, for which today's data would give others."""
-        released = self.given.height or self.released.height
+        if not (self.given.height or self.released.height):
+            rows = rows.clear()
         everything = pl.concat(rows.select(*STUDENT, "submission", part=pl.lit(part)) for part in PARTS)
-        today = replace(self, accepted=everything).students if released else self.students.clear()
+        today = replace(self, accepted=everything).students if rows.height else self.students.clear()
         standing = rows.select(
             *STUDENT, "submission", pl.col(*PARTS, "work_grade", "out_of", "waived").name.suffix("_was")
         )

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..course.errors import PeerageError, counted
 from ..course.identity import STUDENT
+from ..course.model import SAME_MARK
 from ..course.remedies import Option
 from ..grading.people import unlisted
 from .amending import EXCUSED, UNGRADED
@@ -36,7 +37,7 @@ class Export:
     to: str
     tables: list[pl.DataFrame]  # as in the gradebook files
     columns: pl.DataFrame  # column, out_of, students, new
-    notes: pl.DataFrame  # who, column, reason, detail
+    notes: pl.DataFrame  # who, column, reason, detail, name
     release: Release
     files: tuple[Path, ...] = ()  # the gradebook files, then the notes
     plan: "Plan | None" = None  # when posting, the changes to Canvas
@@ -135,7 +136,18 @@ def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts:
         {"column": pl.String, "out_of": pl.Float64, "students": pl.Int64, "new": pl.Boolean},
         orient="row",
     )
-    return Export(to, sheets.tables, summary, pl.concat(sheets.notes), book.summary(rows, False, parts))
+    _note_other_weights(rows, book.given, sheets)
+    names = book.result.course.roster.select("name", who="student")
+    notes = pl.concat(sheets.notes).join(names, on="who", how="left", maintain_order="left")
+    return Export(to, sheets.tables, summary, notes, book.summary(rows, False, parts))
+
+
+def _note_other_weights(rows: pl.DataFrame, given: pl.DataFrame, sheets: Sheets) -> None:
+    """The same grades give other marks where a column's points or weights are not those of the last export."""
+    differs = (((pl.col(worth) - pl.col(f"{worth}_was")).abs() > SAME_MARK) for worth in WORTH.values())
+    changed = rows.join(given, on=STUDENT, suffix="_was", maintain_order="left").filter(pl.any_horizontal(differs))
+    for (assignment,), each in changed.group_by("assignment", maintain_order=True):
+        sheets.note(each["student"], "other points or weights than when it was last exported", assignment)
 
 
 def _note_missing(book: Gradebook, made: list[Column], sheets: Sheets) -> None:

@@ -27,6 +27,8 @@ def find_student_columns(roles: Roles, remarks: Remarks) -> None:
         found.setdefault("name", parts)
     if "student" not in found:
         found["student"] = _best_id(roles)
+        if found["student"] and found["student"] == found.get("name"):
+            _refuse_namesakes(roles)
     roles.require("student")
     roles.found = kept | found
 
@@ -52,6 +54,14 @@ def _read_as_canvas_gradebook(roles: Roles, remarks: Remarks) -> None:
     nobody = sheet.cells[number].is_null()
     remarks.note(sheet.table(), sheet.rows.filter(nobody).to_frame(), f"no {number}, so this row is no student's")
     roles.sheet = replace(sheet, cells=sheet.cells.filter(~nobody), rows=sheet.rows.filter(~nobody))
+
+
+def _refuse_namesakes(roles: Roles) -> None:
+    """Where the name is the only id, rows that share it and differ otherwise may be two students."""
+    sheet, name = roles.sheet, roles.found["name"]
+    rows = sheet.cells.with_columns(sheet.rows).drop_nulls(name).unique(sheet.cells.columns, maintain_order=True)
+    problem = "these students have the same name and no other id. Add a column of numbers or addresses."
+    sheet.table().refuse(rows.filter(rows.select(name).is_duplicated()), problem)
 
 
 def _best_id(roles: Roles) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from ..course.amendments import ACTIONS, placed
+from ..course.amendments import ACTIONS, OUTCOMES, placed
 from ..course.errors import PeerageError
-from ..course.identity import STUDENT
+from ..course.identity import STUDENT, among
 from ..course.remedies import Option
 from ..course.schedule import UNNAMED
 from ..course.tables import ROW, Table
@@ -57,10 +57,8 @@ def amend(
     row = row.holding(row.rows.with_columns(assignment=whose["assignment"].replace(UNNAMED, None)))
 
     table = with_own_columns(snapshot).get(_KIND) or Table.empty(_KIND)
-    earlier = placed(table, unamended, strangers=True).select(
-        pl.struct(STUDENT).is_in(whose.to_struct().implode())
-        & pl.col("action").is_in({_REMOVE: ACTIONS, "set": ACTIONS[2:], "excuse": ACTIONS[2:]}.get(action, ()))
-    )
+    replaced = ACTIONS if action == _REMOVE else OUTCOMES if action in OUTCOMES else ()
+    earlier = placed(table, unamended, strangers=True).select(among(whose, STUDENT) & pl.col("action").is_in(replaced))
     if action == _REMOVE and not earlier.to_series().any():
         raise PeerageError(f"{student} has no amendment in {whose['assignment'][0]}.")
     added = [] if action == _REMOVE else [row.rows.with_columns(file=pl.lit(row.file))]

@@ -56,7 +56,7 @@ def feedback(
     if smallest_group < 1:
         raise PeerageError(f"{Option('smallest_group')} must be 1 or more, not {smallest_group}.")
     book = open_gradebook(source, assignments, credit, include_held, progress=progress, **options)
-    rows = book.chosen.filter(~pl.col("left")).drop_nulls("student")
+    rows = book.enrolled.drop_nulls("student")
     if not rows.select(pl.col("submission").is_not_null() | (pl.col("source") == "several")).to_series().any():
         raise PeerageError("No submission is known to be a student's. Add an authors table that says who wrote each.")
     if not (rows["grade"].count() or rows["reviewing"].count()):

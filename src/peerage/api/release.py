@@ -13,7 +13,7 @@ from ..course.roster import student_ids
 from ..gradebook.book import Gradebook, Release
 from ..gradebook.changes import TOLERANCE, Choice
 from ..gradebook.record import record_in
-from ..gradebook.releasing import enrolled, release_grades, update_grades, withdraw_grades
+from ..gradebook.releasing import release_grades, update_grades, withdraw_grades
 from ..gradebook.students import ReviewCredit
 from ..store import Source
 from ..store.loaded import course_folder
@@ -83,7 +83,7 @@ def release(
     book = open_gradebook(source, assignments, credit, include_held, **options)
     book = replace(book, tolerance=tolerance, reason=reason)
     if not (update or withdraw):
-        return release_grades(book, enrolled(book), dry_run)
+        return release_grades(book, book.enrolled, dry_run)
     choice = Choice(None if students is None else _named(book, students), only)
     return (update_grades if update else withdraw_grades)(book, choice, dry_run)
 

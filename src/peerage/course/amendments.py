@@ -10,7 +10,8 @@ from .roster import student_ids
 from .spelling import loosely
 from .tables import Remarks, Table
 
-ACTIONS = ("deduct", "add", "set", "excuse")
+OUTCOMES = ("set", "excuse")  # a student has at most one of these in an assignment
+ACTIONS = ("deduct", "add", *OUTCOMES)
 _AMOUNT = r"^(\d+(?:\.\d*|,\d\d?)?|\.\d+) ?%?$"  # 1,000 could be one or a thousand
 _action, _points = pl.col("action"), pl.col("points")
 
@@ -23,7 +24,7 @@ def list_amendments(table: Table, course: Course, remarks: Remarks) -> pl.DataFr
     first = pl.struct(*STUDENT, "action", "points", loosely("reason")).is_first_distinct()
     remarks.note(table, rows.filter(~first), "duplicate of an earlier row")
     rows = rows.filter(first)
-    outcomes = rows.filter(_action.is_in(["set", "excuse"]))
+    outcomes = rows.filter(_action.is_in(OUTCOMES))
     table.refuse(
         outcomes.filter(pl.struct("action", "points").n_unique().over(STUDENT) > 1),
         "this student's grade is set or excused in different ways. Keep one row.",

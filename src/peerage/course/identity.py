@@ -54,6 +54,11 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     return Identified(tables, people, submissions, tasks)
 
 
+def among(rows: pl.DataFrame, key: list[str]) -> pl.Expr:
+    """Whether a row's `key`, such as `STUDENT`, is that of one of these `rows`."""
+    return pl.struct(key).is_in(rows.select(key).to_struct().implode())
+
+
 def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Remarks) -> None:
     """An assignment with no work may be yet to come. Beside one that is not listed, it may be a typing error."""
     declared = tables["assignments"]

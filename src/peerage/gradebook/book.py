@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from ..course.errors import PeerageError, counted, listed
-from ..course.identity import STUDENT, SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION, among
 from ..course.remedies import Option
 from ..grading.holds import describe_holds, with_option
 from ..grading.result import Result
@@ -76,9 +76,14 @@ class Gradebook:
         """The rows of `students` in the assignments that were asked for."""
         return self.students.filter(pl.col("assignment").is_in(self.assignments))
 
+    @cached_property
+    def enrolled(self) -> pl.DataFrame:
+        """Those of them that are not of students who left."""
+        return self.chosen.filter(~pl.col("left"))
+
     def held(self, parts: Sequence[str] = PARTS) -> pl.DataFrame:
         """Those of these grades that are left out of the chosen assignments, each with its `hold`."""
-        rows = self.chosen.clear() if self.include_held else self.chosen.filter(~pl.col("left"))
+        rows = self.chosen.clear() if self.include_held else self.enrolled
         each = (rows.select(*STUDENT, "submission", part=pl.lit(part), hold=_HOLDS[part]) for part in parts)
         return pl.concat(each).drop_nulls("hold")
 
@@ -114,7 +119,7 @@ class Gradebook:
         return by_part(both.join(worth, on=STUDENT, how="left").join(work, on=SUBMISSION, how="left")).filter("differs")
 
     def recording(self, rows: pl.DataFrame) -> AbstractContextManager[None]:
-        """Record these students' grades, unless the block fails. A null grade leaves the record as it is."""
+        """Record these students' grades, unless the block fails. One that is held or not exported stays as it is."""
         work = rows.filter(pl.col("grade").is_not_null(), pl.col("source") != "override")
         work = work.select(*SUBMISSION, grade="work_grade").drop_nulls().unique(SUBMISSION)
         work = work.join(self._marks.drop("grade", "why", "recorded"), on=SUBMISSION)
@@ -126,8 +131,7 @@ class Gradebook:
         own = own.with_columns(out_of=pl.when(pl.col("grade").is_not_null()).then("out_of"))
         excused = rows.filter(EXCUSED).select(STUDENT).with_columns(waived=False)
         given = self.given.update(own, on=STUDENT, how="full").join(excused, on=STUDENT, how="anti")
-        keeps_grade = ~pl.struct(STUDENT).is_in(ungraded.select(STUDENT).to_struct().implode())
-        given = given.with_columns(grade=pl.when(keeps_grade).then("grade"))
+        given = given.with_columns(grade=pl.when(~among(ungraded, STUDENT)).then("grade"))
         events = self.beside_given(rows).filter(pl.col("differs") | pl.col("newly_excused") | _is_new())
         first = _joined(pl.lit("released"), pl.when(part="grade").then("amendments"))
         events = events.with_columns(
@@ -148,7 +152,8 @@ class Gradebook:
         grades, later = self.beside_given(rows), self.beside_today(rows)
         new, changes = grades.filter(_is_new(), ~pl.col("differs")).height, in_order(grades.filter("differs"))
         pending = in_order(later.filter(matters(self.tolerance)))
-        messages = tuple(each for each in self.result.messages if each not in describe_holds(self.result.grades))
+        holds = describe_holds(self.result.grades)
+        messages = tuple(each for each in self.result.messages if each not in holds)
         slight, held = later.height - pending.height, self.held(parts)
         return Release(rows, new, changes, pending, slight, held, self._means(rows), recorded, messages)
 

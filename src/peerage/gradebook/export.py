@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from ..course.errors import PeerageError, counted
-from ..course.identity import STUDENT
+from ..course.identity import STUDENT, among
 from ..course.model import SAME_MARK
 from ..course.remedies import Option
 from ..grading.people import unlisted
 from .amending import EXCUSED, UNGRADED
 from .book import Gradebook, Release
-from .changes import PARTS, WORTH
+from .changes import PARTS, WORTH, Choice
 from .uploads.columns import Column, Marking, headed, place
 from .uploads.download import Download
 from .uploads.filling import Sheets, filled_in, from_scratch, plain
@@ -47,7 +47,7 @@ class Export:
 def lay_out(book: Gradebook, marking: Marking, layout: UploadFormat | None, download: Download | None) -> Export:
     """The grades filled into a `download`, or else in a platform's `layout`, or else as a plain table."""
     made, people = headed(_columns(book, marking, download), layout), people_in(book)
-    parts = {"work": ["grade"], "reviewing": ["reviewing"]}.get(marking.only or "", PARTS)
+    parts = Choice(only=marking.only).parts
     if not made:
         book.refuse_if_held(parts)
     if download:
@@ -71,7 +71,7 @@ def _titles(titles: Sequence[str] | str | None, option: Option, book: Gradebook)
 def people_in(book: Gradebook) -> pl.DataFrame:
     """Everyone who has not left, with what the roster says of them."""
     roster = book.result.course.roster
-    active = book.chosen.filter(~pl.col("left")).select("student").drop_nulls()
+    active = book.enrolled.select("student").drop_nulls()
     people = active.unique().join(roster, on="student", how="full", coalesce=True)
     return people.filter(~pl.col("left").fill_null(False)).drop("left").cast(pl.String).sort("student")
 
@@ -80,7 +80,7 @@ def _columns(book: Gradebook, marking: Marking, download: Download | None) -> li
     """Each assignment's columns. Moodle's Workshop calls its two grades submission and assessment."""
     titles = _titles(marking.titles, Option("titles"), book)
     review_titles, only = _titles(marking.review_titles, Option("review_titles"), book), marking.only
-    made, staying = [], book.chosen.filter(~pl.col("left")).drop_nulls("student")
+    made, staying = [], book.enrolled.drop_nulls("student")
     for name in book.assignments:
         students, title = staying.filter(assignment=name), titles.get(name, name)
         work = (title, f"{title} (submission)")
@@ -124,7 +124,7 @@ def outcome(to: str, book: Gradebook, made: list[Column], sheets: Sheets, parts:
         nobody = rows.clear().select(*STUDENT, pl.col(part).alias(worth), reached=True)
         rows = rows.join(pl.concat([nobody, *reached], how="diagonal"), on=STUDENT, how="left", maintain_order="left")
         rows = rows.with_columns(pl.when("reached").then(part).alias(part)).drop("reached")
-    had_one = pl.struct(STUDENT).is_in(book.given.drop_nulls("grade").select(STUDENT).to_struct().implode())
+    had_one = among(book.given.drop_nulls("grade"), STUDENT)
     rows = rows.filter(pl.any_horizontal(pl.col(PARTS).is_not_null()) | EXCUSED | (UNGRADED & had_one))
     if len(made[0].parts) > 1:  # a total that was given without reviewing must not change when reviews turn up
         rows = rows.with_columns(waived=pl.col("reviewing").is_null())

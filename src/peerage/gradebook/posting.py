@@ -47,7 +47,7 @@ def _planned(url: str, book: Gradebook, marking: Marking) -> Export:
     if len(book.assignments) > 1:
         raise PeerageError(f"A Canvas assignment takes one grade. Say whose with {Option('assignments')}.")
     assignment, people = book.assignments[0], people_in(book)
-    students = book.chosen.filter(~pl.col("left")).drop_nulls("student")
+    students = book.enrolled.drop_nulls("student")
     if "canvas_id" not in people.columns:
         raise PeerageError("Posting needs `canvas_id` in the students table. Import the course from Canvas, or add it.")
     target = plan(url, pl.DataFrame(schema={"canvas_id": pl.String, "points": pl.Float64}))

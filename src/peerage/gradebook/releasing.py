@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..course.identity import STUDENT, SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION, among
 from .book import Gradebook, Release
 from .changes import PARTS, WORTH, Choice, in_order, matters
 
@@ -20,14 +20,10 @@ def release_grades(book: Gradebook, rows: pl.DataFrame, dry_run: bool) -> Releas
     return done
 
 
-def enrolled(book: Gradebook) -> pl.DataFrame:
-    return book.chosen.filter(~pl.col("left"))
-
-
 def update_grades(book: Gradebook, choice: Choice, dry_run: bool) -> Release:
     """Change the chosen grades that differ enough today, or that staff changed. Nothing else is recorded."""
-    book = replace(book, accepted=choice.among(book.beside_today(enrolled(book))).filter(matters(book.tolerance)))
-    rows = enrolled(book)
+    book = replace(book, accepted=choice.among(book.beside_today(book.enrolled)).filter(matters(book.tolerance)))
+    rows = book.enrolled
     changed = choice.among(book.beside_given(rows)).filter("differs")
     done = release_grades(book, _only(rows, changed), dry_run)
     rest = book.summary(rows, done.recorded)
@@ -52,7 +48,7 @@ def withdraw_grades(book: Gradebook, choice: Choice, dry_run: bool) -> Release:
     gone = gone.with_columns(now=nothing, change=nothing, percent=nothing, why=pl.lit("withdrawn"))
     given = book.given
     for part in choice.parts:
-        stays = ~pl.struct(STUDENT).is_in(gone.filter(part=part).select(STUDENT).to_struct().implode())
+        stays = ~among(gone.filter(part=part), STUDENT)
         given = given.with_columns(pl.when(stays).then(pl.col(part, WORTH[part])), waived=pl.col("waived") & stays)
     work = book.released.join(gone.filter(part="grade"), on=SUBMISSION, how="anti")
     if not dry_run:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..course.identity import STUDENT, SUBMISSION
+from ..course.identity import STUDENT, SUBMISSION, among
 from ..course.model import Course
 from ..course.remedies import Option
 from ..grading import people
@@ -126,7 +126,7 @@ def _work_grades(result: Result, updated: pl.DataFrame, include_held: bool) -> p
     if updated.height:
         held = course.names_of().filter(course.items.final & hold_work(course).is_not_null().to_numpy())
         updated = updated if include_held else updated.join(held, on=SUBMISSION, how="anti")
-        moves = pl.struct(SUBMISSION).is_in(updated.select(SUBMISSION).to_struct().implode())
+        moves = among(updated, SUBMISSION)
         moves &= (pl.col("source") == "released") & pl.col("estimate").is_not_null()
         today = (pl.col("grade") - result.adjustments["released"]).round(DECIMALS)
         grades = grades.with_columns(grade=pl.when(moves).then(today).otherwise("grade"), as_released=~moves)

@@ -1,69 +1,83 @@
 """The tables of a comparison."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import product
 
 import polars as pl
 
-from ..course.errors import counted
+from ..course.errors import PeerageError, counted
 from ..methods import Method, create
 from ..methods.base import Progress
 from .fits import Fits, fit_all
 from .metrics import METRICS, difference
 from .offset import MeanPlusOffset
-from .splits import AnswerKey
+from .predictions import bias_by_band, tabulate_predictions
+from .split_table import Splits, tabulate_splits
+from .trials import Trial
 
 BASELINES = {"mean": create("mean"), "mean+offset": MeanPlusOffset()}
 FEW_STAFF_GRADES = 40
+TABLES = ("methods", "pairs", "scores", "predictions", "splits", "skipped", "notes")
+_TABLES_ACROSS = ("summary", "ratios", "courses")
 _Z95 = 1.96
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Errors are fractions of the staff's scale, taken per assignment and then averaged."""
+    """Errors are fractions of the staff's scale. With several courses, each of the `TABLES` ends in `course`."""
 
     methods: pl.DataFrame  # a row for each method, the lowest RMSE first
+    pairs: pl.DataFrame  # a row for each method and each other
     scores: pl.DataFrame  # a row for each method, split and assignment
+    predictions: pl.DataFrame  # a row for each method, split and hidden grade
+    splits: pl.DataFrame  # a row for each split and shown grade
     skipped: pl.DataFrame  # method, reason
     notes: pl.DataFrame  # the input rows that were not counted as they stood
     staff_grades: int  # on reviewed work, shown or hidden
-    hidden: int  # in each split
+    hidden: int  # in a split, on average
+    truth: bool  # whether the answers were a simulation's true grades, in every course
     messages: tuple[str, ...]
+    # These are empty for a single course.
+    summary: pl.DataFrame = field(default_factory=pl.DataFrame)  # a row for each method
+    ratios: pl.DataFrame = field(default_factory=pl.DataFrame)  # a row for each method and each other
+    courses: pl.DataFrame = field(default_factory=pl.DataFrame)  # with the `reason` of any that was not scored
 
     @property
     def files(self) -> dict[str, pl.DataFrame]:
-        return {f"{name}.csv": getattr(self, name) for name in ("methods", "scores", "skipped", "notes")}
+        return {f"{name}.csv": table for name in (*_TABLES_ACROSS, *TABLES) if (table := getattr(self, name)).width}
+
+    def between(self, method: str, other: str) -> pl.DataFrame:
+        """The first method's RMSE less the other's, with its 95% interval: the row of `pairs` for each course."""
+        rows = self.pairs.filter(method=method, other=other)
+        if rows.is_empty():
+            scored = ", ".join(self.methods["method"].unique(maintain_order=True))
+            raise PeerageError(f"{method} was not scored beside {other}. Choose two of: {scored}.")
+        return rows
 
 
-def compare_methods(
-    key: AnswerKey,
-    methods: Mapping[str, Method],
-    shown: float,
-    count: int,
-    seed: int,
-    jobs: int | None,
-    progress: Progress,
-) -> Comparison:
-    splits = key.splits(shown, count, seed)
-    fits = fit_all(splits, BASELINES | dict(methods), jobs, progress)
-    scores, rows = tabulate_scores(fits), []
-    for name, own in fits.scores.items():
-        gap, error = difference(splits, own, fits.scores["mean"])
-        rows.append((name, gap, gap - _Z95 * error, gap + _Z95 * error))
-    differences = pl.DataFrame(rows, ["method", "difference", "difference_low", "difference_high"], orient="row")
-    summary = scores.group_by("method").agg(pl.col(METRICS).mean(), pl.col("seconds").median())
-    staff_grades, messages = int(key.scorable.sum()), list(key.course.messages)
-    if staff_grades < FEW_STAFF_GRADES:
-        messages.append(f"With only {counted(staff_grades, 'staff grade')}, this order is largely chance.")
+def compare_methods(trial: Trial, methods: Mapping[str, Method], jobs: int | None, progress: Progress) -> Comparison:
+    key, splits = trial.key, trial.splits
+    fits = fit_all(list(splits.values()), BASELINES | dict(methods), jobs, progress)
+    scores = tabulate_scores(fits).with_columns(pl.col("split").replace_strict(dict(enumerate(splits))))
+    pairs, predictions = _pairs(splits, fits), tabulate_predictions(key, splits, fits)
+    summary = _averages(scores).join(pairs.filter(other="mean").drop("other"), on="method")
+    summary = summary.select("method", "rmse", "^difference.*$", *METRICS[1:], "seconds")
+    staff_grades, messages = int(key.showable.sum()), [*key.course.messages, *trial.remarks.messages]
+    if (answers := int(key.scorable.sum())) < FEW_STAFF_GRADES:
+        few = counted(answers, "staff grade" if key.truth is None else "true grade")
+        messages.append(f"With only {few}, this order is largely chance.")
     return Comparison(
-        methods=differences.join(summary, on="method")
-        .select("method", "rmse", pl.exclude("method", "rmse"))
-        .sort("rmse", "method"),
+        methods=summary.join(bias_by_band(predictions), on="method").sort("rmse", "method"),
+        pairs=pairs.filter(pl.col("method") != pl.col("other")),
         scores=scores,
+        predictions=predictions,
+        splits=tabulate_splits(key, splits),
         skipped=pl.DataFrame(list(fits.skipped.items()), {"method": pl.String, "reason": pl.String}, orient="row"),
-        notes=key.course.notes,
+        notes=pl.concat([key.course.notes, trial.remarks.notes]),
         staff_grades=staff_grades,
-        hidden=len(splits[0].hidden),
+        hidden=round(sum(len(split.hidden) for split in splits.values()) / len(splits)),
+        truth=key.truth is not None,
         messages=tuple(messages),
     )
 
@@ -80,3 +94,18 @@ def tabulate_scores(fits: Fits) -> pl.DataFrame:
         for name, scores in fits.scores.items()
         for split, score in enumerate(scores)
     )
+
+
+def _averages(scores: pl.DataFrame) -> pl.DataFrame:
+    """Every split counts alike, however many assignments it hides work in."""
+    weighted = scores.with_columns(weight=1 / pl.len().over("method", "split"))
+    total, weight = pl.col(METRICS).dot("weight"), pl.col(METRICS).is_not_null().dot("weight")
+    return weighted.group_by("method").agg((total / weight).fill_nan(None), pl.col("seconds").median())
+
+
+def _pairs(splits: Splits, fits: Fits) -> pl.DataFrame:
+    rows = []
+    for (method, ours), (other, theirs) in product(fits.scores.items(), repeat=2):
+        gap, error = difference(list(splits.values()), ours, theirs)
+        rows.append((method, other, gap, gap - _Z95 * error, gap + _Z95 * error))
+    return pl.DataFrame(rows, ["method", "other", "difference", "difference_low", "difference_high"], orient="row")

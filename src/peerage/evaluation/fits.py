@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,9 @@ from ..methods.by_kind import fit_course
 from .metrics import Score, score
 from .splits import Split
 
-LONG = 5.0  # seconds of fitting after which the rest is worth the time that workers take to start
+# In processor seconds. Each worker imports and compiles for itself, which only long work repays.
+LONG = 20.0
+WARM_UP = 6.0  # the most that a method's first fit may spend on that
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def fit_all(
     progress: Progress = silent,
     history: History | None = None,
 ) -> Fits:
-    """`jobs` is joblib's number of workers. Without it, every core is used once the work proves long."""
+    """`jobs` is joblib's number of workers. Without it, every core is used if the work proves long."""
     if jobs == 0:
         raise PeerageError("The number of jobs cannot be 0. Give 1 or more, or -1 for every core.")
     fits = [
@@ -76,10 +79,15 @@ def fit_all(
 
 
 def _here_while_short(fits: list[_Fit]) -> Iterator[Score | str]:
-    began = time.perf_counter()
+    """Fit in this process until the rest, at each method's latest pace, looks `LONG`."""
+    left, pace = Counter(fit.name for fit in fits), dict[str, float]()
     for done, fit in enumerate(fits, 1):
-        yield fit()
-        if time.perf_counter() - began > LONG and done < len(fits) / 2:
+        began = time.process_time()
+        outcome = fit()
+        pace[fit.name] = max(time.process_time() - began - (0 if fit.name in pace else WARM_UP), 0)
+        left[fit.name] -= 1
+        yield outcome
+        if left.total() > 1 and sum(left[name] * seconds for name, seconds in pace.items()) >= LONG:
             yield from _in_workers(fits[done:], -1)
             return
 

@@ -1,6 +1,7 @@
 """How far an estimate is from the hidden staff grades."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -19,13 +20,16 @@ class Score:
     """One fit's result. Errors are fractions of the staff's scale."""
 
     assignments: pl.DataFrame  # assignment, hidden, and the `METRICS`, null where one is undefined
-    error: Floats  # per hidden item, of the grade that `peerage.grade` would give
+    grade: Floats  # per hidden item, what `peerage.grade` would give, on the staff's scale
+    low: Floats  # its interval, or NaN
+    high: Floats
+    error: Floats  # per hidden item
     covered: Floats  # per hidden item, whether its interval held; NaN without one
     influence: Floats  # per hidden item, its first-order effect on `rmse`
     seconds: float
     messages: tuple[str, ...]  # the method's own
 
-    @property
+    @cached_property
     def rmse(self) -> float:
         """The mean over assignments."""
         return float(self.assignments["rmse"].to_numpy().mean())
@@ -52,7 +56,7 @@ def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     squared, count = group_mean(assignment, error**2, size)[assignment], group_sum(assignment, None, size)[assignment]
     influence = ratio(error**2 - squared, 2 * np.sqrt(squared) * count * table.height, 0)
     unsettled = () if estimate.converged else ("It did not converge; its last iteration is scored.",)
-    return Score(table, error, covered, influence, seconds, (*estimate.messages, *unsettled))
+    return Score(table, grade, low, high, error, covered, influence, seconds, (*estimate.messages, *unsettled))
 
 
 def difference(splits: list[Split], ours: list[Score], theirs: list[Score]) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,9 @@ from ..course.staff.settling import settle_marks
 from ..course.tables import NOTES, Remarks, every_table
 from ..store import LoadedCourse
 
+MOST_SPLITS = 1000
+SEEDS = 2**32
+
 
 @dataclass(frozen=True)
 class Split:
@@ -22,16 +26,18 @@ class Split:
 
     course: Course
     seed: int  # for the fits
+    shown: Ints  # the items that were chosen to be shown
     hidden: Ints  # the items to score; the arrays below follow them
     staff_points: Floats
     span: Floats  # the width of the staff's scale, which is the unit of every error
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AnswerKey:
     """A course with all its staff grades, from which to draw splits."""
 
     loaded: LoadedCourse
+    truth: Floats | None = None  # per item, in a simulation: the answers in place of the staff's, and never shown
 
     @property
     def course(self) -> Course:
@@ -40,40 +46,62 @@ class AnswerKey:
     def counting_self(self, count_self: bool) -> "AnswerKey":
         """The same course with or without its self-ratings."""
         same = self.loaded.holding(self.loaded.tables, self.loaded.remarks)
-        return AnswerKey(replace(same, config=same.config.overridden(count_self=count_self)))
+        return replace(self, loaded=replace(same, config=same.config.overridden(count_self=count_self)))
+
+    @cached_property
+    def graded_by_method(self) -> Bools:
+        """The reviewed items that decide a grade. Calibration samples are no test."""
+        course = self.course
+        scored = (course.review_count > 0) & course.items_of(SCORES)  # the other kinds do not depend on the method
+        return course.items.final & scored & ~self._calibration
 
     @cached_property
     def scorable(self) -> Bools:
-        """The items that decide a grade and have both reviews and an answer. Calibration samples are no test."""
-        course = self.course
-        scored = (course.review_count > 0) & course.items_of(SCORES)  # the other kinds do not depend on the method
-        return course.items.final & scored & ~np.isnan(self._answers) & ~self._calibration
+        """Those of them that have an answer."""
+        return self.graded_by_method & ~np.isnan(self.answers)
 
-    def splits(self, shown: float, count: int, seed: int) -> list[Split]:
-        """Draw `count` splits, each showing that share of every assignment's staff grades, and at least one."""
-        if not 0 <= shown < 1:
-            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown:g}.")
-        if not 1 <= count <= 1000:
-            raise PeerageError(f"The number of splits must be from 1 to 1,000, not {count:,}.")
-        scorable = np.flatnonzero(self.scorable)
+    @cached_property
+    def showable(self) -> Bools:
+        """Those of the `scorable` items that staff graded."""
+        return self.scorable if self.truth is None else self.scorable & ~np.isnan(self.course.items.staff_points)
+
+    @cached_property
+    def answers(self) -> Floats:
+        """Per item, its check, or else a mark that is only suspect. Leaving surprises out would flatter a method."""
+        if self.truth is not None:
+            return self.truth
+        marks, checks = self.course.staff_grades, self.course.items.check_points
+        suspect = np.isin(marks.kind, (Kind.STRAY, Kind.COPIED)) & (marks.declared == Kind.UNSTATED)
+        return np.where(np.isnan(checks), group_mean(marks.item, marks.points, len(checks), suspect * 1.0), checks)
+
+    def require_answers(self) -> None:
         if self.course.items_of(RANKS).all():
             raise PeerageError(
                 "Rankings and pairwise choices are graded by one model, whatever the method, so there is nothing to "
                 "compare."
             )
-        if not len(scorable):
+        if not self.scorable.any():
             raise PeerageError(
                 "Methods are scored against staff grades that are checks, and no reviewed work here has one. "
                 "Add a staff table, or put check in the `reason` of its honest marks."
             )
-        by_assignment = np.split(scorable, np.flatnonzero(np.diff(self.course.items.assignment[scorable])) + 1)
-        quotas = [max(1, round(shown * len(items))) if shown else 0 for items in by_assignment]
-        if sum(quotas) == len(scorable):
+
+    def splits(self, shown: float, count: int, seed: int) -> list[Split]:
+        """Draw `count` splits, each showing that share of every assignment's staff grades, and at least one."""
+        if not (0 <= shown < 1 or (shown == 1 and self.truth is not None)):
+            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown:g}.")
+        if not (isinstance(count, Integral) and 1 <= count <= MOST_SPLITS):
+            raise PeerageError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {count:,}.")
+        self.require_answers()
+        marked = np.flatnonzero(self.showable)
+        by_assignment = np.split(marked, np.flatnonzero(np.diff(self.course.items.assignment[marked])) + 1)
+        quotas = [max(1, round(shown * len(items))) if shown and len(items) else 0 for items in by_assignment]
+        if sum(quotas) == self.scorable.sum():
             raise PeerageError("No staff grade would be left to score on. Add staff grades, or show a smaller share.")
         rng, splits = np.random.default_rng(seed), []
         for number in range(count):
             drawn = [rng.permutation(items)[:quota] for items, quota in zip(by_assignment, quotas, strict=True)]
-            splits.append(self.split(np.concatenate(drawn), (seed + number) % 2**32))
+            splits.append(self.split(np.concatenate(drawn), (seed + number) % SEEDS))
         return splits
 
     def split(self, shown: Ints, seed: int = 0) -> Split:
@@ -83,7 +111,7 @@ class AnswerKey:
         hidden = np.flatnonzero(self.scorable & ~visible)
         low, high = (end[hidden] for end in self.course.staff_scale)
         seen = _without_echoes(self._as_checks(course.showing_staff(visible)))
-        return Split(seen, seed, hidden, self._answers[hidden], np.where(high > low, high - low, 1))
+        return Split(seen, seed, np.sort(shown), hidden, self.answers[hidden], np.where(high > low, high - low, 1))
 
     def _as_checks(self, course: Course) -> Course:
         """Keep the shown checks as checks, however few they are, and learn their markers from them alone."""
@@ -91,13 +119,6 @@ class AnswerKey:
         checked = ~np.isnan(self.course.staff[marks.item]) & (marks.declared == Kind.UNSTATED)
         declared = np.where(checked & (marks.kind != Kind.PENALTY), Kind.CHECK, marks.kind)
         return settle_marks(replace(course, staff_grades=replace(marks, declared=declared)))
-
-    @cached_property
-    def _answers(self) -> Floats:
-        """Per item, its check, or else a mark that is only suspect. Leaving surprises out would flatter a method."""
-        marks, checks = self.course.staff_grades, self.course.items.check_points
-        suspect = np.isin(marks.kind, (Kind.STRAY, Kind.COPIED)) & (marks.declared == Kind.UNSTATED)
-        return np.where(np.isnan(checks), group_mean(marks.item, marks.points, len(checks), suspect * 1.0), checks)
 
     @cached_property
     def _calibration(self) -> Bools:

@@ -52,13 +52,13 @@ def _stacked(plan: Plan, shared: dict[str, pl.Series]) -> pl.DataFrame:
     if sheet.has_percentages:
         scores = [_cells(sheet, "score", [each.name]) for each in scores]
     if len({each.dtype for each in scores}) > 1:
-        scores = [_tidy(each.alias("score"), sheet.file).cast(pl.String) for each in scores]
+        scores = [tidy(each.alias("score"), sheet.file).cast(pl.String) for each in scores]
     score = pl.concat(scores, rechunk=False).alias("score")
     kept = score.is_not_null().arg_true().to_numpy() if plan.layout in MATRICES else np.arange(len(score))
     kept = kept[np.argsort(kept % max(height, 1), kind="stable")]
     part, row = np.divmod(kept, max(height, 1))
     rows = {ROW: sheet.rows.gather(row)} | {role: cells.gather(row) for role, cells in shared.items()}
-    rows["score"] = _tidy(score.gather(kept), sheet.file)
+    rows["score"] = tidy(score.gather(kept), sheet.file)
     blank = pl.repeat(None, height, dtype=pl.String, eager=True)
     for role in dict.fromkeys(role for each in parts for role in (*each.columns, *each.text) if role != "score"):
         text = pl.Series([each.text.get(role) for each in parts], dtype=pl.String).gather(part)
@@ -162,7 +162,7 @@ def _comparisons(table: Table, plan: Plan) -> pl.DataFrame:
 
 
 def _cells(sheet: Sheet, role: str, headers: list[str]) -> pl.Series:
-    cells = [_tidy(sheet.cells[header].alias(role), sheet.file) for header in headers]
+    cells = [tidy(sheet.cells[header].alias(role), sheet.file) for header in headers]
     if role == "private":
         cells = [each.replace("NA", None) for each in cells]  # R's blank
     if len(cells) > 1:
@@ -188,7 +188,7 @@ def _as_shown(scores: pl.Series) -> pl.Series:
     return ((numbers * 100).round(7).cast(pl.String) + "%").fill_null(scores)
 
 
-def _tidy(column: pl.Series, file: str) -> pl.Series:
+def tidy(column: pl.Series, file: str) -> pl.Series:
     """Text without surrounding space or a spreadsheet's guarding apostrophe, and null for blank."""
     if column.dtype.is_float():
         column = column.fill_nan(None)

@@ -76,15 +76,19 @@ def read_table(kind: str, source: Source, choices: Choices, remarks: Remarks, kn
         return read_file(kind, Path(source), read_grids(Path(source)), choices, remarks, known)
     if isinstance(source, Sheet):
         return understand(kind, [with_form_marks(source)], choices, remarks, known)
-    if not isinstance(source, pl.DataFrame):
-        if type(source).__module__.partition(".")[0] != "pandas":
-            raise PeerageError(
-                f"The {kind} table must be a path, or a Polars or pandas table, not {type(source).__name__}."
-            )
-        frame = source.to_frame() if source.ndim == 1 else source
-        frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
-        source = pl.DataFrame([_from_pandas(str(name), column) for name, column in frame.items()])
-    return understand(kind, [with_form_marks(Sheet.of(source, kind))], choices, remarks, known)
+    return understand(kind, [with_form_marks(Sheet.of(as_polars(kind, source), kind))], choices, remarks, known)
+
+
+def as_polars(kind: str, source: "pl.DataFrame | pd.DataFrame") -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame):
+        return source
+    if type(source).__module__.partition(".")[0] != "pandas":
+        raise PeerageError(
+            f"The {kind} table must be a path, or a Polars or pandas table, not {type(source).__name__}."
+        )
+    frame = source.to_frame() if source.ndim == 1 else source
+    frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
+    return pl.DataFrame([_from_pandas(str(name), column) for name, column in frame.items()])
 
 
 def read_file(

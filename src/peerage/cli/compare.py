@@ -93,6 +93,8 @@ def _show_one(comparison: "Comparison") -> None:
         "Errors are percentages of the scale. A difference from the mean that is within its +/- (95%) may be chance."
     )
     _show(errors, legend)
+    if shown.max() and comparison.splits.n_unique(["assignment", "submission"]) == shown.min():
+        say("Every split shows the same staff grades, so the +/- does not allow for showing others.")
     best = comparison.methods["method"][0]
     if len(close := comparison.pairs.filter(pl.col("difference_low") <= 0, other=best)["method"]):
         say(f"Not clearly worse than {best}: {listed(close, len(close))}.")

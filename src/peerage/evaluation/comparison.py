@@ -10,17 +10,17 @@ from ..course.errors import PeerageError, counted
 from ..methods import Method, create
 from ..methods.base import Progress
 from .fits import Fits, fit_all
-from .metrics import METRICS, difference
+from .metrics import METRICS, difference, errors_in_margin
 from .offset import MeanPlusOffset
 from .predictions import bias_by_band, tabulate_predictions
-from .split_table import Splits, tabulate_splits
+from .split_table import tabulate_splits
+from .splits import Split
 from .trials import Trial
 
 BASELINES = {"mean": create("mean"), "mean+offset": MeanPlusOffset()}
 FEW_STAFF_GRADES = 40
 TABLES = ("methods", "pairs", "scores", "predictions", "splits", "skipped", "notes")
 _TABLES_ACROSS = ("summary", "ratios", "courses")
-_Z95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ class Comparison:
 
 
 def compare_methods(trial: Trial, methods: Mapping[str, Method], jobs: int | None, progress: Progress) -> Comparison:
-    key, splits = trial.key, trial.splits
-    fits = fit_all(list(splits.values()), BASELINES | dict(methods), jobs, progress)
+    key, splits, in_order = trial.key, trial.splits, list(trial.splits.values())
+    fits = fit_all(in_order, BASELINES | dict(methods), jobs, progress)
     scores = tabulate_scores(fits).with_columns(pl.col("split").replace_strict(dict(enumerate(splits))))
-    pairs, predictions = _pairs(splits, fits), tabulate_predictions(key, splits, fits)
+    pairs, predictions = _pairs(in_order, fits), tabulate_predictions(key, splits, fits)
     summary = _averages(scores).join(pairs.filter(other="mean").drop("other"), on="method")
     summary = summary.select("method", "rmse", "^difference.*$", *METRICS[1:], "seconds")
     staff_grades, messages = int(key.showable.sum()), [*key.course.messages, *trial.remarks.messages]
@@ -76,7 +76,7 @@ def compare_methods(trial: Trial, methods: Mapping[str, Method], jobs: int | Non
         skipped=pl.DataFrame(list(fits.skipped.items()), {"method": pl.String, "reason": pl.String}, orient="row"),
         notes=pl.concat([key.course.notes, trial.remarks.notes]),
         staff_grades=staff_grades,
-        hidden=round(sum(len(split.hidden) for split in splits.values()) / len(splits)),
+        hidden=round(sum(len(split.hidden) for split in in_order) / len(splits)),
         truth=key.truth is not None,
         messages=tuple(messages),
     )
@@ -103,9 +103,10 @@ def _averages(scores: pl.DataFrame) -> pl.DataFrame:
     return weighted.group_by("method").agg((total / weight).fill_nan(None), pl.col("seconds").median())
 
 
-def _pairs(splits: Splits, fits: Fits) -> pl.DataFrame:
-    rows = []
+def _pairs(splits: list[Split], fits: Fits) -> pl.DataFrame:
+    rows, reach = [], errors_in_margin(splits)
     for (method, ours), (other, theirs) in product(fits.scores.items(), repeat=2):
-        gap, error = difference(list(splits.values()), ours, theirs)
-        rows.append((method, other, gap, gap - _Z95 * error, gap + _Z95 * error))
-    return pl.DataFrame(rows, ["method", "other", "difference", "difference_low", "difference_high"], orient="row")
+        gap, error = difference(splits, ours, theirs)
+        rows.append((method, other, gap, gap - reach * error, gap + reach * error))
+    columns = ["method", "other", "difference", "difference_low", "difference_high"]
+    return pl.DataFrame(rows, columns, orient="row").fill_nan(None)

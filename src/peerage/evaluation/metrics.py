@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 
 from ..course.arrays import Floats, group_mean, group_sum, ratio
 from ..course.errors import PeerageError
@@ -25,7 +26,7 @@ class Score:
     high: Floats
     error: Floats  # per hidden item
     covered: Floats  # per hidden item, whether its interval held; NaN without one
-    influence: Floats  # per hidden item, its first-order effect on `rmse`
+    influence: Floats  # per hidden item, its first-order effect on `rmse`, with Bessel's correction
     seconds: float
     messages: tuple[str, ...]  # the method's own
 
@@ -54,9 +55,15 @@ def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     )
     size = len(course.assignments)
     squared, count = group_mean(assignment, error**2, size)[assignment], group_sum(assignment, None, size)[assignment]
-    influence = ratio(error**2 - squared, 2 * np.sqrt(squared) * count * table.height, 0)
+    influence = ratio(error**2 - squared, 2 * np.sqrt(squared * count * (count - 1)) * table.height, 0)
     unsettled = () if estimate.converged else ("It did not converge; its last iteration is scored.",)
     return Score(table, grade, low, high, error, covered, influence, seconds, (*estimate.messages, *unsettled))
+
+
+def errors_in_margin(splits: list[Split]) -> float:
+    """How many standard errors a 95% interval reaches to each side: Student's t, or NaN with too little hidden."""
+    hidden = np.unique(np.concatenate([split.hidden for split in splits]))
+    return float(stdtrit(len(hidden) - len(np.unique(splits[0].course.items.assignment[hidden])), 0.975))
 
 
 def difference(splits: list[Split], ours: list[Score], theirs: list[Score]) -> tuple[float, float]:

@@ -154,13 +154,19 @@ def _sample(joined: Joined, priors: list[Priors], staff: Floats, seed: int) -> I
 def _draws(joined: Joined, shape: Floats, seed: int) -> Iterator[tuple[Floats, ...]]:
     """Each sweep's random numbers. Every task has a stream of its own, so no other task can move its grades."""
     streams = [np.random.default_rng(seed) for _ in joined.items.sizes]
-    tasks = list(zip(streams, joined.items.sizes, joined.reviewers.split(shape), strict=True))
+    sizes = np.c_[joined.items.sizes, np.ones(len(streams), int), joined.reviewers.sizes]
+    normal, gamma = np.empty(sizes.sum()), np.empty(len(shape))
+    purpose = np.repeat(np.tile(np.arange(3), len(streams)), sizes.ravel())
+    places = [np.flatnonzero(purpose == each) for each in range(3)]  # of the draws for quality, shift and bias
+    own_normal = np.split(normal, sizes.sum(axis=1).cumsum()[:-1])
+    # NumPy checks an array of shapes at some length, and one number hardly at all.
+    own_shape = [own if np.ptp(own) else own[0] for own in joined.reviewers.split(shape)]
+    tasks = list(zip(streams, own_normal, own_shape, joined.reviewers.split(gamma), strict=True))
     while True:
-        drawn = [
-            (rng.standard_normal(items), rng.standard_normal(1), rng.standard_normal(len(own)), rng.standard_gamma(own))
-            for rng, items, own in tasks
-        ]
-        yield tuple(map(np.concatenate, zip(*drawn, strict=True)))
+        for rng, normals, shapes, gammas in tasks:
+            rng.standard_normal(out=normals)
+            rng.standard_gamma(shapes, out=gammas)
+        yield *(normal[each] for each in places), gamma
 
 
 def _variances(panel: Panel) -> tuple[float, float, float]:

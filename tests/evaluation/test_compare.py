@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -158,12 +159,19 @@ print(found.methods.filter(method="own")["rmse"].item())
     assert float(printed) == pytest.approx(np.sqrt((0 + 4 + 4 + 1) / 4) / 10)
 
 
-@pytest.mark.parametrize(("long", "handed_over"), [(float("inf"), []), (0, [5])])
-def test_workers_start_only_for_long_work(small, monkeypatch, long, handed_over):
-    sizes = []
-    monkeypatch.setattr(fits, "LONG", long)
+@pytest.mark.parametrize(("first", "later", "handed_over"), [(5, 0.5, []), (5, 5, [18]), (60, 60, [21])])
+def test_workers_start_only_for_long_work(small, monkeypatch, first, later, handed_over):
+    """A first fit that is slow for its compiling is no reason to start them."""
+    sizes, spent = [], []
+
+    class Slow(Banded, frozen=True):
+        def fit(self, course, context):
+            spent.append(later if spent else first)
+            return super().fit(course, context)
+
+    monkeypatch.setattr(fits, "time", SimpleNamespace(process_time=lambda: sum(spent), perf_counter=lambda: 0))
     monkeypatch.setattr(fits, "_in_workers", lambda rest, jobs: sizes.append(len(rest)) or (fit() for fit in rest))
-    assert peerage.compare(small, "median", splits=2).scores.height == 6
+    assert peerage.compare(small, Slow()).scores.height == 24
     assert sizes == handed_over
 
 

@@ -126,11 +126,11 @@ def _truth_of(source: object) -> pl.DataFrame | Path | None:
 
 def _write(files: dict[str, pl.DataFrame], out: Path, inputs: list[Path], splits: object) -> None:
     """A table of splits that lies where this run's would go is left as it is."""
+    refuse_namesakes(out, files, inputs)
     if isinstance(splits, str | PathLike):
         inputs = [*inputs, Path(splits)]
         if Path(splits).resolve() == (out / "splits.csv").resolve():
             del files["splits.csv"]
-    refuse_namesakes(out, files, inputs)
     write_tables(out, files, inputs)
 
 

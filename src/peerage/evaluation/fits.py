@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import msgspec
@@ -87,7 +88,8 @@ def _here_while_short(fits: list[_Fit]) -> Iterator[Score | str]:
         pace[fit.name] = max(time.process_time() - began - (0 if fit.name in pace else WARM_UP), 0)
         left[fit.name] -= 1
         yield outcome
-        if left.total() > 1 and sum(left[name] * seconds for name, seconds in pace.items()) >= LONG:
+        usual = fmean(pace.values())  # for a method that is yet to be tried
+        if left.total() > 1 and sum(count * pace.get(name, usual) for name, count in left.items()) >= LONG:
             yield from _in_workers(fits[done:], -1)
             return
 

@@ -55,9 +55,9 @@ def read_splits(source: Source, remarks: Remarks) -> Table:
         raise PeerageError(f"{sheet.file} has no splits. It needs a row for each staff grade that a split shows.")
     for name in ("split", *{"course"}.intersection(headers)):
         table.refuse(rows.filter(pl.col(name).is_null()), f"`{name}` is blank. Fill it in or remove the row.")
-    if (numbers := rows["split"].cast(pl.Int64, strict=False)).count() == rows.height:
-        rows = rows.with_columns(numbers)
-    seed, split = pl.col("seed").cast(pl.Int64, strict=False), ["course", "split"]
+    if not (numbered := rows.with_columns(_whole("split")))["split"].has_nulls():
+        rows = numbered
+    seed, split = _whole("seed"), ["course", "split"]
     no_seed = pl.col("seed").is_not_null() & ~seed.is_between(0, SEEDS - 1).fill_null(False)
     table.refuse(rows.filter(no_seed), f"`seed` must be a whole number from 0 to {SEEDS - 1}, or blank.", "seed")
     table.refuse(rows.filter(seed != seed.drop_nulls().first().over(split)), "the split has another `seed` above.")
@@ -108,6 +108,11 @@ def fixed_splits(key: AnswerKey, table: Table, seed: int | None, remarks: Remark
     return splits
 
 
+def _whole(column: str) -> pl.Expr:
+    """Null where the text is no whole number."""
+    return pl.col(column).str.replace(r"\.0$", "").cast(pl.Int64, strict=False)
+
+
 def _sheet(source: Source) -> Sheet:
     if isinstance(source, Sheet):
         return source
@@ -140,7 +145,7 @@ def _with_items(key: AnswerKey, table: Table) -> pl.DataFrame:
 
 def _matched(rows: pl.DataFrame, work: pl.DataFrame, spelling: pl.Expr) -> pl.DataFrame:
     """Fill in each missing `item` that only one piece of work fits. A blank assignment fits any."""
-    wanted = rows.filter(pl.col("item").is_null()).select(ROW, spelling, stated="assignment")
-    found = wanted.join(work.with_columns(spelling), on="submission")
-    found = found.filter((pl.col("stated") == pl.col("assignment")).fill_null(True)).filter(pl.col(ROW).is_unique())
+    work = pl.concat([work, work.with_columns(assignment=pl.lit(None, pl.String))]).with_columns(spelling)
+    wanted = rows.filter(pl.col("item").is_null()).select(ROW, "assignment", spelling)
+    found = wanted.join(work.filter(pl.struct(SUBMISSION).is_unique()), on=SUBMISSION, nulls_equal=True)
     return rows.update(found.select(ROW, "item"), on=ROW)

@@ -161,7 +161,8 @@ def test_splits_count_alike_whatever_assignments_they_hide(marked):
 def test_splits_name_work_as_the_staffs_table_may(tmp_path):
     course = write_course(
         tmp_path,
-        reviews="assignment,grader,submission,score|HW 1,ann,bob,4|HW 1,bob,cy,6|HW 1,cy,ann,8|HW 2,ann,T1,5|HW 2,bob,T2,5",
+        reviews="assignment,grader,submission,score|HW 1,ann,bob,4|HW 1,bob,cy,6|HW 1,cy,ann,8"
+        "|HW 2,ann,T1,5|HW 2,bob,T2,5",
         staff="assignment,submission,score|HW 1,ann,7|HW 1,bob,5|HW 1,cy,6|HW 2,T1,5|HW 2,T2,6",
         students="student,email,aliases|ann,ann@x.edu,Annie|bob,bob@x.edu,|cy,cy@x.edu,",
         authors="assignment,submission,student|HW 2,T1,bob|HW 2,T1,cy|HW 2,T2,ann",

@@ -66,10 +66,15 @@ def compare(
         raise PeerageError(f"{Option(given[0])} belongs to one course. Put that table among each course's own.")
     if shown is not None and not isinstance(splits, Real):
         raise PeerageError(f"A table of splits says what is shown, so leave out {Option('shown')}.")
-    plan = Plan(
-        shown, splits if isinstance(splits, int | Real) else read_splits(splits, remarks), seed, truth, bool(several)
-    )
-    options = {"scale": scale, "staff_scale": staff_scale, "count_self": count_self, "seed": seed, **tables}
+    wanted: Any = splits if isinstance(splits, int | Real) else read_splits(splits, remarks)
+    plan = Plan(shown, wanted, seed, truth, bool(several))
+    options: dict[str, Any] = {
+        "scale": scale,
+        "staff_scale": staff_scale,
+        "count_self": count_self,
+        "seed": seed,
+        **tables,
+    }
     options |= only_choices(reading)
     methods = [name for name in METHODS if installed(name)] if methods is None else methods
     methods = list(methods) if isinstance(methods, Iterator) else methods

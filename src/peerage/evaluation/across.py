@@ -57,7 +57,7 @@ def _joined(outcomes: Mapping[str, Comparison | PeerageError]) -> Comparison:
         else (name, None, None, None, str(each))
         for name, each in outcomes.items()
     ]
-    messages = [
+    messages: list[str] = [
         _about(name, message)
         for name, each in outcomes.items()
         for message in (each.messages if isinstance(each, Comparison) else [_about("not scored", each.message)])

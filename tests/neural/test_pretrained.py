@@ -80,7 +80,7 @@ def test_a_saved_resan_repeats_its_grades_and_carries_to_a_course_without_staff(
     model = tmp_path / "model.npz"
     earlier = peerage.simulate(tmp_path / "course", leniency=0.2)
     assert run("train", tmp_path / "course", "--method", "resan", "--out", model) == 0
-    assert errors(earlier, name="resan", model=str(model)) == errors(earlier, name="resan")
+    assert errors(earlier, name="resan", model=str(model)) == errors(earlier, name="resan", plain=True)
     ours, plain, _ = errors(peerage.simulate(seed=1, leniency=0.2, staff=0), name="resan", model=str(model))
     assert ours < 0.7 * plain
 

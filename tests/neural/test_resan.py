@@ -1,3 +1,5 @@
+import re
+
 import jax
 import numpy as np
 import pytest
@@ -30,25 +32,41 @@ def rmse(errors):
     return np.sqrt(np.mean(errors**2))
 
 
-def test_it_learns_the_peers_leniency(lenient):
+@pytest.mark.parametrize("plain", [False, True])
+def test_it_learns_the_peers_leniency(lenient, plain):
     course, shown, hidden = lenient
-    errors, plain = (
-        (grade - course.staff)[hidden] for grade in (Resan().fit(shown, Context()).grade, course.peer_mean)
+    errors, of_mean = (
+        (grade - course.staff)[hidden] for grade in (Resan(plain=plain).fit(shown, Context()).grade, course.peer_mean)
     )
-    assert abs(errors.mean()) < 0.05 < 0.1 < plain.mean()
-    assert rmse(errors) < 0.75 * min(rmse(plain), course.staff.std())
+    assert abs(errors.mean()) < 0.05 < 0.1 < of_mean.mean()
+    assert rmse(errors) < 0.75 * min(rmse(of_mean), course.staff.std())
+
+
+def test_the_default_has_intervals_and_says_how_far_it_follows_the_networks(lenient):
+    course, shown, hidden = lenient
+    estimate = Resan().fit(shown, Context())
+    assert 0.8 < ((estimate.low <= course.staff) & (course.staff <= estimate.high))[hidden].mean() < 0.98
+    assert re.search(r"cross-validation on \d+ checks gave the networks \d+%", estimate.messages[0])
+    assert Resan(plain=True, epochs=1).fit(shown, Context()).low is None
+
+
+def test_three_checks_of_accurate_peers_leave_the_grades_near_their_mean(tmp_path):
+    course, _, _ = simulated(tmp_path, noise=0.02)
+    shown = course.showing_staff(np.arange(200) < 3)
+    safe, plain = (rmse(Resan(plain=each).fit(shown, Context()).grade - course.peer_mean) for each in (False, True))
+    assert safe < 0.03 < plain
 
 
 def test_without_edge_weights_every_item_gets_one_grade(lenient):
     _, shown, _ = lenient
-    grade = Resan(edge_weight=False).fit(shown, Context()).grade
+    grade = Resan(plain=True, edge_weight=False).fit(shown, Context()).grade
     assert grade == pytest.approx(np.nanmean(shown.staff), abs=0.02)
     assert np.ptp(grade) < 1e-5
 
 
 def test_attention_turns_away_from_graders_who_enter_zeros(tmp_path):
     course, shown, _ = simulated(tmp_path, zero_graders=0.3, noise=0.05)
-    estimate, reviews = Resan().fit(shown, Context()), course.reviews
+    estimate, reviews = Resan(plain=True).fit(shown, Context()), course.reviews
     zero = reviews.score == 0
     careless = np.bincount(reviews.reviewer, zero) >= 2
     assert np.bincount(reviews.item, estimate.weight) == pytest.approx(1)
@@ -82,10 +100,11 @@ def test_only_training_per_assignment_ignores_the_other_assignments_staff_grades
     assert np.array_equal(*grades) == isolated
 
 
-def test_progress_is_reported(term):
+@pytest.mark.parametrize(("plain", "steps"), [(True, (50, 100, 120)), (False, (30, 60, 90, 120))])
+def test_progress_is_reported(term, plain, steps):
     reports = []
-    Resan(epochs=120).fit(term, Context(progress=lambda *report: reports.append(report)))
-    assert reports == [("Training on the course", done, 120) for done in (50, 100, 120)]
+    Resan(plain=plain, epochs=120).fit(term, Context(progress=lambda *report: reports.append(report)))
+    assert reports == [("Training on the course", done, 120) for done in steps]
 
 
 def test_too_few_staff_grades_name_a_method_that_needs_none(term):

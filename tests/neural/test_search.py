@@ -56,10 +56,10 @@ def test_resan_trains_without_the_held_out_grades_and_then_with_the_settings_tha
         return examples_of(network, graph, items, *rest)
 
     monkeypatch.setattr(resan, "examples_of", recording)
-    estimate = Resan(search=3, epochs=50, rate=1e-9).fit(course, Context())
+    estimate = Resan(plain=True, search=3, epochs=50, rate=1e-9).fit(course, Context())
     assert shown[-1] == tuple(np.flatnonzero(np.isfinite(course.staff)))
     assert [len(items) for items in shown] == [10] * 9 + [15]
 
     (message,) = estimate.messages
     rate = float(re.search(r"best of 3 trials was rate=(0\.0[12])\. .* 15 staff grades", message)[1])
-    assert np.array_equal(estimate.grade, Resan(epochs=50, rate=rate).fit(course, Context()).grade)
+    assert np.array_equal(estimate.grade, Resan(plain=True, epochs=50, rate=rate).fit(course, Context()).grade)

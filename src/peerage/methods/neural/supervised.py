@@ -36,13 +36,19 @@ class Fit(NamedTuple):
     grade: Floats  # per included item
     attention: Floats | float = 1.0  # per review of those items
     messages: tuple[str, ...] = ()
+    interval: tuple[Floats, Floats] | None = None  # per included item
+
+
+def shares_of(attention: Floats, item: Ints) -> Floats:
+    """Each review's share of the attention paid to the reviews of its `item`; an even one if they got none."""
+    peers = np.bincount(item)
+    return ratio(attention, group_sum(item, attention, len(peers))[item], 1 / peers[item])
 
 
 def weigh_reviews(course: Course, attention: Floats) -> tuple[Floats, Floats]:
     """Each review's share of its item's attention, and each reviewer's mean share relative to an even one."""
     reviews = course.reviews
-    peers = course.review_count[reviews.item]
-    weight = ratio(attention, group_sum(reviews.item, attention, len(course.items))[reviews.item], 1 / peers)
+    weight, peers = shares_of(attention, reviews.item), course.review_count[reviews.item]
     return weight, group_mean(reviews.reviewer, weight * peers, len(course.reviewers), empty=1.0)
 
 
@@ -61,18 +67,26 @@ class Supervised(Method, frozen=True):
     def fit(self, course: Course, context: Context) -> Estimate:
         reviews = course.reviews
         grade, attention = np.full(len(course.items), np.nan), np.zeros(len(reviews))
+        low, high = grade.copy(), grade.copy()
         messages: list[str] = []
         with compilation_cached():
             for part in self._parts(course):
                 fit = self.fit_part(course, part, context)
                 grade[part.included], attention[part.included[reviews.item]] = fit.grade, fit.attention
+                low[part.included], high[part.included] = fit.interval or (np.nan, np.nan)
                 messages += fit.messages
         if not np.isfinite(grade[reviews.item]).all():
             raise PeerageError(f"The training of {self.name} diverged. Try a lower rate, with the setting `rate`.")
 
         weight, reputation = weigh_reviews(course, attention)
         return Estimate(
-            grade.clip(0, 1), weight=weight, reputation=reputation, iterations=self.epochs, messages=tuple(messages)
+            grade.clip(0, 1),
+            low=low if fit.interval else None,
+            high=high if fit.interval else None,
+            weight=weight,
+            reputation=reputation,
+            iterations=self.epochs,
+            messages=tuple(messages),
         )
 
     def _parts(self, course: Course) -> list[Part]:

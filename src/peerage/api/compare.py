@@ -68,14 +68,8 @@ def compare(
         raise PeerageError(f"A table of splits says what is shown, so leave out {Option('shown')}.")
     wanted: Any = splits if isinstance(splits, int | Real) else read_splits(splits, remarks)
     plan = Plan(shown, wanted, seed, truth, bool(several))
-    options: dict[str, Any] = {
-        "scale": scale,
-        "staff_scale": staff_scale,
-        "count_self": count_self,
-        "seed": seed,
-        **tables,
-    }
-    options |= only_choices(reading)
+    rules = {"scale": scale, "staff_scale": staff_scale, "count_self": count_self, "seed": seed}
+    options: dict[str, Any] = {**rules, **tables, **only_choices(reading)}
     methods = [name for name in METHODS if installed(name)] if methods is None else methods
     methods = list(methods) if isinstance(methods, Iterator) else methods
     inputs: list[Path] = []

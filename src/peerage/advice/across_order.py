@@ -6,6 +6,7 @@ import polars as pl
 from ..course.arrays import Bools
 from ..course.model import Course
 from ..methods.base import Estimate
+from .checks import RELEASED, to_come
 
 _FIRST = 5  # marks in each order that come before any check of scored work
 _GOLDEN = (5**0.5 - 1) / 2  # steps of this share of the order never crowd together
@@ -27,11 +28,10 @@ def with_ordered_work(checks: pl.DataFrame, course: Course, estimate: Estimate, 
     spaced = spaced.filter(~pl.col("marked")).sort("late", "turn", "task")
     spaced = spaced.with_columns(
         first=~pl.col("late") & (pl.int_range(pl.len()).over("task") + pl.col("known") < _FIRST),
-        reason=pl.when("late")
-        .then(pl.lit("it is released, so your mark would replace the student's grade"))
-        .otherwise("reason"),
+        reason=pl.when("late").then(pl.lit(RELEASED)).otherwise("reason"),
     )
-    parts = [spaced.filter("first"), checks, spaced.filter(~pl.col("first"))]
+    last = to_come(course)[checks["item"].to_numpy()]
+    parts = [spaced.filter("first"), checks.filter(~last), spaced.filter(~pl.col("first")), checks.filter(last)]
     return pl.concat(parts, how="diagonal_relaxed").select(checks.columns)
 
 

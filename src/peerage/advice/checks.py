@@ -8,18 +8,20 @@ from ..course.kinds import CONTRIBUTION
 from ..course.model import Course
 from ..methods.base import Estimate, Uncertainty
 
+RELEASED = "it is released, so your mark would replace the student's grade"
+
 
 def rank_checks(course: Course, estimate: Estimate, wanted: Bools) -> tuple[pl.DataFrame, float | None]:
     """Each `wanted` final item without a staff grade, the most useful first, and the error expected in all grades.
 
-    Released work comes last, since a mark on it informs nothing else.
+    Released work comes late, since a mark on it informs nothing else, and work whose reviews are to come is last.
     The columns are `item`, `reason`, and `error_left`: the expected error once that row and all above are graded.
     Errors are root mean squares over the class, in percent of the scale, and null for a method without uncertainty.
     """
     by_staff = ~np.isnan(course.items.staff_points)
     work = course.items.final & ~course.items_of(CONTRIBUTION)
     items = _describe(course, estimate).with_columns(wanted=wanted).filter(work & ~by_staff)
-    urgency = [pl.col("released"), pl.col("reviews") > 0, ~pl.col("distrusted")]
+    urgency = [pl.col("to_come"), pl.col("released"), pl.col("reviews") > 0, ~pl.col("distrusted")]
     if estimate.uncertainty is None:
         ranked = items.filter("wanted").sort(*urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
         return ranked.select("item", reason=_reason(pl.lit(False)), error_left=pl.lit(None, pl.Float64)), None
@@ -30,6 +32,13 @@ def rank_checks(course: Course, estimate: Estimate, wanted: Bools) -> tuple[pl.D
     for_the_rest = pl.col("gain") > 2 * pl.col("own")
     checks = ranked.select("item", reason=_reason(for_the_rest), error_left=(100 * (left / graded).sqrt()).round(2))
     return checks.filter(ranked["wanted"]), round(100 * float(np.sqrt(ranked["gain"].to_numpy().sum() / graded)), 2)
+
+
+def to_come(course: Course) -> Bools:
+    """Per item, whether nobody has yet scored any work of its task."""
+    reviewers, items = course.reviewers, course.items
+    scored = (course.review_count > 0) | ~np.isnan(items.staff_points)
+    return ~np.isin(items.task, np.union1d(reviewers.task[reviewers.done > 0], items.task[scored]))
 
 
 def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: list[pl.Expr]) -> pl.DataFrame:
@@ -67,6 +76,7 @@ def _describe(course: Course, estimate: Estimate) -> pl.DataFrame:
         {
             "task": course.items.task,
             "reviews": course.review_count,
+            "to_come": to_come(course),
             "released": ~np.isnan(course.items.released),
             "distrusted": _distrusted(course, estimate),
             "lowest": low + (high - low) * lowest,
@@ -88,7 +98,9 @@ def _distrusted(course: Course, estimate: Estimate) -> Bools:
 def _reason(for_the_rest: pl.Expr) -> pl.Expr:
     count, first, last = pl.col("reviews"), _plain("lowest"), _plain("highest")
     evidence = (
-        pl.when(count == 0)
+        pl.when("to_come")
+        .then(pl.lit("its assignment has no reviews yet"))
+        .when(count == 0)
         .then(pl.lit("no counted score, so no grade yet"))
         .when("distrusted")
         .then(pl.lit("none of its reviews can be trusted"))
@@ -100,7 +112,7 @@ def _reason(for_the_rest: pl.Expr) -> pl.Expr:
     )
     moved = pl.when("moved").then(pl.lit("its grade is far from their plain mean"))
     shows = pl.when(for_the_rest).then(pl.lit("your grade would also set the level for the rest"))
-    late = pl.when("released").then(pl.lit("it is released, so your mark would replace the student's grade"))
+    late = pl.when("released").then(pl.lit(RELEASED))
     return pl.concat_str(evidence, moved, pl.coalesce(late, shows), separator="; ", ignore_nulls=True)
 
 

@@ -49,7 +49,7 @@ def conversations(ratings: Floats, factors: Floats, slighted: Bools) -> dict[str
     alone = rests_on_one_rater(ratings, factors)
     raised = alone & (factors > 1)
     return {
-        "possible free rider": (factors < _FREE_RIDER) & ~alone & ~split & ~raised,
+        "possible free rider": (factors < _FREE_RIDER) & ~alone & ~split,
         "split team: they and a teammate rate each other far below the rest": split,
         "one teammate rates them far below what the others do": lone & ~split,
         "raised by one teammate's low rating of another": raised,

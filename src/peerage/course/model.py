@@ -43,8 +43,9 @@ class Columns:
         return len(getattr(self, fields(self)[0].name))
 
     def only(self, kept: Bools) -> Self:
-        """These rows of columns that are all arrays."""
-        return type(self)(*(getattr(self, column.name)[kept] for column in fields(self)))
+        """These rows."""
+        rows = np.flatnonzero(kept)
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ import polars as pl
 from ..advice.reviewers.assessment import assess_reviewers
 from ..course.arrays import Floats, group_mean, group_sum
 from ..course.errors import counted, listed
-from ..course.kinds import CONTRIBUTION
 from ..course.model import SAME_MARK, Course
 from ..course.staff.settling import describe_markers
 from ..course.tables import NOTES
@@ -117,16 +116,13 @@ def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
     reviewers, reviews = course.reviewers, course.reviews
     assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
     count = group_sum(reviews.reviewer, None, size).astype(np.int64)
-    bias = estimate.bias
-    if bias is None:
-        bias = group_mean(reviews.reviewer, reviews.score - course.peer_mean[reviews.item], size)
     table = pl.DataFrame(
         {
             "assignment": course.assignments.name.gather(assignment),
             "grader": course.people.gather(reviewers.grader),
             "reviews": count,
-            "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
-            "bias": np.where((course.assignments.kind == CONTRIBUTION).to_numpy()[assignment], np.nan, bias),
+            "reputation": estimate.reputation,
+            "bias": estimate.bias,
         }
     ).hstack(assess_reviewers(course))
     if len(course.tasks) > len(course.assignments):
@@ -151,7 +147,7 @@ def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
     table = course.names_of(reviews.item).with_columns(
         grader=course.people.gather(reviews.grader),
         score=low + (high - low) * reviews.score,
-        weight=1 / course.review_count[reviews.item] if estimate.weight is None else estimate.weight,
+        weight=estimate.weight,
     )
     return _tidy(table.filter(course.items.final[reviews.item]))
 

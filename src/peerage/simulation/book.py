@@ -65,8 +65,7 @@ class Book:
         )
 
     def add_authors(self, name: str) -> None:
-        team = np.arange(self.scenario.students) // self.scenario.team_size
-        self._add("authors", assignment=name, submission=self.work.gather(team), student=self.students)
+        self._add("authors", assignment=name, submission=self.work.gather(self.scenario.team_of), student=self.students)
 
     def add_reviews(self, name: str, round_number: int, grader: Ints, submission: pl.Series, scores: Floats) -> None:
         marks = self._marks(scores, self.scenario.peer_min, self.scenario.peer_max)

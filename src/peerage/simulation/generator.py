@@ -30,7 +30,7 @@ def generate(scenario: Scenario, seed: int = 0) -> Simulated:
     for index, name in enumerate(numbered("a", scenario.assignments)):
         _assign(book, name, index % scenario.categories, graders, ability, rng)
         graders = graders.drifted(rng)
-    return as_orders(book.close(), scenario.kind, rng) if scenario.kind in ("ranks", "comparisons") else book.close()
+    return as_orders(book.close(), scenario.kind, rng) if scenario.ordered else book.close()
 
 
 def _assign(book: Book, name: str, category: int, graders: Graders, ability: Floats, rng: Generator) -> None:
@@ -64,4 +64,4 @@ def _calibrate(book: Book, graders: Graders, ability: Floats, rng: Generator) ->
 
 
 def _own_quality(scenario: Scenario, quality: Floats) -> Floats:
-    return quality[-1].mean(axis=1)[np.arange(scenario.students) // scenario.team_size]
+    return quality[-1].mean(axis=1)[scenario.team_of]

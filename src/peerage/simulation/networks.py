@@ -45,7 +45,7 @@ def allocate(scenario: Scenario, ring: Ints, rng: Generator) -> tuple[Ints, Ints
         reviewed = _others(teams, min(scenario.reviews, teams - 1), rng)[:, : len(graders)]
         pairs.append((reviewed * scenario.students + graders).ravel())
     if scenario.self_ratings:
-        pairs.append(students // size * scenario.students + students)
+        pairs.append(scenario.team_of * scenario.students + students)
     ordered = np.sort(np.concatenate(pairs))
     team, grader = np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], scenario.students)
     return grader, team

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from ..course.arrays import Ints
 from ..course.errors import PeerageError
 
 MOST_ROWS = 200_000_000
@@ -101,7 +102,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
             "peer_max must be above peer_min": self.peer_max > self.peer_min,
             "staff_max must be above staff_min": self.staff_max is None or self.staff_max > self.staff_min,
             "comparisons have one round": self.kind != "comparisons" or self.rounds == 1,
-            "an order has one criterion": self.kind not in ("ranks", "comparisons") or self.criteria == 1,
+            "an order has one criterion": not self.ordered or self.criteria == 1,
             "staff_min needs staff_max": self.staff_max is not None or self.staff_min == 0,
             "team_size must be below students, so that there is other work to review": self.team_size < self.students,
             "teammates' ratings need a team_size from 2 to 100": self.kind != "contribution"
@@ -131,6 +132,16 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     def teams(self) -> int:
         """Student `i` belongs to team `i // team_size`; the last team may be short."""
         return -(-self.students // self.team_size)
+
+    @property
+    def team_of(self) -> Ints:
+        """Each student's team."""
+        return np.arange(self.students) // self.team_size
+
+    @property
+    def ordered(self) -> bool:
+        """Whether graders rank the work or choose between pairs of it."""
+        return self.kind in ("ranks", "comparisons")
 
     @property
     def peer_scale(self) -> tuple[int, int]:

@@ -153,7 +153,7 @@ class _People:
     def review(self, dice: _Dice, graders: Graders, quality: Floats, grader: Ints, team: Ints) -> tuple[Floats, Floats]:
         """The scores, and the quality of each piece of work as staff will see it."""
         rng, scenario = dice.rng, graders.scenario
-        habits = graders.habits(0, quality[np.arange(scenario.students) // scenario.team_size], rng)
+        habits = graders.habits(0, quality[scenario.team_of], rng)
         shared = (quality + rng.normal(0, scenario.shared_error, len(quality)))[team]
         faults = (1 - shared) * np.exp(self.erratic * rng.standard_normal(len(team)) - self.erratic**2 / 2)
         favour = np.minimum(graders.favour(grader, team), self.lenient_friends)

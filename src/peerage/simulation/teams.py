@@ -74,7 +74,7 @@ def generate_teams(scenario: Scenario, rng: Generator) -> Simulated:
         )
     grades = (_FULL_MARKS * rng.normal(scenario.strong_mean, scenario.strong_spread, len(work)).clip(0, 1)).round()
     assignments = [(PROJECT, 0, _FULL_MARKS, None, None), (RATINGS, *scenario.peer_scale, CONTRIBUTION, PROJECT)]
-    team_of = work.gather(np.arange(len(students)) // size)
+    team_of = work.gather(scenario.team_of)
     tables = {
         "reviews": pl.concat(reviews).drop(["criterion"] * (scenario.criteria == 1)),
         "staff": pl.DataFrame({"assignment": PROJECT, "submission": work, "score": grades}),

@@ -3,21 +3,19 @@
 import numpy as np
 import polars as pl
 
-from ...course.kinds import CONTRIBUTION
 from ...course.model import Course
 from .accuracy import accuracy
 from .collusion import colluding
 from .flags import deviant, flat
 from .judges import agreement
-from .reference import Judged
+from .reference import Judged, without_teammates
 
 FLAGS = ("flat", "lenient", "harsh", "erratic", "possible collusion")
 
 
 def assess_reviewers(course: Course) -> pl.DataFrame:
     """One row for each of `course.reviewers`: review_grade and flags."""
-    if (of_teammates := course.items_of(CONTRIBUTION)).any():
-        course = course.showing_only(~of_teammates)
+    course = without_teammates(course)
     reviewers, judged = course.reviewers, Judged.of(course)
     agreed = accuracy(course, judged)
     columns = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...course.arrays import Bools, Floats, Ints, group_mean, group_sum, ratio
-from ...course.kinds import RANKS
+from ...course.kinds import CONTRIBUTION, RANKS
 from ...course.model import Course
 
 FINEST = 0.02  # of the scale: smaller differences are not worth telling apart
@@ -47,6 +47,12 @@ class Judged:
 
     def only(self, kept: Bools) -> "Judged":
         return self if kept.all() else Judged(**{name: column[kept] for name, column in vars(self).items()})
+
+
+def without_teammates(course: Course) -> Course:
+    """Teammates' ratings of each other are no reviews to judge anyone by."""
+    rated = course.items_of(CONTRIBUTION)
+    return course.showing_only(~rated) if rated.any() else course
 
 
 def sum_of_others(group: Ints, values: Floats) -> Floats:

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 
 from ...course.arrays import Floats, group_mean, group_sum
-from ...course.kinds import CONTRIBUTION, RANKS
+from ...course.kinds import RANKS
 from ...course.model import Course
 from .accuracy import accuracy
 from .attention import inattention
 from .comments import comments_lacking
 from .helpfulness import helpfulness_lacking
 from .judges import agreement
-from .reference import Judged
+from .reference import Judged, without_teammates
 
 TYPICAL_INDEX = 0.75  # where the class's median is lower, agreeing was hard, and everyone is allowed the difference
 FEWEST_FOR_A_MEDIAN = 8  # reviewers
@@ -26,8 +26,7 @@ def assess_usefulness(course: Course) -> pl.DataFrame:
 
     `accuracy` is out of 100, or null. `unread`, `uncommented` and `unhelpful` go from 0, for no fault, to 1.
     """
-    if (of_teammates := course.items_of(CONTRIBUTION)).any():
-        course = course.showing_only(~of_teammates)
+    course = without_teammates(course)
     reviewers, judged = course.reviewers, Judged.of(course)
     assignment = course.tasks.assignment[reviewers.task]
     own, term = accuracy(course, judged), accuracy(course, judged, over_term=True)

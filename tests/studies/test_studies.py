@@ -31,7 +31,7 @@ def test_the_floor_matches_the_conjugate_formula():
 
 
 def test_where_everyone_colludes_the_floor_is_the_spread_of_the_class():
-    table, _ = sweeps.measure(sweeps.SWEEPS["collusion"], Setup(quick=True), {"mean": Setup().method("mean")}, 1)
+    table, _ = sweeps.measure(sweeps.SWEEPS["collusion"], Setup(quick=True), "Figure 5", ["mean"], 1)
     errors, variance = by(table.filter(friendship=1), "method", "rmse"), 0.2 * 0.8 * 0.4**2 + 0.1**2
     assert errors["floor"] == pytest.approx(np.sqrt(variance), abs=0.03)
     assert errors["mean"] == pytest.approx(np.sqrt(variance + 0.38**2), abs=0.03)
@@ -45,23 +45,51 @@ def test_each_sweep_changes_the_class(name):
     assert not first.equals(last)
 
 
-def test_a_figure_has_every_method_and_the_floor(tmp_path):
-    study = peerage.study("bias", tmp_path, quick=True, jobs=1)
+class Raised(peerage.Method, frozen=True):
+    """The mean and a little more, which fails on a generous class."""
+
+    by: float = 0
+    most: float = 1
+
+    def fit(self, course, context):
+        assert np.nanmean(course.peer_mean) <= self.most
+        return peerage.Estimate(course.peer_mean + self.by)
+
+
+def test_a_figure_has_every_method_the_floor_and_ones_own(tmp_path):
+    own = {"floor": Raised(), "_$up": Raised(by=0.3, most=0.6), "never": Raised(most=0), "pg1": "pg1", "mean": "median"}
+    study = peerage.study("bias", tmp_path, methods=own, quick=True, jobs=1)
     table = pl.read_csv(tmp_path / "resan-figure-4b.csv")
-    assert set(table["method"]) == {*printed.RESAN_METHODS, "auto", "floor"}
+    yours = ["floor (yours)", "_$up", "never", "mean (yours)"]
+    assert set(table["method"]) == {*printed.RESAN_METHODS, "auto", "floor", *yours} and table.height == 2 * 14
     errors = by(table.filter(bias=-0.3), "method", "rmse")
     assert errors["floor"] < 0.15 < 0.25 < errors["mean"]
-    assert len(study.figures["resan-figure-4b"].axes[0].lines) == 10
+    assert (errors["floor (yours)"], errors["mean (yours)"]) == (errors["mean"], errors["median"])
+    assert errors["_$up"] < 0.2 and table.filter(bias=0.3, method="_$up")["rmse"].item() is None
+    assert "No result for _$up in ReSAN's Figure 4b where bias is 0.3. Raised.fit failed" in study.messages[1]
+    figure = study.figures["resan-figure-4b"]
+    looks = {(line.get_color(), line.get_marker()) for line in figure.axes[0].lines}
+    assert len(looks) == len(figure.legends[0].texts) == 13
     assert (tmp_path / "resan-figure-4b.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "resan-figure-4b.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_ablation_stands_beside_the_papers_numbers():
-    tables = peerage.study("ablation", quick=True, jobs=1).tables
+    study = peerage.study("ablation", methods=Raised(), quick=True, jobs=1)
+    tables = study.tables
+    assert all(tables[f"resan-table-{n}"].filter(method="Raised")["rmse"].count() for n in (5, 6))
+    assert len(study.figures["resan-figure-7"].axes[0].containers) == 3
     ablated = tables["resan-table-6"].filter(method=printed.ABLATED)
     assert ablated["paper"].to_list() == [0.1916, 0.1873]
     np.testing.assert_allclose(ablated["rmse"], ablated["paper"], atol=0.04)
-    assert tables["resan-table-5"].filter(assignment="Asst. 1")["paper"].to_list() == [0.1690, 0.2670, 0.1668, 0.2670]
+    assert tables["resan-table-5"].filter(assignment="Asst. 1")["paper"].to_list() == [
+        0.1690,
+        0.2670,
+        None,
+        0.1668,
+        0.2670,
+        None,
+    ]
 
 
 def test_heads_change_the_network():
@@ -84,6 +112,19 @@ def test_the_simulated_term_has_what_every_table_needs_and_a_seed_repeats_it():
         "hamer:start=sections": 3.32,
     }
     assert first["hu-table-1"].equals(again["hu-table-1"]) and not first["hu-table-1"].equals(other["hu-table-1"])
+
+
+def test_hus_tables_take_methods_from_the_command_line(tmp_path, capsys):
+    own = ["--method", "hamer", "--method", "hamer:variant=peerlogic,start=ones", "--method", "resan:heads=0"]
+    assert run("study", "initial-input", *own, "--quick", "--out", tmp_path) == 2 and not any(tmp_path.iterdir())
+    assert run("study", "initial-input", *own[:4], "--quick", "--out", tmp_path) == 0
+    for number in (1, 4, 5, 6, 7):
+        table = pl.read_csv(tmp_path / f"hu-table-{number}.csv")
+        papers, same, default = (table.filter(method=each) for each in ("hamer", own[3], "hamer (yours)"))
+        assert papers["rmse"].equals(same["rmse"]) and not papers["rmse"].equals(default["rmse"])
+        assert default.height == papers.height and default["paper_2016_rmse"].count() == 0
+    assert run("study", "fixed-points", *own[:2], "--out", tmp_path) == 0
+    assert "compares no methods" in capsys.readouterr().out
 
 
 def test_a_course_gets_the_tables_that_it_can_give(tmp_path):

@@ -188,6 +188,16 @@ def test_settings_keep_their_comments_and_a_released_grade_does_not_move(tab, fo
     assert peerage.grade(folder).method == "median" and peerage.grade(folder).loaded.config.moderate
 
 
+def test_a_method_with_settings_after_its_name_is_shown_and_kept(tab, folder):
+    write_course(folder, reviews=REVIEWS, assignments="assignment,max|Essay,10")
+    (folder / "peerage.toml").write_text('method = "Hamer:variant=sqrt"\n[settings]\niterations = 70\n')
+    page = tab.open("settings")
+    assert "Hamer:variant=sqrt: as in peerage.toml" in page.text("option[selected]")
+    assert "Saved" in page.send("main form", moderate="on").text()
+    result = peerage.grade(folder)
+    assert result.loaded.config.moderate and (result.settings["variant"], result.settings["iterations"]) == ("sqrt", 70)
+
+
 def test_an_allocation_is_saved_as_previewed_replaced_and_downloaded(tab, folder):
     imported(tab, "list.csv", REGISTRAR)
     refused = tab.open("allocate").send("#options", assignment="Lab", teams="on")

@@ -180,6 +180,8 @@ def review(**changes):
         (review() | {"method": "hamer", "settings": {"variant": "best"}}, "`variant`"),
         (review() | {"method": "hamer", "settings": {"iterations": "1000000"}}, "`settings.iterations` is over"),
         (review() | {"method": "pg1", "settings": {"sweeps": 10**9}}, "`settings.sweeps` is over"),
+        (review() | {"method": "pg1:sweeps=10001"}, "`settings.sweeps` is over"),
+        (review() | {"method": "hamer:variant=sqrt", "settings": {"variant": "mean"}}, "two values"),
         pytest.param(b'{"settings": {"a": ' + b"[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
@@ -193,8 +195,16 @@ def test_the_pretrained_network_answers_but_takes_no_file(client):
     reply = client.post("/v1/grade", json=body).json()
     assert reply["method"] == "resan-pretrained"
     assert [0 <= row["grade"] <= 10 for row in reply["grades"]] == [True] * 4
-    refused = client.post("/v1/grade", json=body | {"settings": {"model": __file__}})
-    assert (refused.status_code, "`settings.model` could name a file" in refused.text) == (400, True)
+    for model in ({"settings": {"model": __file__}}, {"method": "resan-pretrained:model=model.npz"}):
+        refused = client.post("/v1/grade", json=body | model)
+        assert (refused.status_code, "`settings.model` could name a file" in refused.text) == (400, True)
+    refused = client.post("/v1/grade", json=body | {"method": "resan:epochs=10001"})
+    assert (refused.status_code, "`settings.epochs` is over" in refused.text) == (400, True)
+
+
+def test_settings_after_the_name_come_back_as_settings():
+    reply = posted(review() | {"method": "Hamer:variant=sqrt", "settings": {"iterations": 7}})
+    assert (reply["method"], reply["settings"]["variant"], reply["settings"]["iterations"]) == ("hamer", "sqrt", 7)
 
 
 def test_a_small_file_of_too_many_rows_is_refused_unread(client):
@@ -204,9 +214,10 @@ def test_a_small_file_of_too_many_rows_is_refused_unread(client):
     assert (reply.status_code, "15,000,000 cells" in reply.text) == (400, True)
 
 
-def test_a_neural_method_asks_for_the_slow_lane():
+@pytest.mark.parametrize("method", ["ReSAN", " resan :heads=2"])
+def test_a_neural_method_asks_for_the_slow_lane(method):
     with pytest.raises(TooSlow):
-        posted(review() | {"method": "ReSAN"})
+        posted(review() | {"method": method})
 
 
 def test_a_remedy_names_the_field():

@@ -10,10 +10,11 @@ from ..course.tables import Remarks, rows_noted
 from ..evaluation.splits import AnswerKey
 from ..methods.base import Progress, silent
 from ..store import LoadedCourse, Source, write_files
-from ..store.config import checked_seed
-from ..studies import ON_A_COURSE, STUDIES
+from ..store.config import Config, checked_seed
+from ..studies import OF_ONE_METHOD, ON_A_COURSE, STUDIES
 from ..studies.base import Setup, Study
 from ..studies.sajjadi import holds_sajjadi, read_sajjadi
+from .entrants import Methods, labelled
 
 ALL = "all"
 
@@ -23,6 +24,7 @@ def study(
     out: str | PathLike[str] | None = None,
     *,
     course: "Source | Mapping[str, Source] | None" = None,
+    methods: Methods | None = None,
     quick: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -32,14 +34,17 @@ def study(
 
     `course` is anything that `grade` takes, or a folder with the four files of Sajjadi et al.'s data. It takes the
     place of the simulated course in the studies that have one. `quick` shows that a study runs, and no more.
+    `methods`, given as to `compare`, stand beside the paper's in every study that compares methods.
     """
     possible = list(STUDIES if course is None else ON_A_COURSE)
     if name != ALL and name not in possible:
         problem = f"The study {name} takes no course" if name in STUDIES else f"There is no study called {name!r}"
         raise PeerageError(f"{problem}. Choose one of: {', '.join(possible)}, {ALL}.")
     key, result, inputs = (None, Study(), []) if course is None else _read(course)
-    setup = Setup(checked_seed(seed), quick, key, jobs)
+    setup = Setup(checked_seed(seed), quick, key, jobs, own=labelled(methods or (), Config()))
     for each in possible if name == ALL else [name]:
+        if setup.own and each in OF_ONE_METHOD:
+            result |= Study(messages=(f"The study {each} compares no methods, so yours are not in it.",))
         try:
             result |= STUDIES[each](replace(setup, progress=_prefixed(each, progress)))
         except PeerageError as error:

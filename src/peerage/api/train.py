@@ -7,6 +7,7 @@ from pathlib import Path
 from .. import methods
 from ..course.errors import PeerageError
 from ..course.kinds import SCORES
+from ..course.parts import only_tasks, reviewed_tasks
 from ..methods.base import Context, Progress, Trainable, silent
 from ..store import LoadedCourse, Source
 from ..store.config import checked_seed
@@ -17,7 +18,7 @@ SHIPPED_STEPS = 24_000
 def train(
     *sources: "Source | Mapping[str, Source]",
     out: str | PathLike[str],
-    method: str = "resan-pretrained",
+    method: str | methods.Method = "resan-pretrained",
     settings: Mapping[str, object] | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -28,9 +29,10 @@ def train(
     """
     learner, context, path = methods.create(method, settings), Context(checked_seed(seed), None, progress), _model(out)
     if not isinstance(learner, Trainable):
-        raise PeerageError(f"The method {method} has no model to save. Choose resan or resan-pretrained.")
+        name = methods.name_of(learner)
+        raise PeerageError(f"The method {name} has no model to save. Choose resan or resan-pretrained.")
     courses = (LoadedCourse.open(source).course for source in sources)
-    learner.train([course.showing_only(course.items_of(SCORES)) for course in courses], context, path)
+    learner.train([only_tasks(course, reviewed_tasks(course, SCORES)) for course in courses], context, path)
 
 
 def pretrain(

@@ -19,7 +19,7 @@ from .export import export
 from .feedback import feedback
 from .grade import demo, grade
 from .import_course import import_course
-from .options import Command
+from .options import Command, ListingPlugins
 from .release import release
 from .serve import serve
 from .simulate import simulate
@@ -48,7 +48,7 @@ _COMMANDS: dict[str, Command] = {  # in the order of a term's work, and then for
 }
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for name, command in _COMMANDS.items():
-    app.command(name)(command)
+    app.command(name, cls=ListingPlugins)(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import peerage
 
 from ..course.errors import PeerageError
 from ..course.remedies import EVERY_CRITERION
+from ..registry import DEFAULT, METHODS, plugins, settings_from
 
-_METHODS = (
-    "auto (the default), mean, median, hamer, lauw, peerrank, pg1, vancouver, rankwithta, gcn-soan, resan or "
-    "resan-pretrained."
-)
+_METHODS = f"One of {', '.join(METHODS)}. The default is {DEFAULT}."
+NAMED_METHOD = "NAME[:SETTING=VALUE,...]"
 _LAYOUTS = (
     "long, criteria, grader-rows, submission-rows, blocks, name-last, name-first, file-name, file-rater, ranked-list "
     "or pairs."
@@ -41,7 +41,7 @@ GRADING = {
     "relations": Annotated[Path | None, typer.Option(metavar="FILE", help="Ties between students.")],
     "scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of a review's total.")],
     "staff_scale": Annotated[str | None, typer.Option(metavar="MIN:MAX", help="The range of the staff's marks.")],
-    "method": Annotated[str | None, typer.Option(metavar="NAME", help=_METHODS)],
+    "method": Annotated[str | None, typer.Option(metavar=NAMED_METHOD, help=_METHODS)],
     "settings": SetOption,
     "initial": Annotated[Path | None, typer.Option(metavar="FILE", help="An earlier graders.csv.")],
     "count_self": Annotated[bool | None, typer.Option(help="Count self-ratings.")],
@@ -74,6 +74,15 @@ RELEASING = {
     "full_accuracy": Annotated[float | None, typer.Option(metavar="INDEX", help=_FULL_ACCURACY, show_default="60")],
 }
 Command = Callable[..., None]
+
+
+class ListingPlugins(TyperCommand):
+    """A command whose help, if it takes a method, ends with those of other packages. Only help looks for them."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        if any("--method" in each.opts for each in self.params) and (offered := plugins()):
+            self.epilog = f"Methods from other packages: {', '.join(offered)}."
+        super().format_epilog(ctx, formatter)
 
 
 def grading(*names: str) -> dict[str, object]:
@@ -126,7 +135,7 @@ def _pairs(
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, object]:
-    return {name.replace("-", "_"): value for name, value in _pairs(pairs, "--set takes NAME=VALUE")}
+    return dict(settings_from(_pairs(pairs, "--set takes NAME=VALUE")))
 
 
 def _parse_columns(pairs: list[str] | None) -> dict[str, list[str]]:

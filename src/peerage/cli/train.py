@@ -7,7 +7,8 @@ import typer
 
 import peerage
 
-from .options import SeedOption, SetOption, parse_settings
+from ..registry import name_in
+from .options import NAMED_METHOD, SeedOption, SetOption, parse_settings
 from .terminal import progress_bar, say
 
 _ModelOption = Annotated[Path, typer.Option("--out", metavar="FILE.npz", help="Where to save the model.")]
@@ -16,7 +17,7 @@ _ModelOption = Annotated[Path, typer.Option("--out", metavar="FILE.npz", help="W
 def train(
     courses: Annotated[list[Path], typer.Argument(metavar="COURSE...", help="Course folders with staff grades.")],
     out: _ModelOption,
-    method: Annotated[str, typer.Option(metavar="NAME", help="resan or resan-pretrained.")] = "resan-pretrained",
+    method: Annotated[str, typer.Option(metavar=NAMED_METHOD, help="resan or resan-pretrained.")] = "resan-pretrained",
     settings: SetOption = None,
     seed: SeedOption = None,
 ) -> None:
@@ -24,7 +25,7 @@ def train(
     with progress_bar() as progress:
         changed = parse_settings(settings)
         peerage.train(*courses, out=out, method=method, settings=changed, seed=seed or 0, progress=progress)
-    say(f"Saved. Grade with it by adding: --method {method} --set model={out}")
+    say(f"Saved. Grade with it by adding: --method {name_in(method)} --set model={out}")
 
 
 def pretrain(

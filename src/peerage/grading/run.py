@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from .. import methods
+from ..course.errors import PeerageError
 from ..methods import Context, Method
 from ..methods.base import Progress, silent
 from ..methods.by_kind import fit_course
+from ..registry import name_in
 from ..store import LoadedCourse
-from ..store.config import Config
+from ..store.config import FILE, Config
 from .checks import CheckPlan
 from .result import Result
 from .tables import tabulate
@@ -17,9 +19,15 @@ def method_for(
     config: Config, given: str | Method | None = None, settings: Mapping[str, object] | None = None
 ) -> Method:
     """The given method, or else the course's. The course's own, by name, starts from the settings that it keeps."""
-    stored = (config.method or methods.DEFAULT).lower()
-    kept = config.settings if not given or (isinstance(given, str) and given.lower() == stored) else {}
-    return methods.create(given or stored, {**kept, **(settings or {})})
+    stored = config.method or methods.DEFAULT
+    given = given or name_in(stored)
+    if not (isinstance(given, str) and name_in(given) == name_in(stored)):
+        return methods.create(given, settings)
+    try:
+        kept = methods.joined_settings(stored, config.settings)
+    except PeerageError as error:
+        raise PeerageError(f"{FILE}: {error}") from None
+    return methods.create(given, settings, kept)
 
 
 def grade_loaded(

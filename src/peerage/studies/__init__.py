@@ -14,4 +14,5 @@ STUDIES: dict[str, Callable[[Setup], Study]] = {
     "fixed-points": initial_input.fixed_points,
     "initial-input": initial_input.run,
 }
+OF_ONE_METHOD = ("heads", "fixed-points")  # they compare none, so one's own have no place in them
 ON_A_COURSE = ("heads", "ablation", "accuracy", "initial-input")

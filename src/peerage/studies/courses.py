@@ -1,20 +1,20 @@
 """ReSAN's experiments on a whole course: Tables 1 and 4, and Figure 6."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
+from ..course.errors import PeerageError
 from ..course.model import Course
-from ..evaluation.comparison import BASELINES, tabulate_scores
+from ..evaluation.comparison import tabulate_scores
 from ..evaluation.splits import AnswerKey, Split
-from ..methods import create
+from ..methods import Method
 from ..simulation import Scenario, generate
 from . import figures, printed
-from .base import Setup, Study, key_of, left_out, with_average
+from .base import COMPARED, Setup, Study, key_of, left_out, with_average
 
 SHOWN, SPLITS = 0.2, 4
-Variants = Mapping[str, tuple[str, Mapping[str, object]]]  # by label, a method's name and settings
 
 # About the size, levels and spreads of the paper's Table 1.
 _STAND_IN = Scenario(
@@ -40,21 +40,22 @@ _STAND_IN = Scenario(
 
 
 def accuracy(setup: Setup) -> Study:
-    variants: Variants = {name: (name, {}) for name in (*printed.RESAN_METHODS, "mean+offset", "auto")}
-    table, messages = measure(setup, variants, with_self=True)
+    table, messages = measure(setup, "Table 4", COMPARED, setup.own_beside_resan, with_self=True)
     statistics = _beside(_statistics(_key(setup).counting_self(True).course), printed.RESAN_STATISTICS)
     return Study({"resan-table-1": statistics, "resan-table-4": table}, messages=messages)
 
 
 def heads(setup: Setup) -> Study:
-    counts = (1, 2) if setup.quick else range(1, 7)
-    table, messages = measure(setup, {str(count): ("resan", {"heads": count}) for count in counts}, with_self=False)
-    table = table.select(pl.col("method").cast(pl.Int64).alias("heads"), "assignment", "rmse")
+    counts = {f"{printed.FULL}:heads={count}": count for count in ((1, 2) if setup.quick else range(1, 7))}
+    table, messages = measure(setup, "Figure 6", list(counts), {}, with_self=False)
+    table = table.select(pl.col("method").replace_strict(counts).alias("heads"), "assignment", "rmse")
     return Study({"resan-figure-6": table}, {"resan-figure-6": figures.heads_figure(table)}, messages)
 
 
-def measure(setup: Setup, variants: Variants, with_self: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    """Each variant's RMSE on each assignment, from the peers' scores and, if asked, with self-ratings as well."""
+def measure(
+    setup: Setup, where: str, labels: Sequence[str], own: Mapping[str, Method], with_self: bool
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Each method's RMSE on each assignment, from the peers' scores and, if asked, with self-ratings as well."""
     keys = {printed.PEER: _key(setup).counting_self(False)}
     messages: list[str] = []
     if setup.course is None:
@@ -68,15 +69,15 @@ def measure(setup: Setup, variants: Variants, with_self: bool) -> tuple[pl.DataF
     parts = []
     for reviews, key in keys.items():
         splits = key.splits(SHOWN, 1 if setup.quick else SPLITS, setup.seed)
+        setup.method(printed.FULL)  # which says so if JAX is missing
         per = "assignment" if _each_assignment_can_train(splits[0]) else "course"
         if per == "course":
             messages.append("Some assignment shows too few staff grades, so each network learns from the whole course.")
-        methods = {
-            label: BASELINES.get(name) or setup.method(name, per, **settings)
-            for label, (name, settings) in variants.items()
-        }
-        fits = setup.fit(splits, methods)
-        messages += left_out(fits)
+        methods = {label: setup.method(label, per) for label in labels}
+        fits = setup.fit(splits, methods | {label: each for label, each in own.items() if label not in methods})
+        if fits.scores.keys().isdisjoint(labels):
+            raise PeerageError(fits.skipped[labels[0]])
+        messages += left_out(fits.skipped, f"ReSAN's {where}")
         means = tabulate_scores(fits).group_by("method", "assignment", maintain_order=True).agg(pl.col("rmse").mean())
         parts.append(means.select(pl.lit(reviews).alias("reviews"), pl.all()))
     return _beside(pl.concat(parts), printed.RESAN_REAL), tuple(dict.fromkeys(messages))
@@ -93,7 +94,6 @@ def _key(setup: Setup) -> AnswerKey:
 
 
 def _each_assignment_can_train(split: Split) -> bool:
-    create("resan")  # which says so if JAX is missing
     from ..methods.neural.supervised import FEWEST_STAFF_GRADES
 
     course = split.course

@@ -1,5 +1,8 @@
-"""The studies' figures. Colours are Okabe and Ito's, and each method also has a marker of its own."""
+"""The studies' figures. Each method has a marker of its own, and the papers' have Okabe and Ito's colours."""
 
+import textwrap
+from collections.abc import Iterable
+from itertools import cycle
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +40,11 @@ _PAPER: dict[str, Any] = {
     "linewidth": 0,
     "zorder": 5,
 }
+TAKEN = (FLOOR, *(style["label"] for style in (*_STYLES.values(), _PAPER)))  # no method of the user's may pass for one
+_OWN_COLOURS = ("#882255", "#332288", "#999933", "#117733", "#AA4499")  # from Paul Tol's muted scheme
+_OWN_MARKERS = "Xdph<>"
+_LEGEND_WIDTH, _NAME_WIDTH = 28, 24  # characters
+_BARS_WIDTH = 0.8  # of the distance between assignments
 _MOST_ASSIGNMENTS = 6  # that are drawn one by one
 
 
@@ -61,13 +69,16 @@ def add_legend(figure: "Figure") -> None:
     figure.legend([handles[label] for label in labels], labels, loc="outside right center", frameon=False, fontsize=9)
 
 
-def draw_lines(axes: "Axes", table: pl.DataFrame, column: str, label: str) -> None:
-    """A line for each method, in a band of one standard error."""
+def draw_lines(axes: "Axes", table: pl.DataFrame, column: str, label: str, own: Iterable[str]) -> None:
+    """A line for each method, in a band of one standard error. It breaks where there is no result."""
+    styles = _styles(own)
     for (method,), rows in table.group_by("method", maintain_order=True):
+        if rows["rmse"].is_null().all():
+            continue
         x, y, error = rows[column].to_numpy(), rows["rmse"].to_numpy(), rows["standard_error"].fill_null(0).to_numpy()
-        axes.plot(x, y, **_STYLES[method])
+        axes.plot(x, y, **styles[method])
         if method != FLOOR:
-            axes.fill_between(x, y - error, y + error, color=_STYLES[method]["color"], alpha=0.15, linewidth=0)
+            axes.fill_between(x, y - error, y + error, color=styles[method]["color"], alpha=0.15, linewidth=0)
     if "paper" in table.columns:
         axes.scatter(table[column], table["paper"], **_PAPER)
     values = table[column].unique().sort().to_numpy()
@@ -78,16 +89,16 @@ def draw_lines(axes: "Axes", table: pl.DataFrame, column: str, label: str) -> No
     axes.set_xlabel(label)
 
 
-def draw_bars(axes: "Axes", table: pl.DataFrame) -> None:
-    """ReSAN with and without edge weights on each assignment, from the peers' scores."""
+def draw_bars(axes: "Axes", table: pl.DataFrame, own: Iterable[str]) -> None:
+    """Each method on each assignment, from the peers' scores."""
     table = _readable(table.filter(reviews=PEER))
-    for offset, method in ((-0.2, FULL), (0.2, ABLATED)):
-        rows, style = table.filter(method=method), _STYLES[method]
-        x = np.arange(rows.height) + offset
-        axes.bar(x, rows["rmse"], 0.38, color=style["color"], label=style["label"])
+    styles, width = _styles(own), _BARS_WIDTH / table["method"].n_unique()
+    for place, ((method,), rows) in enumerate(table.group_by("method", maintain_order=True)):
+        x, style = np.arange(rows.height) - _BARS_WIDTH / 2 + width * (place + 0.5), styles[method]
+        axes.bar(x, rows["rmse"], 0.95 * width, color=style["color"], label=style["label"])
         axes.scatter(x, rows["paper"], **_PAPER)
     names = table["assignment"].unique(maintain_order=True)
-    axes.set_xticks(np.arange(len(names)), [_plain(name) for name in names])
+    axes.set_xticks(np.arange(len(names)), [_plain(name[:_NAME_WIDTH]) for name in names])
 
 
 def heads_figure(table: pl.DataFrame) -> "Figure":
@@ -96,7 +107,7 @@ def heads_figure(table: pl.DataFrame) -> "Figure":
     for (name,), rows in _readable(table).group_by("assignment", maintain_order=True):
         colour, marker = ("black", "o") if name == AVERAGE else next(colours)
         weight: dict[str, Any] = _BOLD if name == AVERAGE else _THIN
-        axes.plot(rows["heads"], rows["rmse"], label=_plain(name), color=colour, marker=marker, **weight)
+        axes.plot(rows["heads"], rows["rmse"], label=_plain(name[:_NAME_WIDTH]), color=colour, marker=marker, **weight)
     axes.set(xlabel="Attention heads", xticks=table["heads"].unique().to_list())
     axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     add_legend(figure)
@@ -111,10 +122,21 @@ def save(figure: "Figure", kind: str, file: IO[bytes]) -> None:
         figure.savefig(file, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None)
 
 
+def _styles(own: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The papers' styles, and one for each of the user's methods that is the same in every figure."""
+    looks = zip((label for label in own if label not in _STYLES), cycle(_OWN_COLOURS), cycle(_OWN_MARKERS))
+    return _STYLES | {
+        label: {"label": _plain(textwrap.fill(label, _LEGEND_WIDTH)), "color": colour, "marker": marker}
+        | _BOLD
+        | {"linestyle": "-.", "markersize": 6}
+        for label, colour, marker in looks
+    }
+
+
 def _readable(table: pl.DataFrame) -> pl.DataFrame:
     return table if table["assignment"].n_unique() <= _MOST_ASSIGNMENTS + 1 else table.filter(assignment=AVERAGE)
 
 
 def _plain(name: str) -> str:
-    """An assignment's name, short, and such that Matplotlib does not read it as mathematics."""
-    return name[:24].replace("$", r"\$")
+    """The name such that Matplotlib does not read it as mathematics, nor as one to keep out of the legend."""
+    return " " * name.startswith("_") + name.replace("$", r"\$")

@@ -6,7 +6,7 @@ import polars as pl
 from ..evaluation.comparison import tabulate_scores
 from ..methods import Context, History, create
 from . import printed
-from .base import Setup, Study, key_of, with_average
+from .base import Setup, Study, key_of, left_out, with_average
 from .term import simulate_term
 
 TERMS = 20
@@ -41,7 +41,8 @@ def run(setup: Setup) -> Study:
     methods = {"mean": create("mean"), "lauw": create("lauw"), "hamer": create("hamer", _PEERLOGIC)}
     for start in ("formative", "calibration", "previous", "category", "sections"):
         methods[f"hamer:start={start}"] = create("hamer", _PEERLOGIC | {"start": start})
-    fits = setup.fit([key.splits(0, 1, setup.seed)[0] for key in keys], methods)
+    own = setup.own_beside(methods)
+    fits = setup.fit([key.splits(0, 1, setup.seed)[0] for key in keys], methods | own)
     scores = tabulate_scores(fits).with_columns(pl.col("abs_bias", "rmse") * 100)
     ones = pl.col("rmse").filter(pl.col("method") == "hamer").first().over("split", "assignment")
     errors = (
@@ -49,8 +50,10 @@ def run(setup: Setup) -> Study:
         .group_by("assignment", "method", maintain_order=True)
         .agg(pl.col("abs_bias", "rmse", "beats_hamer").mean())
     )
-    tables = {name: _table(errors, own, setup) for name, own in _TABLES.items() if fits.scores.keys() & own}
-    messages = [f"No result for {name}. {reason}" for name, reason in fits.skipped.items()]
+    tables = {
+        name: _table(errors, (*labels, *own), setup) for name, labels in _TABLES.items() if fits.scores.keys() & labels
+    }
+    messages = left_out(fits.skipped, "Hu et al.'s tables")
     if setup.course:
         messages += [f"{name}: {message}" for name, (score,) in fits.scores.items() for message in score.messages]
     else:
@@ -60,11 +63,11 @@ def run(setup: Setup) -> Study:
     return Study(tables, messages=tuple(messages))
 
 
-def _table(errors: pl.DataFrame, own: tuple[str, ...], setup: Setup) -> pl.DataFrame:
+def _table(errors: pl.DataFrame, labels: tuple[str, ...], setup: Setup) -> pl.DataFrame:
     """A simulated term is cut down to the assignments that the paper's table has."""
-    assignments = printed.HU_ERRORS.filter(method=own[0]).select("assignment")
+    assignments = printed.HU_ERRORS.filter(method=labels[0]).select("assignment")
     paper = with_average(printed.HU_ERRORS.join(assignments, on="assignment"), ["method"])
-    ours = errors.filter(pl.col("method").is_in(["mean", "hamer", *own]))
+    ours = errors.filter(pl.col("method").is_in(["mean", "hamer", *labels]))
     if not setup.course:
         ours = ours.join(assignments, on="assignment", maintain_order="left")
     ours = ours.with_row_index().sort(pl.col("index").min().over("assignment"), "index").drop("index")

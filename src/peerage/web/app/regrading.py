@@ -12,8 +12,8 @@ from .graded import GradedCourse
 PAUSE = 0.4  # seconds from a mark to regrading, so that the next page has the processor to itself
 
 
-class _Overtaken(Exception):
-    """Another mark has come, so these grades would be out of date."""
+class _Overtaken(BaseException):
+    """Another mark has come, so these grades would be out of date. No method may take it for its own failure."""
 
 
 @dataclass(frozen=True)

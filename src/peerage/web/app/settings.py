@@ -17,8 +17,10 @@ _SWITCHES = ("count_self", "moderate")
 @router.get("/settings")
 def choose(respond: Respond, drafts: Kept, draft: str | None = None) -> Response:
     snapshot = Snapshot.of(respond.workspace.folder)
-    offered, tuned = [*filter(methods.installed, methods.METHODS)], config.read_config(snapshot.folder).settings
-    return show(respond, drafts, draft, "settings", _present(snapshot), methods=offered, tuned=tuned)
+    present, tuned = _present(snapshot), config.read_config(snapshot.folder).settings
+    offered = {name: "" if name in methods.METHODS else "from another package" for name in methods.installed()}
+    offered.setdefault(present["method"], f"as in {config.FILE}")
+    return show(respond, drafts, draft, "settings", present, methods=offered, tuned=tuned)
 
 
 @router.post("/settings")
@@ -29,7 +31,8 @@ def change(respond: Respond, drafts: Kept, fields: Fields) -> Response:
 def _present(snapshot: Snapshot) -> Values:
     chosen = config.read_config(snapshot.folder)
     switches = {name: as_text(getattr(chosen, name)) for name in _SWITCHES}
-    return {"method": (chosen.method or methods.DEFAULT).lower(), **switches}
+    method = (chosen.method or methods.DEFAULT).strip()
+    return {"method": method if ":" in method else method.lower(), **switches}
 
 
 def _changed(snapshot: Snapshot, changes: Values) -> Snapshot:

@@ -16,6 +16,7 @@ from ...api.grade import grade
 from ...course.errors import PeerageError
 from ...course.tables import COLUMNS, NUMBERS
 from ...grading.result import Result
+from ...registry import METHODS, is_neural, name_in
 from ...sheets.sheet import Sheet
 from ...store import Source
 from .schema import GradeReply, Options, PostedCourse
@@ -81,17 +82,19 @@ def _decoded(text: bytes, shape: type[_Decoded], field: str) -> _Decoded:
 
 
 def _grade(tables: Mapping[str, Source], options: Options, may_be_slow: bool) -> Result:
-    if ".neural." in methods.METHODS.get(methods.name_of(options.method), "") and not may_be_slow:
+    if (name := name_in(options.method)) not in METHODS:  # no limits are known for another package's method
+        raise PeerageError(f"There is no method called {name!r} here. Choose one of: {', '.join(METHODS)}.")
+    if is_neural(name) and not may_be_slow:
         raise TooSlow
-    _check_settings(methods.create(options.method, options.settings), options.settings)
+    _check_settings(methods.create(options.method, options.settings))
     keywords = {name: getattr(options, name) for name in Options.__struct_fields__ if name != "tables"}
     return grade(tables, **keywords)
 
 
-def _check_settings(method: methods.Method, given: Mapping[str, object]) -> None:
+def _check_settings(method: methods.Method) -> None:
     """Allow numbers, switches and fixed choices. Any other kind of setting, present or future, might name a file."""
     for field in msgspec.structs.fields(method):
-        if given.get(field.name) is None:
+        if getattr(method, field.name) == field.default:
             continue
         allowed = inspect.type_info(field.type)
         if not all(isinstance(each, _PLAIN) for each in getattr(allowed, "types", [allowed])):

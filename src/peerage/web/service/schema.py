@@ -19,7 +19,7 @@ class Options(Choices, frozen=True, forbid_unknown_fields=True):
     """The options of `peerage grade`. Those from `layout` to `criterion_scales` say how to read uploads."""
 
     method: Annotated[
-        str, Meta(max_length=60, description="A method's name.", extra_json_schema={"enum": list(METHODS)})
+        str, Meta(max_length=300, description="NAME or NAME:SETTING=VALUE,...", examples=list(METHODS))
     ] = DEFAULT
     settings: Annotated[dict[str, Any], Meta(description="The method's settings.")] = field(default_factory=dict)
     scale: Annotated[tuple[float, float], Meta(description="The lowest and highest total of a review.")] | None = None

@@ -126,7 +126,11 @@ def _styles(own: Iterable[str]) -> dict[str, dict[str, Any]]:
     """The papers' styles, and one for each of the user's methods that is the same in every figure."""
     looks = zip((label for label in own if label not in _STYLES), cycle(_OWN_COLOURS), cycle(_OWN_MARKERS))
     return _STYLES | {
-        label: {"label": _plain(textwrap.fill(label, _LEGEND_WIDTH)), "color": colour, "marker": marker}
+        label: {
+            "label": _plain(textwrap.fill(label.replace(",", ", "), _LEGEND_WIDTH)),
+            "color": colour,
+            "marker": marker,
+        }
         | _BOLD
         | {"linestyle": "-.", "markersize": 6}
         for label, colour, marker in looks

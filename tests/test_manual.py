@@ -18,6 +18,7 @@ import peerage
 from peerage import methods
 from peerage.cli import app
 from peerage.cli.options import parse_settings
+from peerage.registry import GROUP
 from peerage.simulation.demo import demo_tables
 from peerage.store.config import Config
 from peerage.web.service.routes import create_app
@@ -31,7 +32,7 @@ MANUAL = "\n".join(PAGES.values())
 COMMANDS = typer.main.get_command(app).commands
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
 # These need a platform, run until interrupted, or train a network. Their arguments are checked.
-NOT_RUN = re.compile(r"https://|peerage (serve|train|pretrain|study (all|accuracy))|resan |model=")
+NOT_RUN = re.compile(r"https://|peerage (serve|train|pretrain|study (all|accuracy|collusion))|resan |model=")
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +88,9 @@ def test_the_examples_work(page, desk, tmp_path, monkeypatch, capsys):
         elif language == "output":  # lines that the last commands printed, or that the file named last holds
             seen = squeezed(printed + "".join(path.read_text("utf-8") for path in last_named if path.exists()))
             assert [line for line in code.splitlines() if squeezed(line) not in seen] == []
+        elif language == "toml" and "project" in (package := tomllib.loads(code)):
+            (entry,) = package["project"]["entry-points"][GROUP].values()
+            assert issubclass(names[entry.partition(":")[2]], peerage.Method)
         elif language == "toml":
             Path("course/peerage.toml").write_text(code, "utf-8")
             config = Config().overridden(**{**tomllib.loads(code), "columns": None})
@@ -113,8 +117,9 @@ def follow(line):
         assert run(name, *arguments) == 0, line
         return
     given = COMMANDS[name].make_context(name, arguments).params
-    if given.get("method"):
-        methods.create(given["method"], parse_settings(given["settings"]))
+    named = given.get("method") or ()
+    for method in [named] if isinstance(named, str) else named:
+        methods.create(method, parse_settings(given.get("settings")))
 
 
 def curl(client, url, *options):
@@ -171,5 +176,5 @@ def test_every_method_is_in_the_manual_and_the_help():
 
 def test_the_reference_names_exactly_the_public_api():
     named = set(re.findall(r"peerage\.(\w+)", PAGES["docs/python.md"]))
-    assert named - {"__version__", "simulation"} == set(peerage.__all__)
+    assert named - {"__version__", "simulation", "methods"} == set(peerage.__all__)
     assert all(getattr(peerage, name) for name in peerage.__all__)

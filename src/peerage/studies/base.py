@@ -24,7 +24,7 @@ from .printed import ABLATED, AVERAGE, FULL, RESAN_METHODS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PAPERS_RESAN = "resan"  # what every study runs under that name, with any settings that make it the paper's
+PAPERS_RESAN = "resan:plain=true"  # what every study runs under the name resan
 _QUICK_EPOCHS = 50
 COMPARED = (*RESAN_METHODS, "mean+offset", "auto")  # on a course
 _YOURS = " (yours)"

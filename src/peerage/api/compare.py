@@ -8,7 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import msgspec
 import polars as pl
 
 from ..course.errors import PeerageError
@@ -16,18 +15,18 @@ from ..course.remedies import Option
 from ..course.scales import Scale
 from ..course.tables import COLUMNS, Remarks
 from ..evaluation.across import across
-from ..evaluation.comparison import BASELINES, Comparison, compare_methods
+from ..evaluation.comparison import Comparison, compare_methods
 from ..evaluation.split_table import read_splits
 from ..evaluation.trials import Plan
 from ..evaluation.truth import FILE
-from ..grading.run import method_for
-from ..methods import METHODS, Method, create, installed, name_of
+from ..methods import Method
 from ..methods.base import Progress, silent
 from ..simulation import Simulated
 from ..store import LoadedCourse, Source, write_tables
-from ..store.config import Config, only_choices
+from ..store.config import only_choices
 from ..store.loaded import course_folder
 from ..store.outputs import refuse_namesakes
+from .entrants import entrants_of
 
 OneCourse: TypeAlias = "Source | Mapping[str, Source] | Simulated"
 
@@ -70,14 +69,13 @@ def compare(
     plan = Plan(shown, wanted, seed, truth, bool(several))
     rules = {"scale": scale, "staff_scale": staff_scale, "count_self": count_self, "seed": seed}
     options: dict[str, Any] = {**rules, **tables, **only_choices(reading)}
-    methods = [name for name in METHODS if installed(name)] if methods is None else methods
     methods = list(methods) if isinstance(methods, Iterator) else methods
     inputs: list[Path] = []
 
     def compare_one(name: str, course: Any, progress: Progress) -> Comparison:
         loaded = LoadedCourse.open(course.tables if isinstance(course, Simulated) else course, **options)
         inputs.extend(loaded.paths)
-        entrants = _entrants(methods, loaded.config)
+        entrants = entrants_of(methods, loaded.config)
         return compare_methods(plan.trial(name, loaded, _truth_of(course)), entrants, jobs, progress)
 
     comparison = across(several, compare_one, progress) if several else compare_one(_name(source), source, progress)
@@ -131,38 +129,3 @@ def _write(files: dict[str, pl.DataFrame], out: Path, inputs: list[Path], splits
         if Path(splits).resolve() == (out / "splits.csv").resolve():
             del files["splits.csv"]
     write_tables(out, files, inputs)
-
-
-def _entrants(
-    methods: str | Method | Iterable[str | Method] | Mapping[str, str | Method], config: Config
-) -> dict[str, Method]:
-    if isinstance(methods, str | Method | type):
-        methods = [methods]
-    labelled = methods.items() if isinstance(methods, Mapping) else ((None, each) for each in methods)
-    entrants: dict[str, Method] = dict(BASELINES)
-    for label, given in labelled:
-        method = _from_text(given, config) if isinstance(given, str) else create(given)
-        label = label or (given.strip() if isinstance(given, str) else _label(method))
-        if entrants.setdefault(label, method) != method:
-            raise PeerageError(f"Two methods are called {label}. Pass a dict to give each a name of its own.")
-    return entrants
-
-
-def _from_text(text: str, config: Config) -> Method:
-    """Read NAME or NAME:SETTING=VALUE,... The course's own method starts from the settings that the course keeps."""
-    name, _, pairs = (part.strip() for part in text.partition(":"))
-    name = name.lower()
-    settings = {}
-    for pair in filter(None, pairs.split(",")):
-        setting, equals, value = pair.partition("=")
-        if not equals:
-            raise PeerageError(f"Give a method's settings as in hamer:variant=sqrt,iterations=50, not {text!r}.")
-        settings[setting.strip().replace("-", "_")] = value.strip()
-    return method_for(config, BASELINES.get(name, name), settings)
-
-
-def _label(method: Method) -> str:
-    """The name, and the settings that are not at their defaults."""
-    defaults = {field.name: field.default for field in msgspec.structs.fields(method)}
-    changed = [f"{name}={value}" for name, value in msgspec.structs.asdict(method).items() if value != defaults[name]]
-    return name_of(method) + (":" + ",".join(changed) if changed else "")

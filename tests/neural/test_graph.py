@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from peerage.methods.neural.blocks import bucket, first_block_into, neighbourhood
+from peerage.methods.neural.blocks import EMPTY, Edges, blocks_of, bucket, edges_into, first_edges_into
 from peerage.methods.neural.graph import EdgeKind, build_graph
 
 EVERYTHING = np.ones(4, bool)
@@ -42,16 +42,28 @@ def test_a_part_of_the_course_is_the_same_graph_without_the_other_items(course):
 
 
 def test_training_touches_only_the_neighbourhood(course):
-    first, second = neighbourhood(build_graph(course, EVERYTHING), np.array([3]), layers=2)
-    assert np.count_nonzero(second.features.any(axis=1)) == 2  # w4's self-loop and its review by c
-    assert first.copies @ first.features.any(axis=1) == 2 + 6  # and c's loop, tie, own work and three reviews
+    graph = build_graph(course, EVERYTHING)
+    second, inputs = edges_into(graph, np.array([3]))
+    assert len(second.sender) == 2  # w4's self-loop and its review by c
+    assert first_edges_into(graph, inputs)[0].copies.sum() == 2 + 6  # and c's loop, tie, own work and three reviews
 
 
 def test_identical_edges_are_merged_in_the_first_layer(course):
-    block = first_block_into(build_graph(course, EVERYTHING), np.array([0]))
-    real = block.receiver == 0
-    merged = zip(block.features[real, -1], block.copies[real], strict=True)
+    edges, _ = first_edges_into(build_graph(course, EVERYTHING), np.array([0]))
+    merged = zip(edges.features[:, -1], edges.copies, strict=True)
     assert np.array(sorted(merged)) == pytest.approx(np.array([(0.6, 2), (0.9, 1), (1, 1), (1, 2)]))
+
+
+@pytest.mark.parametrize("degree", [[5] * 700, [1001] * 30, [3000] * 2 + [4] * 900, [1, 2, 7, 300] * 50])
+def test_blocks_hold_every_edge_once_and_little_padding(degree):
+    receiver = np.repeat(np.arange(len(degree)), degree)
+    sender = np.arange(len(receiver))
+    blocks, output = blocks_of(Edges(np.arange(len(degree)), np.array(degree), sender, receiver[:, None]), slots=1500)
+    filled = blocks.log_copies > EMPTY
+    into = np.broadcast_to(np.take_along_axis(output, blocks.receiver, 1)[..., None], filled.shape)
+    assert sorted(zip(blocks.sender[filled], into[filled], strict=True)) == list(zip(sender, receiver, strict=True))
+    assert len(output) > 1
+    assert filled.mean() > 0.45
 
 
 def test_buckets_are_few_and_leave_a_spare_row():

@@ -8,9 +8,12 @@ import numpy as np
 from jax import Array
 
 from .blocks import Block
-from .graph import EDGE_FEATURES
+from .graph import EDGE_FEATURES, EdgeKind
+from .operations import Values, elu, project, row_sums, rows_of
 
 NEGATIVE_SLOPE = 0.2
+TINY = 1e-9  # lost beside 1
+IS_RELATION = np.arange(EDGE_FEATURES)[:, None] < len(EdgeKind)  # exactly one of these features is 1
 
 
 class Layer(NamedTuple):
@@ -40,17 +43,35 @@ def new_layer(rng: np.random.Generator, inputs: int, heads: int, hidden: int) ->
     )
 
 
-def attend(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
-    """New embeddings, (outputs, width), and the attention on each edge, (edges, heads).
+def attend(layer: Layer, inputs: Array, sent: Array, block: Block) -> tuple[Array, Array]:
+    """New embeddings, (outputs, width), and the attention, (heads, rows, slots). `sent` is `inputs @ layer.sender`.
 
     The score of equation 4 also sees the edge's features, and equation 6 sums each message times its edge's weight.
     """
-    sent = (inputs @ layer.sender)[block.sender]
-    own = (inputs[block.own_row] @ layer.receiver)[block.receiver]
-    joint = sent + own + block.features @ layer.edge
-    attention = _softmax(jax.nn.leaky_relu(joint, NEGATIVE_SLOPE) @ _by_head(layer.attention), block)
-    share = jnp.repeat(attention * block.features[:, -1:], layer.attention.shape[1], axis=1)
-    return jax.nn.elu(received(share * sent, block) + layer.bias), attention
+    messages = rows_of(sent, block.sender)
+    own = rows_of(project(rows_of(inputs, block.own_row), layer.receiver), block.receiver)
+    mass, total = _softmax(_scores(layer, messages + own[:, None] + project(block.features, layer.edge)), block)
+    by_head = messages.reshape(*block.sender.shape, *layer.attention.shape)
+    sums = jax.lax.dot_general(mass * block.features[..., -1], by_head, (([2], [1]), ([1, 0], [0, 2])))
+    means = received(sums, block) / total[..., None]
+    return elu(means.reshape(len(means), -1) + layer.bias), mass / rows_of(total, block.receiver).T[..., None]
+
+
+def attend_first(layer: Layer, kinds: Array, block: Block) -> Array:
+    """The embeddings of `attend` where every input is 1, for a block whose senders are `kinds` of edge.
+
+    Each kind is scored once. All messages are alike, so a head only has to average the weights.
+    """
+    scores = _scores(layer, project(kinds, layer.edge + IS_RELATION * (layer.sender + layer.receiver)))
+    mass, total = _softmax(rows_of(scores, block.sender), block)
+    means = received(row_sums(mass * block.features[..., -1]).T, block) / total
+    directions = _by_head(layer.sender.reshape(layer.attention.shape)).T
+    return elu(project(jnp.pad(means, ((0, 0), (0, 1)), constant_values=1), jnp.vstack([directions, layer.bias])))
+
+
+def _scores(layer: Layer, joint: Array) -> Array:
+    """Equation 4, with a last axis of heads in place of the width."""
+    return joint * jnp.where(joint > 0, 1, NEGATIVE_SLOPE) @ _by_head(layer.attention)
 
 
 def _by_head(vectors: Array) -> Array:
@@ -58,13 +79,18 @@ def _by_head(vectors: Array) -> Array:
     return (vectors[:, :, None] * np.eye(len(vectors), dtype=np.float32)[:, None]).reshape(-1, len(vectors))
 
 
-def _softmax(score: Array, block: Block) -> Array:
-    """Equation 5, shifted by each receiver's highest score so that it cannot overflow."""
-    highest = jax.ops.segment_max(jax.lax.stop_gradient(score), block.receiver, len(block.own_row), True)
-    mass = jnp.exp(score - highest[block.receiver]) * block.copies[:, None]
-    return mass / received(mass, block)[block.receiver]
+def _softmax(scores: Array, block: Block) -> tuple[Array, Array]:
+    """Equation 5 as numerators, (heads, rows, slots), and denominators, (outputs, heads).
+
+    Scores are shifted by each receiver's highest, so nothing overflows, and only an output without edges sums below 1.
+    """
+    scores = jnp.moveaxis(scores, -1, 0) + block.log_copies
+    highest = jax.lax.stop_gradient(scores).max(axis=-1).T
+    highest = jax.ops.segment_max(highest, block.receiver, len(block.own_row), True, mode="promise_in_bounds")
+    mass = jnp.exp(scores - rows_of(highest, block.receiver).T[..., None])
+    return mass, received(row_sums(mass).T, block) + TINY
 
 
-def received(values: Array | np.ndarray, block: Block) -> Array:
-    """The sum of `values` over the edges into each output."""
-    return jax.ops.segment_sum(values, block.receiver, len(block.own_row), indices_are_sorted=True)
+def received(values: Values, block: Block) -> Array:
+    """The sum of `values` over the rows into each output."""
+    return jax.ops.segment_sum(values, block.receiver, len(block.own_row), True, mode="promise_in_bounds")

@@ -6,80 +6,103 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...course.arrays import Ints, group_sum, number_distinct
-from .graph import EdgeKind, Graph
+from .graph import Graph, runs
 
 SMALLEST_BUCKET = 64
+ROW_LENGTHS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 256, 1024)
+ROW_COST = 2  # the time that a row takes beyond its slots, in slots
+EMPTY = -1e30  # stands for the log of 0, which would leave an output without edges no softmax
 
 
 class Block(NamedTuple):
-    """The edges of one layer. Padding edges all lead to the last output row, which is always spare."""
+    """The edges of one layer in rows of equal length, since a sum along a row is far quicker than a sum by index.
+
+    Each row leads to one output, and an output may have several rows. An empty slot's features are 0.
+    """
 
     own_row: NDArray[np.int32]  # (outputs,) each output node's row in the layer's input
-    sender: NDArray[np.int32]  # (edges,) a row of the input
-    receiver: NDArray[np.int32]  # (edges,) a row of the output, ascending
-    features: NDArray[np.float32]  # (edges, EDGE_FEATURES)
-    copies: NDArray[np.float32]  # (edges,) how many identical edges this one stands for
+    receiver: NDArray[np.int32]  # (rows,) a row of the output, ascending
+    sender: NDArray[np.int32]  # (rows, slots) a row of the input
+    features: NDArray[np.float32]  # (rows, slots, features), with the weight last
+    log_copies: NDArray[np.float32]  # (rows, slots) the log of how many identical edges this one stands for
 
 
-def bucket(size: int) -> int:
-    """The first of 64, 96, 128, 192, 256, 384, ... that exceeds `size`."""
-    power = max(1 << size.bit_length(), SMALLEST_BUCKET)
-    return max(power * 3 // 4, SMALLEST_BUCKET) if size < power * 3 // 4 else power
+class Edges(NamedTuple):
+    """A block's edges as a plain list, output by output."""
+
+    own_row: Ints  # per output
+    degree: Ints  # per output
+    sender: Ints
+    features: NDArray
+    copies: Ints | int = 1
+
+    def into(self, outputs: Ints) -> "Edges":
+        """Those of some outputs. None may be merged."""
+        edges = runs((np.cumsum(self.degree) - self.degree)[outputs], self.degree[outputs])
+        return Edges(self.own_row[outputs], self.degree[outputs], self.sender[edges], self.features[edges])
 
 
-def padded(rows: NDArray, fill: int = 0) -> NDArray:
-    """`rows` followed by at least one row of `fill`, in 32 bits."""
+def bucket(size: int, smallest: int = SMALLEST_BUCKET) -> int:
+    """The first of 1, 2, 3, 4, 6, 8, 12, 16, ... that exceeds `size`, or else `smallest`."""
+    power = 1 << size.bit_length()
+    return max(power * 3 // 4 if size < power * 3 // 4 else power, smallest)
+
+
+def padded(rows: NDArray, size: int | None = None, fill: float = 0) -> NDArray:
+    """`rows` in 32 bits, followed by rows of `fill` up to that `size`, or else to the next standard one."""
     dtype = np.int32 if rows.dtype.kind == "i" else np.float32
-    result = np.full((bucket(len(rows)), *rows.shape[1:]), fill, dtype)
+    result = np.full((size or bucket(len(rows)), *rows.shape[1:]), fill, dtype)
     result[: len(rows)] = rows
     return result
 
 
-def block_into(graph: Graph, nodes: Ints) -> tuple[Block, Ints]:
-    """The block that updates `nodes`, with one edge for each of `graph.edges_into(nodes)`, and its input nodes."""
-    edges, receiver = _incoming(graph, nodes)
-    inputs, row = np.unique(np.concatenate([nodes, graph.sender[edges]]), return_inverse=True)
-    own_row, sender = np.split(row, [len(nodes)])
-    return _block(own_row, sender, receiver, graph.features(edges), np.ones(len(edges))), inputs
+def edges_into(graph: Graph, nodes: Ints) -> tuple[Edges, Ints]:
+    """The edges that update `nodes`, one for each of `graph.edges_into(nodes)`, and their input nodes."""
+    edges = graph.edges_into(nodes)
+    ends = np.concatenate([nodes, graph.sender[edges]])
+    place, row = number_distinct(ends)
+    return Edges(row[: len(nodes)], graph.degree[nodes], row[len(nodes) :], graph.features(edges)), ends[place]
 
 
-def first_block_into(graph: Graph, nodes: Ints) -> Block:
-    """The block that updates `nodes` from one input row that all nodes share.
+def first_edges_into(graph: Graph, nodes: Ints) -> tuple[Edges, NDArray[np.float32]]:
+    """The edges that update `nodes` while all nodes look alike, and the features of each kind of edge among them.
 
-    Senders cannot be told apart yet, so a node's edges of equal relation and weight are merged and counted.
+    Only relation and weight tell such edges apart, so an edge's sender is its kind, and those of a kind are merged.
     """
-    edges, receiver = _incoming(graph, nodes)
+    edges = graph.edges_into(nodes)
     weights, weight = np.unique(graph.weight[edges], return_inverse=True)
-    kept, group = number_distinct((receiver * len(EdgeKind) + graph.relation[edges]) * len(weights) + weight)
-    copies = np.bincount(group).astype(float)
-    return _block(np.zeros_like(nodes), np.zeros_like(kept), receiver[kept], graph.features(edges[kept]), copies)
+    example, kind = number_distinct(graph.relation[edges] * len(weights) + weight)
+    kept, group, degree = _merged(graph.degree[nodes], kind)
+    merged = Edges(np.zeros_like(nodes), degree, kind[kept], graph.weight[edges[kept], None], np.bincount(group))
+    return merged, padded(graph.features(edges[example]))
 
 
-def summed_block_into(graph: Graph, nodes: Ints, kind: Ints) -> Block:
-    """The block that sums into `nodes` from one input row for each `kind` of node, with no regard to relations.
+def averaging_edges_into(graph: Graph, nodes: Ints, kind: Ints) -> Edges:
+    """The edges whose sum is a mean for each of `nodes`, from one input row for each `kind` of node.
 
-    A node's edges from senders of one kind are merged and counted, and their weights added up.
+    A node's edges from senders of one kind are merged, with no regard to relations.
     """
-    edges, receiver = _incoming(graph, nodes)
-    sender = kind[graph.sender[edges]]
-    kept, group = number_distinct(receiver * (kind.max() + 1) + sender)
-    weight, copies = (group_sum(group, values, len(kept)) for values in (graph.weight[edges], None))
-    return _block(kind[nodes], sender[kept], receiver[kept], weight[:, None], copies)
+    edges = graph.edges_into(nodes)
+    sender, share = kind[graph.sender[edges]], graph.weight[edges] / graph.degree[graph.receiver[edges]]
+    kept, group, degree = _merged(graph.degree[nodes], sender)
+    return Edges(kind[nodes], degree, sender[kept], group_sum(group, share, len(kept))[:, None])
 
 
-def blocks_into(graph: Graph, nodes: Ints, layers: int) -> tuple[list[Block], Ints]:
-    """The blocks of that many layers that end at `nodes`, from first to last, and the first one's input nodes."""
-    blocks: list[Block] = []
-    for _ in range(layers):
-        block, nodes = block_into(graph, nodes)
-        blocks.insert(0, block)
-    return blocks, nodes
+def block_of(edges: Edges) -> Block:
+    """The edges in the standard shape that suits them best."""
+    return _laid_out(edges, bucket(len(edges.degree)), *_shape([edges.degree], SMALLEST_BUCKET))
 
 
-def neighbourhood(graph: Graph, nodes: Ints, layers: int) -> list[Block]:
-    """One block per layer, from first to last: all that the final embeddings of `nodes` depend on."""
-    later, inputs = blocks_into(graph, nodes, layers - 1)
-    return [first_block_into(graph, inputs), *later]
+def blocks_of(edges: Edges, slots: int) -> tuple[Block, Ints]:
+    """A stack of like blocks with about that many `slots` each, and which output each of their own is, or -1."""
+    outputs, most = len(edges.degree), max(slots, edges.degree.max())
+    count = -(-outputs // max(most * outputs // len(edges.sender), 1))
+    by_degree = np.argsort(-edges.degree, kind="stable")
+    dealt = [by_degree[first::count] for first in range(count)]
+    smallest = SMALLEST_BUCKET if count == 1 else 1
+    shape = bucket(len(dealt[0]) - 1, smallest), *_shape([edges.degree[part] for part in dealt], smallest)
+    blocks = [_laid_out(edges.into(part), *shape) for part in dealt]
+    return Block(*map(np.stack, zip(*blocks, strict=True))), np.stack([padded(part, shape[0], -1) for part in dealt])
 
 
 def batches(graph: Graph, nodes: Ints, edges: int) -> list[Ints]:
@@ -88,11 +111,33 @@ def batches(graph: Graph, nodes: Ints, edges: int) -> list[Ints]:
     return np.split(nodes, np.flatnonzero(np.diff(batch)) + 1)
 
 
-def _incoming(graph: Graph, nodes: Ints) -> tuple[Ints, Ints]:
-    """The edges into `nodes`, and each one's receiver as a position in `nodes`."""
-    return graph.edges_into(nodes), np.repeat(np.arange(len(nodes)), graph.degree[nodes])
+def _merged(degree: Ints, sender: Ints) -> tuple[Ints, Ints, Ints]:
+    """Group the edges that have both ends in common: one edge of each group, each edge's group, and the new degrees."""
+    receiver = np.repeat(np.arange(len(degree)), degree)
+    kept, group = number_distinct(receiver * (sender.max(initial=0) + 1) + sender)
+    return kept, group, np.bincount(receiver[kept], minlength=len(degree))
 
 
-def _block(own_row: Ints, sender: Ints, receiver: Ints, features: NDArray, copies: NDArray) -> Block:
-    spare_row = bucket(len(own_row)) - 1
-    return Block(padded(own_row), padded(sender), padded(receiver, spare_row), padded(features), padded(copies, 1))
+def _shape(degrees: list[Ints], fewest_rows: int) -> tuple[int, int]:
+    """The standard numbers of rows and slots that hold the edges of any one list of degrees at the least cost."""
+    rows = np.max([(-(-degree // np.array(ROW_LENGTHS)[:, None])).sum(axis=1) for degree in degrees], axis=0)
+    shapes = [(bucket(count - 1, fewest_rows), slots) for count, slots in zip(rows.tolist(), ROW_LENGTHS, strict=True)]
+    return min(shapes, key=lambda shape: shape[0] * (shape[1] + ROW_COST))
+
+
+def _laid_out(edges: Edges, outputs: int, rows: int, slots: int) -> Block:
+    count = -(-edges.degree // slots)
+    place = runs((np.cumsum(count) - count) * slots, edges.degree)
+
+    def spread(values: NDArray, dtype: type, fill: float = 0) -> NDArray:
+        result: NDArray = np.full((rows * slots, *values.shape[1:]), fill, dtype)
+        result[place] = values
+        return result.reshape(rows, slots, *values.shape[1:])
+
+    return Block(
+        padded(edges.own_row, outputs),
+        padded(np.repeat(np.arange(len(count)), count), rows, fill=outputs - 1),
+        spread(edges.sender, np.int32),
+        spread(edges.features, np.float32),
+        spread(np.log(edges.copies), np.float32, EMPTY),
+    )

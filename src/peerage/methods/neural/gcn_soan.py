@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Annotated, ClassVar, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from msgspec import Meta
@@ -13,8 +12,9 @@ from ...course.arrays import Ints
 from ...course.model import Course
 from ..base import Context
 from .attention import glorot, received
-from .blocks import Block, blocks_into, padded, summed_block_into
+from .blocks import Block, averaging_edges_into, block_of, padded
 from .graph import EdgeKind, Graph, build_graph
+from .operations import elu, rows_of
 from .supervised import Fit, Part, Supervised
 from .training import Rate, Targets, train
 
@@ -54,7 +54,7 @@ class GcnSoan(Supervised, frozen=True):
         network = train(
             loss,
             new_network(rng, layers, self.hidden),
-            (field_of(graph, part.labelled, layers), Targets.of(part.staff)),
+            (field_of(graph, part.labelled, layers), Targets.of(padded(part.staff, fill=np.nan))),
             rng,
             rates=np.full(self.epochs, self.rate or (0.02 if layers == 2 else 0.005)),
             weight_decay=0.0,
@@ -74,11 +74,14 @@ def new_network(rng: np.random.Generator, layers: int, hidden: int) -> list[Conv
 
 def field_of(graph: Graph, nodes: Ints, layers: int) -> Field:
     """Senders that the first layer cannot tell apart share a row. Without social edges, that is all of them."""
-    later, nodes = blocks_into(graph, nodes, layers - 2)
-    senders = np.flatnonzero(np.bincount(graph.sender[graph.edges_into(nodes)]))
-    kind = np.zeros(graph.size, np.intp)
-    distinct, kind[senders] = np.unique(graph.mean_weight[senders], return_inverse=True)
-    return Field(padded(distinct), [summed_block_into(graph, nodes, kind), *later])
+    blocks: list[Block] = []
+    for depth in range(layers - 1, 0, -1):
+        senders = np.flatnonzero(np.bincount(graph.sender[graph.edges_into(nodes)]))
+        kind = np.zeros(graph.size, np.intp)
+        distinct, kind[senders] = np.unique(graph.mean_weight[senders] if depth == 1 else senders, return_inverse=True)
+        blocks.insert(0, block_of(averaging_edges_into(graph, nodes, kind)))
+        nodes = senders
+    return Field(padded(distinct), blocks)
 
 
 @jax.jit
@@ -87,8 +90,8 @@ def grades(network: list[Convolution], field: Field) -> Array:
     first, *later = network
     values = field.mean_weight[:, None] * first.matrix.sum(axis=0) + first.bias
     for layer, block in zip(later, field.blocks, strict=True):
-        messages = (jax.nn.elu(values) @ layer.matrix)[block.sender] * block.features[:, -1:]
-        values = received(messages, block) / jnp.maximum(received(block.copies, block), 1)[:, None] + layer.bias
+        messages = rows_of(elu(values) @ layer.matrix, block.sender) * block.features
+        values = received(messages.sum(axis=1), block) + layer.bias
     return jax.nn.sigmoid(values[:, 0])
 
 

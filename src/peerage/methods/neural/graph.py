@@ -58,14 +58,18 @@ class Graph:
     def edges_into(self, nodes: Ints) -> Ints:
         """The edges that `nodes` receive, node by node, in time that does not depend on the rest of the graph."""
         order, start = self._by_receiver
-        degree = self.degree[nodes]
-        return order[np.repeat(start[nodes] - (np.cumsum(degree) - degree), degree) + np.arange(degree.sum())]
+        return order[runs(start[nodes], self.degree[nodes])]
 
     def features(self, edges: Ints) -> NDArray[np.float32]:
         """What attention sees of each edge: its relation, one-hot, and last its weight."""
         features = np.eye(EDGE_FEATURES, dtype=np.float32)[self.relation[edges]]
         features[:, -1] = self.weight[edges]
         return features
+
+
+def runs(start: Ints, length: Ints) -> Ints:
+    """Runs of consecutive numbers, one after another."""
+    return np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum())
 
 
 def build_graph(course: Course, included: Bools, weighted: bool = True) -> Graph:

@@ -8,14 +8,15 @@ import numpy as np
 from jax import Array
 
 from ...course.arrays import Floats, Ints
-from .attention import Layer, attend, new_layer
-from .blocks import Block, batches, block_into, first_block_into, neighbourhood, padded
+from .attention import Layer, attend, attend_first, new_layer
+from .blocks import EMPTY, Block, batches, block_of, blocks_of, edges_into, first_edges_into, padded
 from .dropout import Dropout
 from .graph import EDGE_FEATURES, Graph
-from .training import Targets
+from .operations import project, summed
+from .training import Targets, compiled
 
-NODE_FEATURES = np.ones((1, 1), np.float32)  # the same for every node: all that is known of one is in its edges
 BATCH_VALUES = 4_000_000  # edges times width in one step of a prediction, which bounds its memory
+CACHED_VALUES = 100_000  # the same in one step of the last layer's training: a few such arrays fit a CPU's cache
 
 
 class Network(NamedTuple):
@@ -29,9 +30,9 @@ class Network(NamedTuple):
 class Examples(NamedTuple):
     """The staff-graded items, with the part of the graph that their grades depend on."""
 
-    blocks: list[Block]
-    targets: Targets
-    dropouts: list[Dropout]  # one after each layer but the last
+    inputs: np.ndarray  # the kinds of edge, or if there is only one layer, the feature 1 for every node
+    earlier: list[tuple[Block, Dropout]]  # for each layer but the last
+    last: tuple[Block, Targets]  # a stack of each
 
 
 def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, weight: float, grade: float) -> Network:
@@ -52,20 +53,40 @@ def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, 
 def examples_of(
     network: Network, graph: Graph, items: Ints, grades: Floats, dropout: float, rng: np.random.Generator
 ) -> Examples:
-    """What to train `network` on, given the staff's `grades` for `items`."""
-    blocks = neighbourhood(graph, items, len(network.layers))
-    dropouts = [Dropout.of(rng, len(block.own_row) * len(network.head), dropout) for block in blocks[:-1]]
-    return Examples(blocks, Targets.of(grades), dropouts)
+    """What to train `network` on, given the staff's `grades` for `items`.
+
+    A grade of NaN is left out but keeps its place, so that all the folds of those items share their compiled code.
+    """
+    width, layers = len(network.head), len(network.layers)
+    edges, nodes = edges_into(graph, items)
+    last, item = blocks_of(edges, (CACHED_VALUES if jax.default_backend() == "cpu" else BATCH_VALUES) // width)
+    blocks = []
+    for _ in range(layers - 2):
+        edges, nodes = edges_into(graph, nodes)
+        blocks.insert(0, block_of(edges))
+    if layers > 1:
+        edges, inputs = first_edges_into(graph, nodes)
+        blocks.insert(0, block_of(edges))
+    else:
+        inputs = padded(np.ones((len(nodes), 1)))
+    earlier = [(block, Dropout.of(rng, len(block.own_row) * width, dropout)) for block in blocks]
+    return Examples(inputs, earlier, (last, Targets.of(np.where(item < 0, np.nan, grades[item]))))
 
 
 def loss(network: Network, examples: Examples, draw: Array) -> Array:
     """Equation 8. The floor under the root keeps the gradient finite at a perfect fit."""
-    embeddings = jnp.asarray(NODE_FEATURES)
-    for depth, (layer, block) in enumerate(zip(network.layers, examples.blocks, strict=True)):
-        if depth:
-            embeddings = examples.dropouts[depth - 1].apply(embeddings, draw)
-        embeddings, _ = _attend_gently(layer, embeddings, block)
-    return jnp.sqrt(examples.targets.squared_error(_regress(network, embeddings)) + 1e-12)
+    *earlier, last = map(_gentle, network.layers)
+    embeddings = jnp.asarray(examples.inputs)
+    for depth, (layer, (block, dropout)) in enumerate(zip(earlier, examples.earlier, strict=True)):
+        embeddings = _attend(layer, embeddings, block)[0] if depth else attend_first(layer, embeddings, block)
+        embeddings = dropout.apply(embeddings, draw)
+    shared = network._replace(layers=[last]), embeddings, project(embeddings, last.sender)
+    return jnp.sqrt(summed(_squared_error, shared, examples.last) + 1e-12)
+
+
+def _squared_error(shared: tuple[Network, Array, Array], part: tuple[Block, Targets]) -> Array:
+    (network, inputs, sent), (block, targets) = shared, part
+    return targets.squared_error(_regress(network, attend(network.layers[0], inputs, sent, block)[0]))
 
 
 def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]:
@@ -73,28 +94,35 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
 
     It works a layer and a batch at a time, so that no array has a row for every edge and a column for every feature.
     """
-    embeddings, attention = NODE_FEATURES, np.zeros(len(graph.sender))
+    network = jax.device_get(network)
+    embeddings, attention = np.ones((graph.size, 1), np.float32), np.zeros(len(graph.sender))
     width = len(network.head)
-    for depth, layer in enumerate(network.layers):
-        last = layer is network.layers[-1]
+    for depth, layer in enumerate(map(_gentle, network.layers)):
+        last = depth == len(network.layers) - 1
         wanted = np.arange(items if last else graph.size)
         outputs = np.empty((len(wanted), width), np.float32)
         for nodes in batches(graph, wanted, BATCH_VALUES // width):
-            block, inputs = block_into(graph, nodes) if depth or last else (first_block_into(graph, nodes), None)
-            rows, on_edges = jax.device_get(_attend(layer, padded(embeddings[inputs]) if depth else embeddings, block))
+            if depth or last:
+                edges, inputs = edges_into(graph, nodes)
+                block = block_of(edges)
+                rows, on_slots = jax.device_get(_compiled_later(layer, padded(embeddings[inputs]), block))
+                if last:
+                    attention[graph.edges_into(nodes)] = on_slots.mean(axis=0)[block.log_copies > EMPTY]
+            else:
+                edges, kinds = first_edges_into(graph, nodes)
+                rows = jax.device_get(_compiled_first(layer, kinds, block_of(edges)))
             outputs[nodes] = rows[: len(nodes)]
-            if last:
-                edges = graph.edges_into(nodes)
-                attention[edges] = on_edges[: len(edges)].mean(axis=1)
         embeddings = outputs
-    return np.asarray(_regress(jax.device_get(network), embeddings), float), attention
+    return np.asarray(_regress(network, embeddings), float), attention
 
 
-def _attend_gently(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
+def _attend(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
+    return attend(layer, inputs, project(inputs, layer.sender), block)
+
+
+def _gentle(layer: Layer) -> Layer:
     """The vector a is divided by the root of the number of inputs, so that attention leaves an even share slowly."""
-    return attend(
-        layer._replace(attention=layer.attention * (len(layer.sender) + EDGE_FEATURES) ** -0.5), inputs, block
-    )
+    return layer._replace(attention=layer.attention * (len(layer.sender) + EDGE_FEATURES) ** -0.5)
 
 
 def _regress(network: Network, embeddings: Array | np.ndarray) -> Array:
@@ -102,4 +130,4 @@ def _regress(network: Network, embeddings: Array | np.ndarray) -> Array:
     return embeddings @ network.head[:, 0] + network.intercept
 
 
-_attend = jax.jit(_attend_gently)
+_compiled_first, _compiled_later = compiled(attend_first), compiled(_attend)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate, pairwise
+from math import prod
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array
 from msgspec import Meta
 
 from ...course.arrays import Floats
-from .blocks import padded
 
 Parameters = TypeVar("Parameters")
 Loss = Callable[[Parameters, Any, Array], Array]  # of the parameters, the data and a random whole number
@@ -19,6 +20,13 @@ Rate = Annotated[float, Meta(gt=0, le=1)]
 Epochs = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 EPOCHS_PER_REPORT = 50
+MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8  # Adam's, from Kingma and Ba (2015)
+
+# These programs are many small steps. Sharing a step among threads costs more than it saves, and so does polishing it.
+compiled = partial(
+    jax.jit,
+    compiler_options={"xla_disable_hlo_passes": "cpu-parallel-task-assigner", "xla_backend_optimization_level": 1},
+)
 
 
 class Targets(NamedTuple):
@@ -29,8 +37,9 @@ class Targets(NamedTuple):
 
     @classmethod
     def of(cls, staff: Floats) -> "Targets":
-        """Each grade with an equal share."""
-        return cls(padded(staff), padded(np.full(len(staff), 1 / len(staff))))
+        """Each grade with an equal share, and each NaN with none."""
+        known = ~np.isnan(staff)
+        return cls(np.float32(np.nan_to_num(staff)), np.float32(known / known.sum()))
 
     def squared_error(self, predicted: Array) -> Array:
         """The mean over the real grades."""
@@ -51,38 +60,57 @@ def train(
 
     Only `loss` and the shapes of the arrays decide what is compiled: the seed, rates and decay do not.
     """
-    data = jax.device_put(data)
-    state = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), jax.eval_shape(_adam(0, 0).init, parameters))
+    leaves, tree = jax.tree.flatten(jax.device_get(parameters))
+    layout, flat = Layout(tree, tuple(map(np.shape, leaves))), np.concatenate(leaves, axis=None, dtype=np.float32)
+    state, data = jax.device_put(((flat, np.zeros_like(flat), np.zeros_like(flat)), data))
     for done in range(0, len(rates), EPOCHS_PER_REPORT):
         run = rates[done : done + EPOCHS_PER_REPORT]
-        draws = rng.integers(2**31, size=EPOCHS_PER_REPORT, dtype=np.int32)
-        parameters, state = jax.block_until_ready(
-            _run(loss, parameters, state, data, len(run), np.resize(run, len(draws)), draws, weight_decay)
+        epoch = done + 1 + np.arange(EPOCHS_PER_REPORT)
+        steps = np.resize(run, len(epoch)) / (1 - MEAN_DECAY**epoch), 1 / (1 - SQUARE_DECAY**epoch)
+        draws = rng.integers(2**31, size=len(epoch), dtype=np.int32)
+        state = jax.block_until_ready(
+            _run(loss, layout, state, data, len(run), np.stack(steps, 1), draws, weight_decay)
         )
         report(done + len(run))
-    return parameters
+    return layout.tree_of(np.asarray(state[0]))
 
 
-def _adam(rate: Array | float, weight_decay: float) -> optax.GradientTransformation:
-    """Adam with the decay added to the gradient, as PyTorch has it."""
-    return optax.chain(optax.add_decayed_weights(weight_decay), optax.adam(rate))
+class Layout(NamedTuple):
+    """Where each array of parameters lies in one vector, which Adam updates in far fewer steps."""
+
+    tree: Any
+    shapes: tuple[tuple[int, ...], ...]
+
+    def tree_of(self, flat: Array | np.ndarray) -> Any:
+        ends = list(accumulate(map(prod, self.shapes), initial=0))
+        leaves = (
+            flat[start:end].reshape(shape) for (start, end), shape in zip(pairwise(ends), self.shapes, strict=True)
+        )
+        return self.tree.unflatten(leaves)
 
 
-@partial(jax.jit, static_argnames="loss")
+State = tuple[Array, Array, Array]  # the parameters, and the running means of their gradient and of its square
+
+
+@partial(compiled, static_argnames=("loss", "layout"))
 def _run(
-    loss: Loss[Parameters],
-    parameters: Parameters,
-    state: optax.OptState,
+    loss: Loss[Any],
+    layout: Layout,
+    state: State,
     data: Any,
     epochs: int,
-    rates: Array,
+    steps: Array,
     draws: Array,
     weight_decay: float,
-) -> tuple[Parameters, optax.OptState]:
-    def step(epoch: Array, carried: tuple[Any, optax.OptState]) -> tuple[Any, optax.OptState]:
-        parameters, state = carried
-        gradient = jax.grad(loss)(parameters, data, draws[epoch])
-        updates, state = _adam(rates[epoch], weight_decay).update(gradient, state, parameters)
-        return optax.apply_updates(parameters, updates), state
+) -> State:
+    """Adam with the decay added to the gradient, as PyTorch has it. `steps` holds the two corrections for bias."""
 
-    return jax.lax.fori_loop(0, epochs, step, (parameters, state))
+    def step(epoch: Array, state: State) -> State:
+        (flat, mean, square), (rate, correction) = state, steps[epoch]
+        slopes = jax.tree.leaves(jax.grad(loss)(layout.tree_of(flat), data, draws[epoch]))
+        gradient = jnp.concatenate([slope.ravel() for slope in slopes]) + weight_decay * flat
+        mean = MEAN_DECAY * mean + (1 - MEAN_DECAY) * gradient
+        square = SQUARE_DECAY * square + (1 - SQUARE_DECAY) * gradient**2
+        return flat - rate * mean / (jnp.sqrt(square * correction) + EPSILON), mean, square
+
+    return jax.lax.fori_loop(0, epochs, step, state)

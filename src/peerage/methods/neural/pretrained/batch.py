@@ -133,10 +133,10 @@ def pack(courses: Sequence[Inputs], sizes: Sizes | None = None) -> Batch:
         receivers = [edges.receiver + getattr(start, nodes) for edges, _, start in parts]
         return Block(
             own_row=first_row + np.arange(getattr(sizes, nodes), dtype=np.int32),
-            sender=joined(senders, size),
+            sender=joined(senders, size)[:, None],
             receiver=joined(receivers, size, getattr(sizes, nodes) - 1),
-            features=joined([edges.features for edges, _, _ in parts], size),
-            copies=np.ones(size, np.float32),
+            features=joined([edges.features for edges, _, _ in parts], size)[:, None],
+            log_copies=np.zeros((size, 1), np.float32),
         )
 
     return Batch(

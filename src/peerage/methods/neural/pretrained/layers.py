@@ -8,8 +8,7 @@ import numpy as np
 from jax import Array
 
 from ..attention import glorot
-
-Values = Array | np.ndarray
+from ..operations import Values
 
 
 class Perceptron(NamedTuple):

@@ -8,9 +8,10 @@ from jax import Array
 
 from ..attention import Layer, attend, glorot, new_layer, received
 from ..blocks import Block
+from ..operations import Values
 from .batch import EDGE, IS_REVIEW, Batch
 from .features import ITEM, REVIEWER, TASK
-from .layers import Perceptron, Values, total
+from .layers import Perceptron, total
 
 WIDTH, CONTEXT, HEADS, ROUNDS = 32, 24, 4, 3
 _POOLED = 3  # edge values that each head averages
@@ -69,11 +70,13 @@ def read(reader: Reader, batch: Batch) -> tuple[Array, Array, Array]:
 
 def _step(step: Step, nodes: Array, block: Block, context: Array) -> tuple[Array, Array]:
     """ReSAN's attention, which also sees what each score leaves unexplained, and also averages the scores."""
-    is_review, own = block.features[:, IS_REVIEW].sum(axis=1), nodes[block.own_row]
-    corrected = (block.features[:, 0] - nodes[block.sender, 0]) * is_review
+    edge, sender = block.features[:, 0], block.sender[:, 0]  # each edge has a row to itself
+    is_review, own = edge[:, IS_REVIEW].sum(axis=1), nodes[block.own_row]
+    corrected = (edge[:, 0] - nodes[sender, 0]) * is_review
     residual = (corrected - own[block.receiver, 0]) * is_review
-    features: Any = jnp.concatenate([residual[:, None], jnp.abs(residual)[:, None], block.features], axis=1)
-    heard, attention = attend(step.attention, nodes, block._replace(features=features))
+    features: Any = jnp.concatenate([residual[:, None], jnp.abs(residual)[:, None], edge], axis=1)[:, None]
+    heard, attention = attend(step.attention, nodes, nodes @ step.attention.sender, block._replace(features=features))
+    attention = attention[..., 0].T
     values = jnp.stack([corrected, jnp.abs(residual), is_review], axis=1)
     pooled = received((attention[:, :, None] * values[:, None]).reshape(len(values), -1), block)
     return step.update(own, heard, pooled, context), attention

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from peerage.methods.neural.blocks import EMPTY, Edges, blocks_of, bucket, edges_into, first_edges_into
+from peerage.methods.neural.blocks import EMPTY, Edges, blocks_of, bucket, edges_into
+from peerage.methods.neural.first_layer import first_block_into
 from peerage.methods.neural.graph import EdgeKind, build_graph
 
 EVERYTHING = np.ones(4, bool)
@@ -45,12 +46,14 @@ def test_training_touches_only_the_neighbourhood(course):
     graph = build_graph(course, EVERYTHING)
     second, inputs = edges_into(graph, np.array([3]))
     assert len(second.sender) == 2  # w4's self-loop and its review by c
-    assert first_edges_into(graph, inputs)[0].copies.sum() == 2 + 6  # and c's loop, tie, own work and three reviews
+    _, first = first_block_into(graph, inputs)
+    assert np.exp(first.log_copies).sum() == pytest.approx(2 + 6)  # and c's loop, tie, own work and three reviews
 
 
 def test_identical_edges_are_merged_in_the_first_layer(course):
-    edges, _ = first_edges_into(build_graph(course, EVERYTHING), np.array([0]))
-    merged = zip(edges.features[:, -1], edges.copies, strict=True)
+    _, block = first_block_into(build_graph(course, EVERYTHING), np.array([0]))
+    filled = block.log_copies > EMPTY
+    merged = zip(block.features[filled, -1], np.exp(block.log_copies[filled]), strict=True)
     assert np.array(sorted(merged)) == pytest.approx(np.array([(0.6, 2), (0.9, 1), (1, 1), (1, 2)]))
 
 

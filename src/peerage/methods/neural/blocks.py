@@ -21,7 +21,7 @@ class Block(NamedTuple):
     """
 
     own_row: NDArray[np.int32]  # (outputs,) each output node's row in the layer's input
-    receiver: NDArray[np.int32]  # (rows,) a row of the output, ascending
+    receiver: NDArray[np.int32]  # (rows,) a row of the output
     sender: NDArray[np.int32]  # (rows, slots) a row of the input
     features: NDArray[np.float32]  # (rows, slots, features), with the weight last
     log_copies: NDArray[np.float32]  # (rows, slots) the log of how many identical edges this one stands for
@@ -64,19 +64,6 @@ def edges_into(graph: Graph, nodes: Ints) -> tuple[Edges, Ints]:
     return Edges(row[: len(nodes)], graph.degree[nodes], row[len(nodes) :], graph.features(edges)), ends[place]
 
 
-def first_edges_into(graph: Graph, nodes: Ints) -> tuple[Edges, NDArray[np.float32]]:
-    """The edges that update `nodes` while all nodes look alike, and the features of each kind of edge among them.
-
-    Only relation and weight tell such edges apart, so an edge's sender is its kind, and those of a kind are merged.
-    """
-    edges = graph.edges_into(nodes)
-    weights, weight = np.unique(graph.weight[edges], return_inverse=True)
-    example, kind = number_distinct(graph.relation[edges] * len(weights) + weight)
-    kept, group, degree = _merged(graph.degree[nodes], kind)
-    merged = Edges(np.zeros_like(nodes), degree, kind[kept], graph.weight[edges[kept], None], np.bincount(group))
-    return merged, padded(graph.features(edges[example]))
-
-
 def averaging_edges_into(graph: Graph, nodes: Ints, kind: Ints) -> Edges:
     """The edges whose sum is a mean for each of `nodes`, from one input row for each `kind` of node.
 
@@ -84,7 +71,7 @@ def averaging_edges_into(graph: Graph, nodes: Ints, kind: Ints) -> Edges:
     """
     edges = graph.edges_into(nodes)
     sender, share = kind[graph.sender[edges]], graph.weight[edges] / graph.degree[graph.receiver[edges]]
-    kept, group, degree = _merged(graph.degree[nodes], sender)
+    kept, group, degree = merged(graph.degree[nodes], sender)
     return Edges(kind[nodes], degree, sender[kept], group_sum(group, share, len(kept))[:, None])
 
 
@@ -111,7 +98,7 @@ def batches(graph: Graph, nodes: Ints, edges: int) -> list[Ints]:
     return np.split(nodes, np.flatnonzero(np.diff(batch)) + 1)
 
 
-def _merged(degree: Ints, sender: Ints) -> tuple[Ints, Ints, Ints]:
+def merged(degree: Ints, sender: Ints) -> tuple[Ints, Ints, Ints]:
     """Group the edges that have both ends in common: one edge of each group, each edge's group, and the new degrees."""
     receiver = np.repeat(np.arange(len(degree)), degree)
     kept, group = number_distinct(receiver * (sender.max(initial=0) + 1) + sender)

@@ -1,6 +1,6 @@
 """The ReSAN network: attention layers under a regression head."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -8,9 +8,10 @@ import numpy as np
 from jax import Array
 
 from ...course.arrays import Floats, Ints
-from .attention import Layer, attend, attend_first, new_layer
-from .blocks import EMPTY, Block, batches, block_of, blocks_of, edges_into, first_edges_into, padded
+from .attention import Layer, attend, new_layer
+from .blocks import EMPTY, Block, batches, block_of, blocks_of, edges_into, padded
 from .dropout import Dropout
+from .first_layer import attend_first, first_block_into
 from .graph import EDGE_FEATURES, Graph
 from .operations import project, summed
 from .training import Targets, compiled
@@ -30,7 +31,7 @@ class Network(NamedTuple):
 class Examples(NamedTuple):
     """The staff-graded items, with the part of the graph that their grades depend on."""
 
-    inputs: np.ndarray  # the kinds of edge, or if there is only one layer, the feature 1 for every node
+    inputs: Any  # the `Kinds` of edge, or if there is only one layer, the feature 1 for every node
     earlier: list[tuple[Block, Dropout]]  # for each layer but the last
     last: tuple[Block, Targets]  # a stack of each
 
@@ -60,13 +61,14 @@ def examples_of(
     width, layers = len(network.head), len(network.layers)
     edges, nodes = edges_into(graph, items)
     last, item = blocks_of(edges, (CACHED_VALUES if jax.default_backend() == "cpu" else BATCH_VALUES) // width)
-    blocks = []
+    blocks: list[Block] = []
+    inputs: Any
     for _ in range(layers - 2):
         edges, nodes = edges_into(graph, nodes)
         blocks.insert(0, block_of(edges))
     if layers > 1:
-        edges, inputs = first_edges_into(graph, nodes)
-        blocks.insert(0, block_of(edges))
+        inputs, first = first_block_into(graph, nodes)
+        blocks.insert(0, first)
     else:
         inputs = padded(np.ones((len(nodes), 1)))
     earlier = [(block, Dropout.of(rng, len(block.own_row) * width, dropout)) for block in blocks]
@@ -76,7 +78,7 @@ def examples_of(
 def loss(network: Network, examples: Examples, draw: Array) -> Array:
     """Equation 8. The floor under the root keeps the gradient finite at a perfect fit."""
     *earlier, last = map(_gentle, network.layers)
-    embeddings = jnp.asarray(examples.inputs)
+    embeddings = examples.inputs
     for depth, (layer, (block, dropout)) in enumerate(zip(earlier, examples.earlier, strict=True)):
         embeddings = _attend(layer, embeddings, block)[0] if depth else attend_first(layer, embeddings, block)
         embeddings = dropout.apply(embeddings, draw)
@@ -109,8 +111,7 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
                 if last:
                     attention[graph.edges_into(nodes)] = on_slots.mean(axis=0)[block.log_copies > EMPTY]
             else:
-                edges, kinds = first_edges_into(graph, nodes)
-                rows = jax.device_get(_compiled_first(layer, kinds, block_of(edges)))
+                rows = jax.device_get(_compiled_first(layer, *first_block_into(graph, nodes)))
             outputs[nodes] = rows[: len(nodes)]
         embeddings = outputs
     return np.asarray(_regress(network, embeddings), float), attention

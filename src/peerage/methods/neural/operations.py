@@ -25,14 +25,17 @@ def row_sums(values: Array) -> Array:
 
 @jax.custom_vjp
 def project(values: Values, matrix: Array) -> Array:
-    """`values @ matrix`. The gradient transposes `values` apart, or its product would take a far slower routine."""
+    """`values @ matrix`, with a quicker gradient."""
     return jnp.matmul(values, matrix)
 
 
 def _project_back(given: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
+    """The narrower factor is transposed in a step of its own, or the product would take a far slower routine."""
     values, matrix = given
-    columns = optimization_barrier(optimization_barrier(values).reshape(-1, len(matrix)).T)
-    return slope @ matrix.T, columns @ slope.reshape(-1, matrix.shape[1])
+    left, right = values.reshape(-1, len(matrix)), slope.reshape(-1, matrix.shape[1])
+    if len(matrix) < matrix.shape[1]:
+        return slope @ matrix.T, optimization_barrier(left.T) @ right
+    return slope @ matrix.T, optimization_barrier(optimization_barrier(right.T) @ left).T
 
 
 project.defvjp(lambda values, matrix: (jnp.matmul(values, matrix), (values, matrix)), _project_back)

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from jax.flatten_util import ravel_pytree
 
+from peerage.methods.neural import first_layer
 from peerage.methods.neural import network as module
 from peerage.methods.neural.dropout import Dropout
-from peerage.methods.neural.graph import build_graph
+from peerage.methods.neural.graph import EdgeKind, Graph, build_graph
 from peerage.methods.neural.network import examples_of, loss, new_network, predict
 
 LABELLED = np.array([0, 1, 3])
@@ -50,8 +51,7 @@ def test_grades_and_attention(network, graph, batch_values, monkeypatch):
     assert attention[into_items] == pytest.approx(expected_attention[into_items], abs=1e-5)
 
 
-def test_the_loss_and_its_gradient_against_finite_differences(network, graph):
-    examples = examples_of(network, graph, LABELLED, STAFF, 0, np.random.default_rng(0))
+def assert_matches_finite_differences(network, graph, examples):
     value, gradient = value_and_gradient(network, examples, 0)
     assert value == pytest.approx(naive_loss(network, graph), abs=1e-5)
 
@@ -64,6 +64,39 @@ def test_the_loss_and_its_gradient_against_finite_differences(network, graph):
             below = naive_loss(exact, graph)
             values[index] += 1e-6
             assert slopes[index] == pytest.approx((above - below) / 2e-6, abs=2e-5)
+
+
+def test_the_loss_and_its_gradient_against_finite_differences(network, graph):
+    examples = examples_of(network, graph, LABELLED, STAFF, 0, np.random.default_rng(0))
+    assert_matches_finite_differences(network, graph, examples)
+
+
+@pytest.fixture
+def uneven():
+    """Continuous weights of either sign, on nodes with from 1 to 150 edges."""
+    rng = np.random.default_rng(0)
+    receiver = np.repeat(np.arange(12), [150, 1, 40, 7, 90, 2, 3, 60, 5, 30, 1, 20])
+    sender, relation = rng.integers(12, size=len(receiver)), rng.integers(len(EdgeKind) - 1, size=len(receiver))
+    return Graph(12, sender, receiver, relation, rng.uniform(-3, 3, len(receiver)))
+
+
+@pytest.mark.parametrize("network", [(2, 2)], indirect=True)
+def test_runs_of_kinds_and_a_last_layer_in_parts_change_nothing(network, uneven, monkeypatch):
+    monkeypatch.setattr(first_layer, "FEWEST_FOR_RUNS", 0)
+    monkeypatch.setattr(module, "CACHED_VALUES", 1)
+    examples = examples_of(network, uneven, LABELLED, STAFF, 0, np.random.default_rng(0))
+    assert examples.inputs.basis.shape[-1] > 1
+    assert len(examples.last[0].sender) > 1
+    assert predict(network, uneven, 4)[0] == pytest.approx(naive(network, uneven)[0], abs=1e-5)
+    assert jax.jit(loss)(network, examples, 0) == pytest.approx(naive_loss(network, uneven), abs=1e-5)
+    assert_matches_finite_differences(network, uneven, examples)
+
+
+@pytest.mark.parametrize("network", [(2, 2)], indirect=True)
+def test_a_grade_of_nan_is_left_out(network, graph):
+    rng = np.random.default_rng(0)
+    examples = examples_of(network, graph, np.arange(4), np.insert(STAFF, 2, np.nan), 0, rng)
+    assert_matches_finite_differences(network, graph, examples)
 
 
 def test_huge_attention_scores_do_not_overflow(network, graph):

@@ -18,11 +18,12 @@ class Block(NamedTuple):
     """The edges of one layer in rows of equal length, since a sum along a row is far quicker than a sum by index.
 
     Each row leads to one output, and an output may have several rows. An empty slot's features are 0.
+    Indices are unsigned, which spares the compiled code a test for negative ones.
     """
 
-    own_row: NDArray[np.int32]  # (outputs,) each output node's row in the layer's input
-    receiver: NDArray[np.int32]  # (rows,) a row of the output
-    sender: NDArray[np.int32]  # (rows, slots) a row of the input
+    own_row: NDArray[np.uint32]  # (outputs,) each output node's row in the layer's input
+    receiver: NDArray[np.uint32]  # (rows,) a row of the output
+    sender: NDArray[np.uint32]  # (rows, slots) a row of the input
     features: NDArray[np.float32]  # (rows, slots, features), with the weight last
     log_copies: NDArray[np.float32]  # (rows, slots) the log of how many identical edges this one stands for
 
@@ -50,7 +51,7 @@ def bucket(size: int, smallest: int = SMALLEST_BUCKET) -> int:
 
 def padded(rows: NDArray, size: int | None = None, fill: float = 0) -> NDArray:
     """`rows` in 32 bits, followed by rows of `fill` up to that `size`, or else to the next standard one."""
-    dtype = np.int32 if rows.dtype.kind == "i" else np.float32
+    dtype = np.uint32 if rows.dtype.kind == "i" else np.float32
     result = np.full((size or bucket(len(rows)), *rows.shape[1:]), fill, dtype)
     result[: len(rows)] = rows
     return result
@@ -81,7 +82,10 @@ def block_of(edges: Edges) -> Block:
 
 
 def blocks_of(edges: Edges, slots: int) -> tuple[Block, Ints]:
-    """A stack of like blocks with about that many `slots` each, and which output each of their own is, or -1."""
+    """A stack of like blocks with about that many `slots` each, and which output each of theirs is.
+
+    Their spare outputs have the number after the last.
+    """
     outputs, most = len(edges.degree), max(slots, edges.degree.max())
     count = -(-outputs // max(most * outputs // len(edges.sender), 1))
     by_degree = np.argsort(-edges.degree, kind="stable")
@@ -89,7 +93,8 @@ def blocks_of(edges: Edges, slots: int) -> tuple[Block, Ints]:
     smallest = SMALLEST_BUCKET if count == 1 else 1
     shape = bucket(len(dealt[0]) - 1, smallest), *_shape([edges.degree[part] for part in dealt], smallest)
     blocks = [_laid_out(edges.into(part), *shape) for part in dealt]
-    return Block(*map(np.stack, zip(*blocks, strict=True))), np.stack([padded(part, shape[0], -1) for part in dealt])
+    output = np.stack([padded(part, shape[0], fill=outputs) for part in dealt])
+    return Block(*map(np.stack, zip(*blocks, strict=True))), output
 
 
 def batches(graph: Graph, nodes: Ints, edges: int) -> list[Ints]:
@@ -124,7 +129,7 @@ def _laid_out(edges: Edges, outputs: int, rows: int, slots: int) -> Block:
     return Block(
         padded(edges.own_row, outputs),
         padded(np.repeat(np.arange(len(count)), count), rows, fill=outputs - 1),
-        spread(edges.sender, np.int32),
+        spread(edges.sender, np.uint32),
         spread(edges.features, np.float32),
         spread(np.log(edges.copies), np.float32, EMPTY),
     )

@@ -7,17 +7,14 @@ are many kinds, they are scored a run at a time: in the weight, a score is linea
 from math import isqrt
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 from numpy.typing import NDArray
 
 from ...course.arrays import Ints, number_distinct
 from .attention import NEGATIVE_SLOPE, Layer, by_head, leaky_slope, received, scored, softmax
 from .blocks import Block, Edges, block_of, bucket, merged, padded
 from .graph import EDGE_FEATURES, EdgeKind, Graph, runs
-from .operations import elu, project, row_sums, rows_of
+from .operations import Values, by_group, elu, library_of, project, row_sums
 
 FEWEST_FOR_RUNS = 2048  # kinds; with fewer, each is a run by itself
 IS_RELATION = np.arange(EDGE_FEATURES)[:, None] < len(EdgeKind)  # exactly one of these features is 1
@@ -27,7 +24,7 @@ class Kinds(NamedTuple):
     """The kinds of edge, in runs of one relation and rising weight."""
 
     first: NDArray[np.float32]  # (runs, EDGE_FEATURES) the features of each run's first kind
-    further: NDArray[np.float32]  # (runs, length) each kind's weight less that one's
+    basis: NDArray[np.float32]  # (runs, 2, length) a row of 1s, and each kind's weight less that first one's
 
 
 def first_block_into(graph: Graph, nodes: Ints) -> tuple[Kinds, Block]:
@@ -52,34 +49,39 @@ def _in_runs(graph: Graph, edges: Ints) -> tuple[Kinds, Ints]:
     first = edges[place % length == 0]
     further = np.zeros((bucket(len(first)), length), np.float32)
     further.flat[place] = graph.weight[edges] - graph.weight[first][place // length]
-    return Kinds(padded(graph.features(first)), further), place
+    further = np.maximum.accumulate(further, axis=1)  # a short run repeats its last kind
+    return Kinds(padded(graph.features(first)), np.stack([np.ones_like(further), further], axis=1)), place
 
 
-def attend_first(layer: Layer, kinds: Kinds, block: Block) -> Array:
+def attend_first(layer: Layer, kinds: Kinds, block: Block) -> Values:
     """The embeddings, (outputs, width). All messages are alike, so each head has only to average the weights."""
+    xp = library_of(layer.edge)
     joint = project(kinds.first, layer.edge + IS_RELATION * (layer.sender + layer.receiver))
-    scores = scored(layer, joint)[..., None]
-    if (length := kinds.further.shape[1]) > 1:
-        scores = project(scores, np.ones((1, length), np.float32)) + _along_runs(layer, joint, kinds)
-    mass, total = softmax(jax.vmap(rows_of, (0, None))(scores.reshape(len(scores), -1), block.sender), block)
+    scores = scored(layer, joint)
+    if kinds.basis.shape[-1] > 1:
+        scores = _along_runs(layer, kinds, joint, scores)
+    mass, total = softmax(scores[:, block.sender], block)
     means = received(row_sums(mass * block.features[..., -1]).T, block) / total
     directions = by_head(layer.sender.reshape(layer.attention.shape)).T
-    return elu(project(jnp.pad(means, ((0, 0), (0, 1)), constant_values=1), jnp.vstack([directions, layer.bias])))
+    return elu(project(xp.pad(means, ((0, 0), (0, 1)), constant_values=1), xp.vstack([directions, layer.bias])))
 
 
-def _along_runs(layer: Layer, joint: Array, kinds: Kinds) -> Array:
-    """How far each score is from that of its run's first kind, (heads, runs, length).
+def _along_runs(layer: Layer, kinds: Kinds, joint: Values, scores: Values) -> Values:
+    """Every kind's score, (heads, kinds), from the `joint` and `scores` of each run's first.
 
     A column of `joint` changes sign in at most one run of each relation, so all the other runs are straight.
     """
-    rise, (heads, hidden), columns = layer.edge[-1], layer.attention.shape, np.arange(joint.shape[1])
-    straight = project(leaky_slope(joint) * rise, by_head(layer.attention)).T[..., None] * kinds.further
+    xp, rise = library_of(joint), layer.edge[-1]
+    (heads, hidden), (count, width) = layer.attention.shape, joint.shape
+    slopes = project(leaky_slope(joint) * rise, by_head(layer.attention))
+    straight = (xp.stack([scores.T, slopes], axis=-1) @ kinds.basis).swapaxes(0, 1)
 
-    bends = (joint > 0) != (joint + kinds.further.max(axis=1, keepdims=True) * rise > 0)
+    bends = (joint > 0) != (joint + kinds.basis[:, 1, -1:] * rise > 0)
     relation = kinds.first[:, :-1].argmax(axis=1)
-    run = jax.ops.segment_max(jnp.where(bends, np.arange(len(joint))[:, None], -1), relation, len(EdgeKind))
-    found, run = run >= 0, run.clip(0)
-    along = joint[run, columns][..., None] + rows_of(kinds.further, run) * rise[:, None]
-    past = jax.nn.relu(along * jnp.sign(rise)[:, None])
-    bent = past * (found * (1 - NEGATIVE_SLOPE) * layer.attention.ravel())[..., None]
-    return straight.at[columns // hidden, run].add(bent)
+    run = by_group("max", xp.where(bends, np.arange(count)[:, None], -1), relation, len(EdgeKind), -1)
+    found, run, column = run >= 0, run.clip(0), np.arange(width)
+    along = joint[run, column][..., None] + kinds.basis[run, 1] * rise[:, None]
+    past = along * (along * rise[:, None] > 0)
+    bent = past * (xp.sign(rise) * found * (1 - NEGATIVE_SLOPE) * layer.attention.ravel())[..., None]
+    bent = by_group("add", bent, column // hidden * count + run, heads * count)
+    return (straight.reshape(bent.shape) + bent).reshape(heads, -1)

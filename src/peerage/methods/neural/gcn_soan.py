@@ -14,7 +14,7 @@ from ..base import Context
 from .attention import glorot, received
 from .blocks import Block, averaging_edges_into, block_of, padded
 from .graph import EdgeKind, Graph, build_graph
-from .operations import elu, rows_of
+from .operations import elu
 from .supervised import Fit, Part, Supervised
 from .training import Rate, Targets, train
 
@@ -67,9 +67,7 @@ class GcnSoan(Supervised, frozen=True):
 def new_network(rng: np.random.Generator, layers: int, hidden: int) -> list[Convolution]:
     """An untrained network."""
     widths = [NODE_FEATURES] + [hidden] * (layers - 1) + [1]
-    return [
-        Convolution(glorot(rng, *shape), jax.device_put(np.zeros(shape[1], np.float32))) for shape in pairwise(widths)
-    ]
+    return [Convolution(glorot(rng, *shape), np.zeros(shape[1], np.float32)) for shape in pairwise(widths)]
 
 
 def field_of(graph: Graph, nodes: Ints, layers: int) -> Field:
@@ -90,7 +88,7 @@ def grades(network: list[Convolution], field: Field) -> Array:
     first, *later = network
     values = field.mean_weight[:, None] * first.matrix.sum(axis=0) + first.bias
     for layer, block in zip(later, field.blocks, strict=True):
-        messages = rows_of(elu(values) @ layer.matrix, block.sender) * block.features
+        messages = (elu(values) @ layer.matrix)[block.sender] * block.features
         values = received(messages.sum(axis=1), block) + layer.bias
     return jax.nn.sigmoid(values[:, 0])
 

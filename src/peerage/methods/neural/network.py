@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from threadpoolctl import ThreadpoolController
 
 from ...course.arrays import Floats, Ints
 from .attention import Layer, attend, new_layer
@@ -14,10 +15,11 @@ from .dropout import Dropout
 from .first_layer import attend_first, first_block_into
 from .graph import EDGE_FEATURES, Graph
 from .operations import project, summed
-from .training import Targets, compiled
+from .training import Targets
 
-BATCH_VALUES = 4_000_000  # edges times width in one step of a prediction, which bounds its memory
+BATCH_VALUES = 500_000  # edges times width in one step of a prediction, which bounds its memory
 CACHED_VALUES = 100_000  # the same in one step of the last layer's training: a few such arrays fit a CPU's cache
+GPU_VALUES = 64_000_000  # and on a GPU, which would rather take few steps
 
 
 class Network(NamedTuple):
@@ -45,8 +47,8 @@ def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, 
     width = heads * hidden
     first, *later = (new_layer(rng, inputs, heads, hidden) for inputs in [1] + [width] * (layers - 1))
     sender = rng.uniform(-0.5, 0.5, (1, width))
-    sender, bias, head, intercept = jax.device_put(
-        [np.float32(values) for values in (sender, -weight * sender[0], np.zeros((width, 1)), grade)]
+    sender, bias, head, intercept = (
+        np.asarray(values, np.float32) for values in (sender, -weight * sender[0], np.zeros((width, 1)), grade)
     )
     return Network([first._replace(sender=sender, bias=bias), *later], head, intercept)
 
@@ -60,7 +62,7 @@ def examples_of(
     """
     width, layers = len(network.head), len(network.layers)
     edges, nodes = edges_into(graph, items)
-    last, item = blocks_of(edges, (CACHED_VALUES if jax.default_backend() == "cpu" else BATCH_VALUES) // width)
+    last, item = blocks_of(edges, (CACHED_VALUES if jax.default_backend() == "cpu" else GPU_VALUES) // width)
     blocks: list[Block] = []
     inputs: Any
     for _ in range(layers - 2):
@@ -72,7 +74,7 @@ def examples_of(
     else:
         inputs = padded(np.ones((len(nodes), 1)))
     earlier = [(block, Dropout.of(rng, len(block.own_row) * width, dropout)) for block in blocks]
-    return Examples(inputs, earlier, (last, Targets.of(np.where(item < 0, np.nan, grades[item]))))
+    return Examples(inputs, earlier, (last, Targets.of(np.append(grades, np.nan)[item])))
 
 
 def loss(network: Network, examples: Examples, draw: Array) -> Array:
@@ -91,6 +93,9 @@ def _squared_error(shared: tuple[Network, Array, Array], part: tuple[Block, Targ
     return targets.squared_error(_regress(network, attend(network.layers[0], inputs, sent, block)[0]))
 
 
+@ThreadpoolController().wrap(
+    limits=1, user_api="blas"
+)  # the matrices are small, and its threads stall on a busy machine
 def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]:
     """The first `items` nodes' grades, and the last layer's attention (the heads' mean) on edges into them.
 
@@ -107,11 +112,11 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
             if depth or last:
                 edges, inputs = edges_into(graph, nodes)
                 block = block_of(edges)
-                rows, on_slots = jax.device_get(_compiled_later(layer, padded(embeddings[inputs]), block))
+                rows, on_slots = _attend(layer, embeddings[inputs], block)
                 if last:
                     attention[graph.edges_into(nodes)] = on_slots.mean(axis=0)[block.log_copies > EMPTY]
             else:
-                rows = jax.device_get(_compiled_first(layer, *first_block_into(graph, nodes)))
+                rows = attend_first(layer, *first_block_into(graph, nodes))
             outputs[nodes] = rows[: len(nodes)]
         embeddings = outputs
     return np.asarray(_regress(network, embeddings), float), attention
@@ -129,6 +134,3 @@ def _gentle(layer: Layer) -> Layer:
 def _regress(network: Network, embeddings: Array | np.ndarray) -> Array:
     """Equation 7."""
     return embeddings @ network.head[:, 0] + network.intercept
-
-
-_compiled_first, _compiled_later = compiled(attend_first), compiled(_attend)

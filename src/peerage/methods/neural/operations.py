@@ -1,8 +1,11 @@
-"""Plain operations, written so that XLA makes quick code of them, and of their gradients, for a CPU."""
+"""What the layers are made of, written so that XLA makes quick code of it, and of its gradient, for a CPU.
+
+Given NumPy's arrays, a layer stays in NumPy. For a single pass that is quicker than compiling.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -10,23 +13,37 @@ import numpy as np
 from jax import Array
 from jax.lax import optimization_barrier
 
-Values = Array | np.ndarray
+Values = Any  # an array of JAX's or of NumPy's
 
 
-def rows_of(values: Values, index: Values) -> Array:
-    """`values[index]`, with no test of the bounds."""
-    return jnp.asarray(values).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+def library_of(values: Values) -> Any:
+    """`jax.numpy` or `numpy`."""
+    return values.__array_namespace__()
 
 
-def row_sums(values: Array) -> Array:
+def by_group(combine: Literal["add", "max"], values: Values, group: Values, size: int, start: float = 0) -> Values:
+    """The sum or the highest of `start` and each group's `values`."""
+    result = library_of(values).full((size, *values.shape[group.ndim :]), start, values.dtype)
+    if isinstance(result, Array):
+        return getattr(result.at[group], combine)(values, mode="promise_in_bounds")
+    {"add": np.add, "max": np.maximum}[combine].at(result, group, values)
+    return result
+
+
+def constant(values: Values) -> Values:
+    """The same values, with no gradient."""
+    return jax.lax.stop_gradient(values) if isinstance(values, Array) else values
+
+
+def row_sums(values: Values) -> Values:
     """The sums along the last axis."""
     return values @ np.ones(values.shape[-1], np.float32)
 
 
 @jax.custom_vjp
-def project(values: Values, matrix: Array) -> Array:
+def project(values: Values, matrix: Values) -> Values:
     """`values @ matrix`, with a quicker gradient."""
-    return jnp.matmul(values, matrix)
+    return values @ matrix
 
 
 def _project_back(given: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
@@ -38,13 +55,14 @@ def _project_back(given: tuple[Array, Array], slope: Array) -> tuple[Array, Arra
     return slope @ matrix.T, optimization_barrier(optimization_barrier(right.T) @ left).T
 
 
-project.defvjp(lambda values, matrix: (jnp.matmul(values, matrix), (values, matrix)), _project_back)
+project.defvjp(lambda values, matrix: (values @ matrix, (values, matrix)), _project_back)
 
 
 @jax.custom_jvp
-def elu(values: Array) -> Array:
+def elu(values: Values) -> Values:
     """The exponential linear unit, with one exponential for both its value and its slope."""
-    return jnp.where(values > 0, values, jnp.exp(values) - 1)
+    xp = library_of(values)
+    return xp.maximum(values, 0) + (xp.exp(xp.minimum(values, 0)) - 1)
 
 
 elu.defjvps(lambda change, result, _: change * (jnp.minimum(result, 0) + 1))

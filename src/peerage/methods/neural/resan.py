@@ -88,7 +88,10 @@ class Resan(Supervised, frozen=True):
             context.progress(f"Training on {part.name}", len(shares) * method.epochs + done, folds * method.epochs)
 
         def learn(items: Ints, values: Floats) -> Floats:
-            learned, attention = predict(method._trained(graph, items, values, rng, report), graph, part.size)
+            taught = np.full(part.size, np.nan)  # held-out checks keep their places, so the folds compile only once
+            taught[items] = values
+            network = method._trained(graph, part.labelled, taught[part.labelled], rng, report)
+            learned, attention = predict(network, graph, part.size)
             shares.append(shares_of(attention[: len(item)], item))
             return learned
 
@@ -118,7 +121,7 @@ class Resan(Supervised, frozen=True):
         self, graph: Graph, items: Ints, staff: Floats, seed: int | np.random.Generator, report: Callable[[int], None]
     ) -> Network:
         rng = np.random.default_rng(seed)
-        network = self._untrained(rng, graph.mean_weight[items].mean(), staff.mean())
+        network = self._untrained(rng, graph.mean_weight[items[~np.isnan(staff)]].mean(), np.nanmean(staff))
         examples = examples_of(network, graph, items, staff, self.dropout, rng)
         rates = np.linspace(self.rate or PLAIN_RATE, 0, self.epochs, endpoint=False)
         return train(loss, network, examples, rng, rates=rates, weight_decay=self.weight_decay, report=report)

@@ -69,7 +69,7 @@ def train(
         steps = np.resize(run, len(epoch)) / (1 - MEAN_DECAY**epoch), 1 / (1 - SQUARE_DECAY**epoch)
         draws = rng.integers(2**31, size=len(epoch), dtype=np.int32)
         state = jax.block_until_ready(
-            _run(loss, layout, state, data, len(run), np.stack(steps, 1), draws, weight_decay)
+            _run(loss, layout, state, data, len(run), np.stack(steps, 1, dtype=np.float32), draws, weight_decay)
         )
         report(done + len(run))
     return layout.tree_of(np.asarray(state[0]))

@@ -9,7 +9,7 @@ from .graph import EDGE_FEATURES
 from .operations import Values, by_group, constant, elu, library_of, project, row_sums
 
 NEGATIVE_SLOPE = 0.2
-TINY = 1e-9  # lost beside 1
+TINY = 1e-9  # in the softmax's denominator, for an output without edges; any other's is at least 1
 
 
 class Layer(NamedTuple):
@@ -48,6 +48,7 @@ def attend(layer: Layer, inputs: Values, sent: Values, block: Block) -> tuple[Va
     own = project(inputs[block.own_row], layer.receiver)[block.receiver]
     mass, total = softmax(scored(layer, messages + own[:, None] + project(block.features, layer.edge)), block)
     heads, hidden = layer.attention.shape
+    # One matrix product for each row and head
     shares = (mass * block.features[..., -1]).swapaxes(0, 1).reshape(len(messages) * heads, 1, -1)
     messages = messages.reshape(len(own), -1, heads, hidden).swapaxes(1, 2).reshape(len(shares), -1, hidden)
     sums = received((shares @ messages).reshape(own.shape), block)
@@ -73,7 +74,7 @@ def by_head(vectors: Values) -> Values:
 def softmax(scores: Values, block: Block) -> tuple[Values, Values]:
     """Equation 5 as numerators, (heads, rows, slots), and denominators, (outputs, heads).
 
-    Scores are shifted by each receiver's highest, so nothing overflows, and only an output without edges sums below 1.
+    Scores are shifted by each receiver's highest, so that they cannot overflow.
     """
     scores = scores + block.log_copies
     highest = by_group("max", constant(scores).max(axis=-1).T, block.receiver, len(block.own_row), EMPTY)

@@ -35,9 +35,9 @@ def first_block_into(graph: Graph, nodes: Ints) -> tuple[Kinds, Block]:
     kinds, place = _in_runs(graph, edges[example])
     kept, group, degree = merged(graph.degree[nodes], kind)
     sender, features = place[kind[kept]], graph.weight[edges[kept], None]
-    own_row, *rows = block_of(Edges(np.zeros_like(nodes), degree, sender, features, np.bincount(group)))
-    order = np.argsort(rows[1][:, 0])  # so that neighbouring rows look up neighbouring kinds, which the cache holds
-    return kinds, Block(own_row, *(part[order] for part in rows))
+    block = block_of(Edges(np.zeros_like(nodes), degree, sender, features, np.bincount(group)))
+    order = np.argsort(block.sender[:, 0])  # so that neighbouring rows look up neighbouring kinds, which are cached
+    return kinds, Block._make([block.own_row, *(by_row[order] for by_row in block[1:])])
 
 
 def _in_runs(graph: Graph, edges: Ints) -> tuple[Kinds, Ints]:

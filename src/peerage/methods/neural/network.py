@@ -14,10 +14,10 @@ from .blocks import EMPTY, Block, batches, block_of, blocks_of, edges_into, padd
 from .dropout import Dropout
 from .first_layer import attend_first, first_block_into
 from .graph import EDGE_FEATURES, Graph
-from .operations import project, summed
+from .operations import Values, project, summed
 from .training import Targets
 
-BATCH_VALUES = 500_000  # edges times width in one step of a prediction, which bounds its memory
+BATCH_VALUES = 500_000  # edges times width in one step of a prediction
 CACHED_VALUES = 100_000  # the same in one step of the last layer's training: a few such arrays fit a CPU's cache
 GPU_VALUES = 64_000_000  # and on a GPU, which would rather take few steps
 
@@ -26,8 +26,8 @@ class Network(NamedTuple):
     """All the parameters."""
 
     layers: list[Layer]
-    head: Array  # (width, 1)
-    intercept: Array  # ()
+    head: Values  # (width, 1)
+    intercept: Values  # ()
 
 
 class Examples(NamedTuple):
@@ -93,13 +93,11 @@ def _squared_error(shared: tuple[Network, Array, Array], part: tuple[Block, Targ
     return targets.squared_error(_regress(network, attend(network.layers[0], inputs, sent, block)[0]))
 
 
-@ThreadpoolController().wrap(
-    limits=1, user_api="blas"
-)  # the matrices are small, and its threads stall on a busy machine
+@ThreadpoolController().wrap(limits=1, user_api="blas")  # its threads stall on a busy machine
 def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]:
     """The first `items` nodes' grades, and the last layer's attention (the heads' mean) on edges into them.
 
-    It works a layer and a batch at a time, so that no array has a row for every edge and a column for every feature.
+    It works in NumPy, a layer and a batch at a time, so that no array holds every feature of every edge.
     """
     network = jax.device_get(network)
     embeddings, attention = np.ones((graph.size, 1), np.float32), np.zeros(len(graph.sender))
@@ -122,7 +120,7 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
     return np.asarray(_regress(network, embeddings), float), attention
 
 
-def _attend(layer: Layer, inputs: Array, block: Block) -> tuple[Array, Array]:
+def _attend(layer: Layer, inputs: Values, block: Block) -> tuple[Values, Values]:
     return attend(layer, inputs, project(inputs, layer.sender), block)
 
 
@@ -131,6 +129,6 @@ def _gentle(layer: Layer) -> Layer:
     return layer._replace(attention=layer.attention * (len(layer.sender) + EDGE_FEATURES) ** -0.5)
 
 
-def _regress(network: Network, embeddings: Array | np.ndarray) -> Array:
+def _regress(network: Network, embeddings: Values) -> Values:
     """Equation 7."""
     return embeddings @ network.head[:, 0] + network.intercept

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from math import prod
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -22,11 +22,8 @@ Epochs = Annotated[int, Meta(ge=1, le=1_000_000)]
 EPOCHS_PER_REPORT = 50
 MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-8  # Adam's, from Kingma and Ba (2015)
 
-# These programs are many small steps. Sharing a step among threads costs more than it saves, and so does polishing it.
-compiled = partial(
-    jax.jit,
-    compiler_options={"xla_disable_hlo_passes": "cpu-parallel-task-assigner", "xla_backend_optimization_level": 1},
-)
+# An epoch is many small steps. Sharing one among threads costs more than it saves, and so does optimising it further.
+COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner", "xla_backend_optimization_level": 1}
 
 
 class Targets(NamedTuple):
@@ -39,7 +36,7 @@ class Targets(NamedTuple):
     def of(cls, staff: Floats) -> "Targets":
         """Each grade with an equal share, and each NaN with none."""
         known = ~np.isnan(staff)
-        return cls(np.float32(np.nan_to_num(staff)), np.float32(known / known.sum()))
+        return cls(np.nan_to_num(staff).astype(np.float32), (known / known.sum()).astype(np.float32))
 
     def squared_error(self, predicted: Array) -> Array:
         """The mean over the real grades."""
@@ -66,11 +63,9 @@ def train(
     for done in range(0, len(rates), EPOCHS_PER_REPORT):
         run = rates[done : done + EPOCHS_PER_REPORT]
         epoch = done + 1 + np.arange(EPOCHS_PER_REPORT)
-        steps = np.resize(run, len(epoch)) / (1 - MEAN_DECAY**epoch), 1 / (1 - SQUARE_DECAY**epoch)
+        steps = np.float32([np.resize(run, len(epoch)) / (1 - MEAN_DECAY**epoch), 1 / (1 - SQUARE_DECAY**epoch)]).T
         draws = rng.integers(2**31, size=len(epoch), dtype=np.int32)
-        state = jax.block_until_ready(
-            _run(loss, layout, state, data, len(run), np.stack(steps, 1, dtype=np.float32), draws, weight_decay)
-        )
+        state = jax.block_until_ready(_run(loss, layout, state, data, len(run), steps, draws, weight_decay))
         report(done + len(run))
     return layout.tree_of(np.asarray(state[0]))
 
@@ -82,17 +77,16 @@ class Layout(NamedTuple):
     shapes: tuple[tuple[int, ...], ...]
 
     def tree_of(self, flat: Array | np.ndarray) -> Any:
-        ends = list(accumulate(map(prod, self.shapes), initial=0))
-        leaves = (
-            flat[start:end].reshape(shape) for (start, end), shape in zip(pairwise(ends), self.shapes, strict=True)
+        ends = accumulate(map(prod, self.shapes))
+        return self.tree.unflatten(
+            flat[end - prod(shape) : end].reshape(shape) for end, shape in zip(ends, self.shapes, strict=True)
         )
-        return self.tree.unflatten(leaves)
 
 
 State = tuple[Array, Array, Array]  # the parameters, and the running means of their gradient and of its square
 
 
-@partial(compiled, static_argnames=("loss", "layout"))
+@partial(jax.jit, static_argnames=("loss", "layout"), compiler_options=COMPILER_OPTIONS)
 def _run(
     loss: Loss[Any],
     layout: Layout,
@@ -103,7 +97,10 @@ def _run(
     draws: Array,
     weight_decay: float,
 ) -> State:
-    """Adam with the decay added to the gradient, as PyTorch has it. `steps` holds the two corrections for bias."""
+    """Adam with the decay added to the gradient, as PyTorch has it.
+
+    `steps` holds each epoch's rate and the factor for the running square, both corrected for the start at 0.
+    """
 
     def step(epoch: Array, state: State) -> State:
         (flat, mean, square), (rate, correction) = state, steps[epoch]

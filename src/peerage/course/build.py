@@ -79,6 +79,7 @@ def build_course(
     rated = totals.reviews.rows
     kept, own = rated.with_columns(reviewer=reviewer[: rated.height]).filter(COUNTS), rated.filter("own", SCORED)
     refuse_outside_overrides(tables["authors"], totals.assignments)
+    roster, listed = list_roster(tables["students"], found.people, remarks)
     unsettled = np.full(items.height, np.nan)
     course = Course(
         people=found.people,
@@ -107,7 +108,8 @@ def build_course(
         authors=authors,
         ties=list_ties(tables["relations"], remarks),
         self_rating=group_mean(position(own["item"]), own["score"].to_numpy(), items.height),
-        roster=list_roster(tables["students"], found.people, remarks),
+        roster=roster,
+        listed=listed,
         notes=NOTES.to_frame(),
         messages=(),
         comments=_comments(reviews.rows),

@@ -253,6 +253,7 @@ class Course:
     staff_comments: pl.DataFrame = field(default_factory=STAFF_COMMENTS.to_frame)  # for the authors to read
     record: pl.DataFrame = field(default_factory=pl.DataFrame)  # by item: what a release keeps of staff marks
     teamwork: Teamwork = field(default_factory=Teamwork)
+    listed: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # the position in `people` of each roster row
     amendments: pl.DataFrame = field(default_factory=AMENDMENTS.to_frame)
     moderation: pl.DataFrame = field(default_factory=MODERATION.to_frame)  # what staff decided about comments
     required_reviews: Mapping[str, int] = field(default_factory=dict)  # of each student in each round, by assignment

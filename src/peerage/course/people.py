@@ -78,14 +78,15 @@ def list_reviewers(asked: pl.DataFrame) -> tuple[Reviewers, Ints]:
     return Reviewers(task[first], grader[first], assigned.astype(np.intp), done.astype(np.intp)), reviewer
 
 
-def list_roster(table: Table, people: pl.Series, remarks: Remarks) -> pl.DataFrame:
-    """Each student once. Repeated rows fill each other's blanks."""
-    rows, details = table.rows.with_columns(student=people.gather(table.rows["student"])), pl.exclude(ROW, "student")
+def list_roster(table: Table, people: pl.Series, remarks: Remarks) -> tuple[pl.DataFrame, Ints]:
+    """Each student once, and their positions in `people`. Repeated rows fill each other's blanks."""
+    rows = table.rows
     if rows["student"].n_unique() < rows.height:
         repeated = rows.filter(pl.col("student").is_duplicated())
         remarks.note(table, repeated, "this student is listed more than once: the rows are merged")
-        return rows.group_by("student").agg(details.max()).sort("student")
-    return rows.drop(ROW).sort("student")
+        rows = rows.group_by("student").max()
+    rows = rows.drop(ROW).sort("student")
+    return rows.with_columns(student=people.gather(rows["student"])), position(rows["student"])
 
 
 def list_ties(table: Table, remarks: Remarks) -> Ties:

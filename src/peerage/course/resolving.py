@@ -132,7 +132,7 @@ def _one_id_each(students: Table) -> Table:
 
 def _meanings(roster: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The `candidates`, which need no search where every text is an id that no alias disputes."""
-    plain = not roster["aliases"].count() and texts.is_in(roster["student"].implode()).all()
+    plain = len(texts) and not roster["aliases"].count() and texts.is_in(roster["student"].implode()).all()
     return candidates(roster, texts.clear() if plain else texts)
 
 
@@ -140,12 +140,14 @@ def _work_of_students(
     roster: pl.DataFrame, work_of: Mapping[str, pl.Series], titles: list[pl.Series], people: pl.DataFrame
 ) -> pl.DataFrame:
     """The `candidates` for the submissions that are named after their authors. `people` holds those for people."""
-    found = _meanings(roster, pl.concat(work_of.values()))
+    texts = pl.concat(work_of.values())
+    if titles:
+        texts = texts.filter(~texts.is_in(pl.concat(titles).implode()))
+    found = _meanings(roster, texts)
     if found.is_empty():
         return found
     teams = roster.select(loosely("team")).to_series().drop_nulls()
-    titled = pl.col("given").is_in(pl.concat([teams.clear(), *titles]).implode())
-    found = found.filter(~titled, ~loosely("given").is_in(teams.implode()))
+    found = found.filter(~pl.col("given").is_in(teams.implode()), ~loosely("given").is_in(teams.implode()))
     # Work 3 or B is a student's only where people too are written in that way.
     way, label = ["column", "how"], pl.col("given").str.contains(LABEL)
     reviewed = found.filter(label, pl.col("given").is_in(work_of["reviews"].implode()))

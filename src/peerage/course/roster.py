@@ -7,7 +7,7 @@ from enum import IntEnum
 import polars as pl
 
 from .model import Course
-from .spelling import any_order, loosely, pair_behind, pair_in, roundings, unpadded
+from .spelling import PAIR, any_order, loosely, pair_behind, pair_in, roundings, unpadded
 
 ALIAS_SEPARATOR = ";"
 _ID_HEADER = r"mail|login|user ?name|matri[ck]|(id|number|nummer|\bno|\bnr)\.?$"
@@ -74,12 +74,18 @@ def candidates(roster: pl.DataFrame, given: pl.Series) -> pl.DataFrame:
 
     Only the surest way counts. Among columns that share a key, it is the one that most of the texts fit.
     """
+    if not given.count():
+        return _MATCHES.to_frame()
     ids, texts = ids_in(roster), given.drop_nulls().unique().to_frame("given")
     name = pl.col("name") if "name" in roster.columns else pl.lit(None, pl.String)
     names = roster.select("student", column=pl.lit("name"), key=name).drop_nulls()
 
     def alike(keys: pl.DataFrame, ours: pl.Expr, theirs: pl.Expr) -> Callable[[pl.DataFrame], pl.DataFrame]:
-        return lambda rest: rest.with_columns(key=theirs).join(keys.with_columns(key=ours), on="key")
+        def match(rest: pl.DataFrame) -> pl.DataFrame:
+            known = keys.with_columns(key=ours).drop_nulls("key")
+            return (rest if known.height else rest.clear()).with_columns(key=theirs).join(known, on="key")
+
+        return match
 
     ways = {
         How.ID: alike(ids, pl.col("key"), as_id(pl.col("given"))),
@@ -87,7 +93,7 @@ def candidates(roster: pl.DataFrame, given: pl.Series) -> pl.DataFrame:
         How.NAME: alike(names, loosely("key"), loosely("given")),
         How.NAME_REORDERED: alike(names, any_order("key"), any_order("given")),
         How.ZEROS: alike(ids, unpadded(pl.col("key")), pl.col("given")),
-        How.DATE: alike(ids, pair_in("key"), pair_behind("given")),
+        How.DATE: alike(ids.filter(pl.col("key").str.contains(PAIR)), pair_in("key"), pair_behind("given")),
         How.ROUNDED: lambda rest: roundings(rest["given"], ids["key"]).join(ids, on="key"),
     }
     found = [_MATCHES.to_frame()]

@@ -16,7 +16,7 @@ from ..course.model import Course
 from ..course.remedies import Option
 from ..course.spelling import as_spelled_in
 from ..methods import Estimate
-from .people import sections, with_authors
+from .people import sections
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ class CheckPlan:
         return [next(turns[teams[section]]) for section in work]
 
 
-def tabulate_checks(course: Course, estimate: Estimate, plan: CheckPlan) -> tuple[pl.DataFrame, float | None]:
+def tabulate_checks(
+    course: Course, estimate: Estimate, plan: CheckPlan, bylines: pl.Series | None
+) -> tuple[pl.DataFrame, float | None]:
     """The checks in order, and the error that is expected in the class's grades now."""
     wanted = plan.assignment and as_spelled_in(course.assignments.name, plan.assignment)
     chosen = np.array([wanted in (None, name) for name in course.assignments.name])
@@ -72,4 +74,4 @@ def tabulate_checks(course: Course, estimate: Estimate, plan: CheckPlan) -> tupl
     if plan.markers:
         work = table["section"].to_list() if "section" in table.columns else [None] * table.height
         table = table.with_columns(marker=pl.Series(plan.share_out(work), dtype=pl.String))
-    return with_authors(table, course), expected_error
+    return table if bylines is None else table.with_columns(bylines[ranked["item"]]), expected_error

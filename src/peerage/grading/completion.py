@@ -3,49 +3,63 @@
 import numpy as np
 import polars as pl
 
-from ..course.arrays import group_sum
+from ..course.arrays import group_mean, group_sum
 from ..course.errors import listed
-from ..course.identity import STUDENT
+from ..course.items import position
 from ..course.model import Course
-from .people import enrolled
+from .attendance import Attendance, elsewhere
 
 COMPLETION = pl.when(pl.col("owed") > 0).then(100 * pl.col("met") / pl.col("owed"))
 
 
 def count_reviews(course: Course) -> pl.DataFrame:
+    """`count_by_seat`, under the names of the assignment and student."""
+    attendance = Attendance.of(course)
+    counts = count_by_seat(course, attendance)
+    return attendance.named(counts["seat"].to_numpy()).hstack(counts.drop("seat"))
+
+
+def count_by_seat(course: Course, attendance: Attendance) -> pl.DataFrame:
     """A row for each student who reviewed or owed reviews in each assignment, over all its rounds.
 
     `owed` is null where nothing says, and `met` is `done` without any beyond what a round asked for.
     """
-    reviewers, tasks = course.reviewers, _tasks(course)
-    columns = {"task": reviewers.task, "student": course.people.gather(reviewers.grader)}
+    reviewers, tasks, members = course.reviewers, _tasks(course), course.teamwork.members
+    columns = {"task": reviewers.task, "student": attendance.place[reviewers.grader]}
     rows = pl.DataFrame(columns | {"done": reviewers.done, "assigned": reviewers.assigned})
-    if (required := tasks.filter(pl.col("required") > 0)).height:
-        everyone = required.select("task").join(enrolled(course).to_frame(), how="cross")
-        rows = rows.join(everyone, on=["task", "student"], how="full", coalesce=True).fill_null(0)
-    teammates = course.teamwork.members.select("task", "student", teammates=pl.len().over("task", "team").cast(int) - 1)
-    rows = rows.join(teammates, on=["task", "student"], how="full", coalesce=True)
-    rows = rows.with_columns(pl.col("done", "assigned").fill_null(0))
-    stays = ~pl.col("student").is_in(course.roster.filter("left")["student"].implode())
-    owed = pl.coalesce(pl.coalesce("required", "teammates") * stays, pl.when("listed").then("assigned"))
-    rounds = rows.join(tasks, on="task").with_columns(owed=owed, met=pl.min_horizontal("done", owed))
+    if len(required := tasks.filter(pl.col("required") > 0)["task"].to_numpy()):
+        at, student = np.nonzero(attendance.expected[course.tasks.assignment[required]])
+        everyone = pl.DataFrame({"task": required[at], "student": student})
+        rows = rows.join(everyone, on=["task", "student"], how="full", coalesce=True)
+    owed = pl.col("required")
+    if members.height:
+        teammates = members.select("task", teammates=pl.len().over("task", "team").cast(int) - 1)
+        teammates = teammates.with_columns(student=position(attendance.students.search_sorted(members["student"])))
+        rows = rows.join(teammates, on=["task", "student"], how="full", coalesce=True)
+        owed = owed.fill_null(pl.col("teammates"))
+    rows = rows.with_columns(pl.col("done", "assigned").fill_null(0)).join(tasks, on="task", maintain_order="left")
+    assignment, student = rows["assignment"].to_numpy(), rows["student"].to_numpy()
+    owed = pl.coalesce(owed * pl.Series(~attendance.left[student]), pl.when("listed").then("assigned"))
+    rounds = rows.select("done", seat=attendance.seat(assignment, student), owed=owed)
+    rounds = rounds.with_columns(met=pl.min_horizontal("done", "owed"))
     if len(course.tasks) > len(course.assignments):
-        rounds = rounds.group_by(STUDENT).agg(
+        rounds = rounds.group_by("seat").agg(
             pl.sum("done", "met"), owed=pl.when(~pl.col("owed").has_nulls()).then(pl.sum("owed"))
         )
-    return rounds.select(*STUDENT, "done", "met", "owed")
+    return rounds.select("seat", "done", "met", "owed")
 
 
-def describe_unknown(course: Course, counts: pl.DataFrame) -> list[str]:
-    """Ask for `required_reviews` where it would tell students apart. `counts` is from `count_reviews`."""
-    unknown = counts.filter(pl.col("owed").is_null())
+def describe_unknown(attendance: Attendance, counts: pl.DataFrame) -> list[str]:
+    """Ask for `required_reviews` where it would tell students apart. `counts` is from `count_by_seat`."""
+    unknown, size = counts.filter(pl.col("owed").is_null()), len(attendance.assignments)
     if unknown.is_empty():
         return []
-    students = enrolled(course)
-    done = pl.col("done").filter(pl.col("student").is_in(students.implode()))
-    uneven = unknown.group_by("assignment").agg(uneven=(done.n_unique() > 1) | (done.len() < len(students)))
-    names = course.assignments.name
-    names = names.filter(names.is_in(uneven.filter("uneven")["assignment"].implode()))
+    assignment, student = np.divmod(unknown["seat"].to_numpy(), len(attendance.students))
+    done, enrolled = unknown["done"].to_numpy().astype(float), attendance.enrolled[student].astype(float)
+    differing = enrolled * (done != group_mean(assignment, done, size, enrolled)[assignment])
+    expected = (attendance.expected & ~elsewhere(attendance.reviewed)).sum(axis=1)
+    uneven = (group_sum(assignment, differing, size) > 0) | (group_sum(assignment, enrolled, size) < expected)
+    names = attendance.assignments.filter(uneven & (group_sum(assignment, None, size) > 0))
     message = (
         f"Some students did fewer reviews than others in {listed(names, len(names), 5)}, but nothing says how many "
         "they owed, so completion is unknown. Give `required_reviews` in the assignments table."
@@ -57,11 +71,11 @@ def _tasks(course: Course) -> pl.DataFrame:
     """The tasks in which reviewing has begun: what each `required`, and whether the reviews not done are `listed`."""
     tasks, size = course.tasks, len(course.assignments)
     telling = np.append(course.items.assignment[course.owed.item], tasks.assignment[tasks.allocated])
-    assignment = course.assignments.name.gather(tasks.assignment)
+    names = course.assignments.name.gather(tasks.assignment)
     columns = {
         "task": np.arange(len(tasks)),
-        "assignment": assignment,
-        "required": pl.Series([course.required_reviews.get(name) for name in assignment], dtype=pl.Int64),
+        "assignment": tasks.assignment,
+        "required": pl.Series([course.required_reviews.get(name) for name in names], dtype=pl.Int64),
         "listed": (group_sum(telling, None, size) > 0)[tasks.assignment],
     }
     return pl.DataFrame(columns).filter(group_sum(course.reviewers.task, None, len(tasks)) > 0)

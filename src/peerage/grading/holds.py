@@ -91,7 +91,8 @@ def hold_work(course: Course) -> pl.Series:
         _TIED: by_peers & _only_tied_reviewers(course),
     }
     first = pl.Series("hold", [*holds, None]).gather(np.select(list(holds.values()), range(len(holds)), len(holds)))
-    return first.zip_with(pl.Series(~course.items_of(CONTRIBUTION)), hold_factors(course))
+    of_teammates = course.items_of(CONTRIBUTION)
+    return first.zip_with(pl.Series(~of_teammates), hold_factors(course)) if of_teammates.any() else first
 
 
 def hold_reviewing(course: Course) -> pl.DataFrame:

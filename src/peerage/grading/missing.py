@@ -1,44 +1,52 @@
 """Who handed in nothing, and who reviewed too little."""
 
+import numpy as np
 import polars as pl
 
-from ..course.identity import STUDENT, SUBMISSION
+from ..course.arrays import group_sum
 from ..course.model import Course
-from .completion import count_reviews
-from .people import enrolled, members
+from .attendance import Attendance, elsewhere
+from .people import named_after_authors
 
 
-def list_missing(course: Course) -> pl.DataFrame:
-    """A row for each enrolled student's `missing` work or reviews, by assignment, with the `reason` in words."""
-    students, order = enrolled(course).to_frame(), pl.col("assignment").cast(pl.Enum(course.assignments.name))
-    rows = pl.concat([_without_work(course, students), _short_of_reviews(course, students)])
-    rows = rows.join(course.roster.select("student", "name", "section"), on="student", how="left")
-    rows = rows.sort(order, pl.col("missing") != "work", "student")
-    return rows.select(*STUDENT, "name", "section", "missing", "reason")
+def list_missing(course: Course, attendance: Attendance, counts: pl.DataFrame) -> pl.DataFrame:
+    """A row for each expected student's `missing` work or reviews, by assignment, with the `reason` in words.
 
-
-def _without_work(course: Course, students: pl.DataFrame) -> pl.DataFrame:
-    """Only where some authors are known. Work whose author is not may be anyone's."""
-    wrote, known = members(course), course.assignments
-    unclaimed = course.names_of().join(wrote, on=SUBMISSION, how="anti")["assignment"].unique()
-    due = known.name.filter(~known.calibration & known.name.is_in(wrote["assignment"].unique().implode()).to_numpy())
-    due = due.filter(~due.is_in(course.teamwork.links["assignment"].implode()))  # ratings of teammates are no work
-    rows = due.to_frame("assignment").join(students, how="cross").join(wrote, on=STUDENT, how="anti")
-    reason = (
-        pl.when(pl.col("assignment").is_in(unclaimed.implode()))
-        .then(pl.lit("no submission is known to be theirs"))
-        .otherwise(pl.lit("handed in nothing"))
+    `counts` is from `count_by_seat`.
+    """
+    rows = pl.concat([_without_work(course, attendance), _short_of_reviews(course, attendance, counts).sort("seat")])
+    rows = rows.sort(pl.col("seat") // len(attendance.students), maintain_order=True)
+    seats = rows["seat"].to_numpy()
+    return (
+        attendance.named(seats).hstack(attendance.details(course, seats, "name", "section")).hstack(rows.drop("seat"))
     )
-    return rows.select(*STUDENT, missing=pl.lit("work"), reason=reason)
 
 
-def _short_of_reviews(course: Course, students: pl.DataFrame) -> pl.DataFrame:
+def _without_work(course: Course, attendance: Attendance) -> pl.DataFrame:
+    """Only where some authors are known. Work whose author is not may be anyone's."""
+    wrote, known = attendance.wrote, course.assignments
+    claimed = (group_sum(course.authors.item, None, len(course.items)) > 0) | named_after_authors(course)
+    unclaimed = group_sum(course.items.assignment, course.items.final & ~claimed, len(known)) > 0
+    of_teammates = known.name.is_in(course.teamwork.links["assignment"].implode()).to_numpy()  # ratings are no work
+    due = ~known.calibration & wrote.any(axis=1) & ~of_teammates
+    assignment, student = np.nonzero(due[:, None] & attendance.expected & ~wrote & ~elsewhere(wrote & due[:, None]))
+    reasons = pl.Series(["handed in nothing", "no submission is known to be theirs"])
+    rows = pl.DataFrame({"seat": attendance.seat(assignment, student)})
+    return rows.with_columns(missing=pl.lit("work"), reason=reasons.gather(unclaimed[assignment].astype(np.intp)))
+
+
+def _short_of_reviews(course: Course, attendance: Attendance, counts: pl.DataFrame) -> pl.DataFrame:
     """Someone who did none is listed even if the number owed is unknown, but not if they were asked for none."""
-    counts, tasks = count_reviews(course), course.tasks
-    rows = counts.select("assignment").unique().join(students, how="cross").join(counts, on=STUDENT, how="left")
-    stated = [*course.assignments.name.gather(tasks.assignment[tasks.allocated]), *course.required_reviews]
-    idle = (pl.col("done").fill_null(0) == 0) & ~pl.col("assignment").is_in(stated)
-    short = pl.col("met") < pl.col("owed")
+    tasks, names, expected = course.tasks, course.assignments.name, attendance.expected
+    begun = group_sum(counts["seat"].to_numpy() // len(attendance.students), None, len(names)) > 0
+    stated = names.is_in(list(course.required_reviews)).to_numpy() | (
+        group_sum(tasks.assignment, tasks.allocated, len(names)) > 0
+    )
+    idle = (begun & ~stated)[:, None] & expected & ~elsewhere(attendance.reviewed)
+    short = counts.filter(pl.col("met") < pl.col("owed"))
+    short = short.filter(attendance.enrolled[short["seat"].to_numpy() % len(attendance.students)])
+    idle.flat[pl.concat([counts.filter(pl.col("done") > 0), short])["seat"].to_numpy()] = False
     some = pl.format("did {} of {} review{}", "met", "owed", pl.when(owed=1).then(pl.lit("")).otherwise(pl.lit("s")))
-    reason = pl.when(short).then(some).otherwise(pl.lit("did no reviews"))
-    return rows.filter(short | idle).select(*STUDENT, missing=pl.lit("reviews"), reason=reason)
+    none = pl.DataFrame({"seat": np.flatnonzero(idle)}).with_columns(reason=pl.lit("did no reviews"))
+    rows = pl.concat([short.select("seat", reason=some), none])
+    return rows.select("seat", missing=pl.lit("reviews"), reason="reason")

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from ..course.arrays import Bools, group_sum
 from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
 from ..course.roster import lists_the_class
@@ -11,8 +12,8 @@ from ..course.sections import usual_section
 
 def names(course: Course) -> pl.DataFrame:
     """The `student` id and `name` of each of `course.people`, in order. The name is null where there is none."""
-    roster = course.roster.select("student", "name")
-    return course.people.to_frame("student").join(roster, on="student", how="left", maintain_order="left")
+    unnamed = pl.repeat(None, len(course.people), dtype=pl.String, eager=True)
+    return pl.DataFrame({"student": course.people, "name": unnamed.scatter(course.listed, course.roster["name"])})
 
 
 def authors(course: Course) -> pl.DataFrame:
@@ -39,13 +40,16 @@ def overrides(course: Course) -> pl.DataFrame:
     )
 
 
-def with_authors(table: pl.DataFrame, course: Course) -> pl.DataFrame:
-    """A table of submissions with `authors` at its end, if the roster has names."""
+def bylines(course: Course) -> pl.Series | None:
+    """Each item's `authors` by name, if the roster has names."""
     if not course.roster["name"].count():
-        return table
-    people = members(course).join(names(course), on="student", maintain_order="left")
-    named = people.group_by(SUBMISSION).agg(authors=pl.coalesce("name", "student").str.join(", "))
-    return table.join(named, on=SUBMISSION, how="left", maintain_order="left")
+        return None
+    item, size = course.authors.item, len(course.items)
+    known_as = names(course).select(authors=pl.coalesce("name", "student"))
+    rows, in_team = known_as[course.authors.student].with_columns(item=item), group_sum(item, None, size)[item] > 1
+    teams = rows.filter(in_team).group_by("item").agg(pl.col("authors").str.join(", "))
+    rows = pl.concat([rows.filter(~in_team), teams.select(rows.columns)])
+    return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(rows["item"], rows["authors"]).alias("authors")
 
 
 def with_names(table: pl.DataFrame, course: Course) -> pl.DataFrame:
@@ -56,34 +60,31 @@ def with_names(table: pl.DataFrame, course: Course) -> pl.DataFrame:
 
 
 def members(course: Course) -> pl.DataFrame:
-    """The assignment, submission and `student` of each author.
+    """The assignment, submission and `student` of each author, those of work `named_after_authors` included."""
+    authors = course.authors.only(course.items.final[course.authors.item])
+    known = course.names_of(authors.item).with_columns(student=course.people.gather(authors.student))
+    rest = course.names_of(np.flatnonzero(named_after_authors(course)))
+    return pl.concat([known, rest.with_columns(student="submission")])
 
-    Where work is named after its author and there is no roster, that also holds for authors who never reviewed.
+
+def named_after_authors(course: Course) -> Bools:
+    """Per item, whether only its name tells its author, who never reviewed.
+
+    It does where there is no roster, and all of the assignment's other work is named after its author.
     """
-    item, final = course.authors.item, course.items.final
-    known = course.names_of(item).with_columns(student=course.people.gather(course.authors.student)).filter(final[item])
-    if course.roster.height:
-        return known
-    named = known.group_by("assignment").agg(named=(pl.col("student") == pl.col("submission")).all()).filter("named")
-    rest = course.names_of().filter(final).join(named, on="assignment", how="semi")
-    return pl.concat([known, rest.join(known, on=SUBMISSION, how="anti").with_columns(student="submission")])
+    items, authors, size = course.items, course.authors, len(course.assignments)
+    unclaimed = items.final & (group_sum(authors.item, None, len(items)) == 0) & course.roster.is_empty()
+    if not unclaimed.any():
+        return unclaimed
+    of, titled = items.assignment[authors.item], course.people[authors.student] != items.name[authors.item]
+    named = (group_sum(of, None, size) > 0) & (group_sum(of, titled.to_numpy(), size) == 0)
+    return unclaimed & named[items.assignment]
 
 
 def unlisted(course: Course) -> pl.Series:
     """Those whom the class list leaves out."""
     others = course.people.filter(~course.people.is_in(course.roster["student"].implode()))
     return others if lists_the_class(course.roster.height, len(course.people)) else others.clear()
-
-
-def enrolled(course: Course) -> pl.Series:
-    """Everyone whom the course names, unless they have left or the class list leaves them out."""
-    everyone = (
-        course.people
-        if course.roster.height
-        else pl.concat([course.people, members(course)["student"]]).unique().sort()
-    )
-    gone = pl.concat([course.roster.filter("left")["student"], unlisted(course)])
-    return everyone.filter(~everyone.is_in(gone.implode())).alias("student")
 
 
 def sections(course: Course) -> pl.DataFrame:

@@ -13,7 +13,6 @@ from ..course.reading import Reading
 from ..methods import Method, name_of
 from ..store import LoadedCourse
 from .diagnosis import diagnose_rubric
-from .missing import list_missing
 
 _WRITTEN = ("grades", "graders", "checks", "missing", "notes", "weights")
 
@@ -25,6 +24,7 @@ class Result:
     grades: pl.DataFrame
     graders: pl.DataFrame
     checks: pl.DataFrame
+    missing: pl.DataFrame  # who handed in nothing, and who reviewed too little
     notes: pl.DataFrame
     weights: pl.DataFrame
     adjustments: pl.DataFrame  # row for row with `grades`: the steps that add up from `peer_mean` to `grade`
@@ -37,11 +37,6 @@ class Result:
     messages: tuple[str, ...]
     fitted: Method
     loaded: LoadedCourse = field(repr=False)
-
-    @cached_property
-    def missing(self) -> pl.DataFrame:
-        """Who handed in nothing, and who reviewed too little."""
-        return list_missing(self.course)
 
     @cached_property
     def criteria(self) -> pl.DataFrame:

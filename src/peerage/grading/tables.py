@@ -1,41 +1,38 @@
 """Lay a method's estimate out as the tables of a result."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from ..advice.reviewers.assessment import assess_reviewers
-from ..course.arrays import Floats, group_mean, group_sum
-from ..course.errors import counted, listed
+from ..course.arrays import Floats, group_mean
+from ..course.errors import counted
 from ..course.kinds import CONTRIBUTION
 from ..course.model import SAME_MARK, Course
 from ..course.staff.settling import describe_markers
 from ..course.tables import NOTES
+from ..course.threads import meanwhile
 from ..methods import Estimate, Method, name_of
 from ..store import LoadedCourse
 from .checks import CheckPlan, tabulate_checks
-from .completion import COMPLETION, count_reviews, describe_unknown
 from .explanation import tabulate_steps
-from .factors import describe_factors, tabulate_factors
-from .holds import describe_holds, hold_work
-from .people import with_authors, with_names
+from .findings import Findings
+from .holds import describe_holds
 from .platform_gaps import explain_gaps, platform_grades
 from .promises import DECIMALS, SOURCES, Grades, keep_promises
 from .result import Result
 
 
-def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: CheckPlan) -> Result:
+def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, findings: Findings, plan: CheckPlan) -> Result:
     course = loaded.course
-    grades = keep_promises(course, estimate)
-    checks, expected_error = tabulate_checks(course, estimate, plan)
-    counts = count_reviews(course)
+    with meanwhile(partial(tabulate_checks, course, estimate, plan, findings.bylines), len(course.items)) as ranked:
+        grades, platform = keep_promises(course, estimate), platform_grades(course)
+        table, weights = _grades(course, grades, platform, findings), _weights(course, estimate)
+        graders, steps = _graders(course, estimate, findings.graders), tabulate_steps(course, estimate, grades)
+        checks, expected_error = ranked()
+    messages = [*describe_holds(table), *course.messages, *estimate.messages, *findings.messages]
     moved = _moved_since_release(course, grades)
-    platform = platform_grades(course)
-    table = _grades(course, grades, platform)
-    messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
-    contributions = tabulate_factors(course)
-    messages += describe_unknown(course, counts) + describe_factors(course, contributions)
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
     gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
@@ -47,14 +44,15 @@ def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: Che
             f"{name_of(method)} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
     return Result(
-        grades=with_authors(table, course),
-        graders=with_names(_with_completion(_graders(course, estimate), counts, course), course),
+        grades=table,
+        graders=graders,
         checks=checks,
+        missing=findings.missing,
         notes=pl.concat([course.notes, moved, gaps]),
-        weights=_weights(course, estimate),
-        adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
+        weights=weights,
+        adjustments=_per_submission(course, steps),
         curves=_curves(course, estimate),
-        contributions=contributions,
+        contributions=findings.contributions,
         markers=describe_markers(course),
         expected_error=expected_error,
         converged=estimate.converged,
@@ -80,7 +78,7 @@ def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFra
     return table
 
 
-def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
+def _grades(course: Course, grades: Grades, platform: Floats, findings: Findings) -> pl.DataFrame:
     columns = {
         "grade": grades.grade,
         "low": grades.low,
@@ -92,8 +90,10 @@ def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
         "self_rating": course.to_points(course.self_rating),
         "round": course.tasks.round.gather(course.items.task),
         "platform_grade": platform,
-        "hold": hold_work(course).set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
+        "hold": findings.holds.set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
     }
+    if findings.bylines is not None:
+        columns["authors"] = findings.bylines
     return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
 
 
@@ -112,37 +112,22 @@ def _curves(course: Course, estimate: Estimate) -> pl.DataFrame:
     return _tidy(pl.DataFrame(columns)).drop_nulls("grade")
 
 
-def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
-    """One row for each grader in each assignment, from the last round in which they reviewed."""
-    reviewers, reviews = course.reviewers, course.reviews
-    assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
-    count = group_sum(reviews.reviewer, None, size).astype(np.int64)
+def _graders(course: Course, estimate: Estimate, graders: pl.DataFrame) -> pl.DataFrame:
+    """Put the method's view of each `reviewer` in its place."""
+    reviews, size = course.reviews, len(course.reviewers)
     bias = estimate.bias
     if bias is None:
         bias = group_mean(reviews.reviewer, reviews.score - course.peer_mean[reviews.item], size)
-    table = pl.DataFrame(
-        {
-            "assignment": course.assignments.name.gather(assignment),
-            "grader": course.people.gather(reviewers.grader),
-            "reviews": count,
-            "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
-            "bias": np.where((course.assignments.kind == CONTRIBUTION).to_numpy()[assignment], np.nan, bias),
-        }
-    ).hstack(assess_reviewers(course))
-    if len(course.tasks) > len(course.assignments):
-        in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
-        table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)
-    return table.cast({"flags": pl.String})
-
-
-def _with_completion(graders: pl.DataFrame, counts: pl.DataFrame, course: Course) -> pl.DataFrame:
-    """Add completion, which covers every round, and a row for each student who owed reviews and has none listed."""
-    completion = counts.select("assignment", grader="student", completion=COMPLETION)
-    table = graders.join(completion, on=["assignment", "grader"], how="full", coalesce=True, maintain_order="left")
-    if table.height > graders.height:
-        table = table.with_columns(pl.col("reviews").fill_null(0), pl.col("flags").max().over("grader"))
-        table = table.sort(pl.col("assignment").cast(pl.Enum(course.assignments.name)), "grader")
-    return _tidy(table)
+    of_teammates = (course.assignments.kind == CONTRIBUTION).to_numpy()[course.tasks.assignment[course.reviewers.task]]
+    view = {
+        "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
+        "bias": np.where(of_teammates, np.nan, bias),
+    }
+    first, columns = (
+        ["assignment", "grader", "reviews"],
+        {n: pl.Series(v)[graders["reviewer"]] for n, v in view.items()},
+    )
+    return _tidy(graders.select(first).with_columns(**columns).hstack(graders.drop(*first, "reviewer")))
 
 
 def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
@@ -176,14 +161,3 @@ def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
     rows = course.names_of(reasons["item"].to_numpy()).hstack(reasons)
     reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
     return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
-
-
-def _uninformative(course: Course) -> list[str]:
-    """Say so where every review of an assignment gave the same score."""
-    task, size = course.items.task[course.reviews.item], len(course.tasks)
-    mean = group_mean(task, course.reviews.score, size)
-    spread = group_sum(task, np.abs(course.reviews.score - mean[task]) > 1e-9, size)
-    several = group_sum(course.items.task, (course.review_count > 0) & course.items.final, size) > 1
-    names = course.assignments.name.gather(np.unique(course.tasks.assignment[several & (spread == 0)]))
-    where = listed(names, len(names), 5)
-    return [f"Every score on {where} is the same, so these reviews cannot tell the work apart."] if len(names) else []

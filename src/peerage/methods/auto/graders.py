@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...course.arrays import Floats, Ints, group_mean, group_sum
+from ...course.arrays import Floats, Ints, group_mean, group_sum, number_distinct
 from ...course.model import Course
+from ...course.threads import for_each
 from ..base import History
 from .fitting import Parameters, from_logs, normalised, spread_out
 from .levels import Levels
-from .messages import multiply_in
+from .messages import BLOCK, blocks, multiply_in, row_dot
 
 # In `Levels.unit`. Leans are closest where most graders are, and noises span a factor of six.
 LEANS = np.array([-1.7, -0.95, -0.4, 0, 0.4, 0.95, 1.7])
@@ -92,7 +93,8 @@ class Graders:
         self._grader, self._previous = course.reviewers.grader, course.reviewers.previous
         self._first, self._changes = np.flatnonzero(self._previous < 0), _chances_to_change(course)
         starts = np.searchsorted(course.reviewers.task, np.arange(len(course.tasks) + 1))
-        self._returning = [start + np.flatnonzero(self._previous[start:stop] >= 0) for start, stop in pairwise(starts)]
+        self._tasks = [blocks(*ends) for ends in pairwise(starts)]
+        self._onward = np.empty((len(self._grader), KINDS), np.float32)
         self._history, self._unit = history, levels.unit
 
     @property
@@ -102,44 +104,63 @@ class Graders:
 
     def posterior(self, evidence: np.ndarray, own_work: Floats, steps: int) -> np.ndarray:
         """Each reviewer's chance of each kind, by a forward-backward pass over the tasks. Overwrites `evidence`."""
-        bands, band = np.unique(own_work.clip(-_MOST_OWN_WORK, _MOST_OWN_WORK).round(1), return_inverse=True)
+        tenths = np.rint(10 * own_work.clip(-_MOST_OWN_WORK, _MOST_OWN_WORK)).astype(np.intp)
+        first, band = number_distinct(tenths - tenths.min())
+        bands = tenths[first] / 10
         band, once_each = band[self._grader], len(self._first) == len(evidence)
-        stay = (self.staying**self._changes).astype(np.float32)[:, None]
+        stay = ((self._previous >= 0) * self.staying**self._changes).astype(np.float32)[:, None]
         onward = evidence if once_each else self._backward(evidence, self._priors(bands), band, stay)
 
         sample = spread_out(self._first, _MOST_GRADERS)
-        likelihood = onward[sample].astype(float)
-        self.parameters.improve(lambda mix: np.log((kind_prior(bands, mix)[band[sample]] * likelihood).sum(1)), steps)
+        likelihood, among = onward[sample].astype(float), band[sample]
+        self.parameters.improve(
+            lambda mix: np.log(row_dot(kind_prior(bands, mix).take(among, axis=0), likelihood)), steps
+        )
         if once_each and not self._history:
             return multiply_in(onward, self._priors(bands), band)
-        prior = self._forward(self._priors(bands)[band], evidence, onward, stay)
-        return multiply_in(onward, prior, np.arange(len(onward)))
+        return self._forward(evidence, onward, self._priors(bands), band, stay)
 
     def _priors(self, own_work: Floats) -> np.ndarray:
         return kind_prior(own_work, self.parameters.value).astype(np.float32)
 
     def _backward(self, evidence: np.ndarray, priors: np.ndarray, band: Ints, stay: np.ndarray) -> np.ndarray:
         """The evidence of each reviewer's own task and their later ones."""
-        onward = evidence.copy()
-        for rows in reversed(self._returning):
-            ratio = onward[rows] / np.einsum("ij,ij->i", onward[rows], priors[band[rows]])[:, None]
-            onward[self._previous[rows]] *= carried_over(ratio, 1, stay[rows])
+        onward = self._onward
+        np.copyto(onward, evidence)
+
+        def pass_back(block: slice) -> None:
+            rows = block.start + np.flatnonzero(self._previous[block] >= 0)
+            later = onward.take(rows, axis=0)
+            later /= row_dot(later, priors.take(band[rows], axis=0))[:, None]
+            onward[self._previous[rows]] *= carried_over(later, 1, stay[rows])
+
+        for task in reversed(self._tasks):
+            for_each(pass_back, task, len(task) * BLOCK)
         return onward
 
-    def _forward(self, prior: np.ndarray, evidence: np.ndarray, onward: np.ndarray, stay: np.ndarray) -> np.ndarray:
-        """Update each reviewer's prior with their history and earlier tasks, in place, and learn `staying`."""
-        if self._history:
-            fresh = prior[self._first]
-            remembered = normalised(fresh * self._history_likelihood(self._history, self._grader[self._first]))
-            prior[self._first] = carried_over(remembered, fresh, self.staying)
-        changed, chances = _ITS_WEIGHT * (1 - _STAYING), float(_ITS_WEIGHT)
-        for rows in self._returning:
-            earlier, fresh = self._previous[rows], prior[rows]
-            prior[rows] = carried_over(normalised(prior[earlier] * evidence[earlier]), fresh, stay[rows])
-            changed += (((1 - stay[rows]) * fresh * onward[rows]).sum(1) / (prior[rows] * onward[rows]).sum(1)).sum()
-            chances += self._changes[rows].sum()
-        self.staying = 1 - changed / chances
-        return prior
+    def _forward(
+        self, evidence: np.ndarray, onward: np.ndarray, priors: np.ndarray, band: Ints, stay: np.ndarray
+    ) -> np.ndarray:
+        """The posterior, given each reviewer's history and earlier tasks too. Also learns `staying`.
+
+        `evidence` becomes the posterior given the tasks so far, and `onward` that given them all.
+        """
+
+        def pass_on(rows: slice) -> float:
+            fresh, earlier = priors.take(band[rows], axis=0), self._previous[rows]
+            prior = carried_over(evidence.take(earlier, axis=0), fresh, stay[rows])
+            if self._history:
+                new = earlier < 0
+                remembered = normalised(fresh[new] * self._history_likelihood(self._history, self._grader[rows][new]))
+                prior[new] = carried_over(remembered, fresh[new], self.staying)
+            changed = (1 - stay[rows, 0]) * row_dot(fresh, onward[rows]) / row_dot(prior, onward[rows])
+            evidence[rows], onward[rows] = normalised(prior * evidence[rows]), normalised(prior * onward[rows])
+            return float(changed[earlier >= 0].sum())
+
+        changed = sum(sum(for_each(pass_on, task, len(task) * BLOCK)) for task in self._tasks)
+        chances = _ITS_WEIGHT + self._changes[self._previous >= 0].sum()
+        self.staying = 1 - (_ITS_WEIGHT * (1 - _STAYING) + changed) / chances
+        return onward
 
     def _history_likelihood(self, history: History, people: Ints) -> np.ndarray:
         """The likelihood of each kind, had each person done their history's reviews with its bias and reputation."""

@@ -49,8 +49,9 @@ def predictive(grade: Floats, variance: Floats, steps: Ints) -> tuple[Floats, Fl
 
 def _match_mean(location: Floats, scale: Floats, mean: Floats, steps: int) -> Floats:
     """Move each location, by half a step at most, until the nearest mark has this mean."""
+    cuts, sharpness = (np.arange(steps) + 0.5) / steps, 0.5 / scale
     for halving in range(_BISECTIONS):
-        mean_mark = sum(expit((location - cut) / scale) for cut in (np.arange(steps) + 0.5) / steps) / steps
+        mean_mark = 0.5 + sum(np.tanh((location - cut) * sharpness) for cut in cuts) / (2 * steps)  # logistic, by tanh
         location = location + np.sign(mean - mean_mark) / steps / 2 ** (halving + 2)
     return location
 

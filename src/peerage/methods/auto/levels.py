@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...course.arrays import Floats, Ints
+from ...course.arrays import Floats, Ints, number_distinct
 from ...course.model import Course
 
 _MOST_LEVELS = 40  # over the range that is used; finer scores are rounded, and get their detail back afterwards
@@ -48,8 +48,8 @@ def find_levels(course: Course) -> Levels:
     parts = np.split(score, np.searchsorted(task, np.arange(1, len(course.tasks))))
     per_task = np.array([min(_steps(part), round(_MOST_LEVELS / used)) for part in parts])
     steps, base = per_task[task], per_task.max() + 1
-    keys, level = np.unique(steps * base + np.rint(score * steps).astype(np.intp), return_inverse=True)
-    steps, rung = np.divmod(keys, base)
+    first, level = number_distinct(keys := steps * base + np.rint(score * steps).astype(np.intp))
+    steps, rung = np.divmod(keys[first], base)
     lower = np.where(rung == 0, -np.inf, (rung - 0.5) / steps)
     upper = np.where(rung == steps, np.inf, (rung + 0.5) / steps)
     return Levels(per_task, level, rung / steps, lower, upper, max(_disagreement(course, score), used * _LEAST_UNIT))

@@ -1,35 +1,45 @@
 """The messages of belief propagation, handled in blocks that fit the processor's cache."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...course.arrays import Floats, Ints
+from ...course.arrays import Floats, Ints, stable_order
+from ...course.threads import for_each
 from .fitting import from_logs, normalised
 
 BLOCK = 4096  # rows of beliefs, about a megabyte
-_MOST_THREADS = 8  # memory bandwidth gives out beyond this
-_LEAST_SHARED = 8 * BLOCK  # rows; fewer do not repay starting threads
 _LEAST_BELIEF = 1e-15  # so that a cavity that has underflowed everywhere can still be normalised
-_Part = TypeVar("_Part")
 
 
 def blocks(start: int, stop: int) -> list[slice]:
     return [slice(first, min(first + BLOCK, stop)) for first in range(start, stop, BLOCK)]
 
 
-def for_each(work: Callable[[_Part], None], parts: Sequence[_Part], rows: int) -> None:
-    """Do the work for every part, on several cores if there are enough `rows` in all to gain by it."""
-    if rows < _LEAST_SHARED:
-        for part in parts:
-            work(part)
-    else:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-            list(pool.map(work, parts))
+class Batch(NamedTuple):
+    """A block of reviews, in runs that each share a cell and so a table."""
+
+    rows: slice
+    runs: list[tuple[int, slice]]  # a cell, and its place within the batch
+
+    def times(self, left: np.ndarray, tables: np.ndarray) -> np.ndarray:
+        """Each row of `left` times its own cell's table."""
+        product = np.empty((len(left), tables.shape[2]), np.float32)
+        for cell, run in self.runs:
+            np.matmul(left[run], tables[cell], out=product[run])
+        return product
+
+
+def batches(runs: list[tuple[int, slice]]) -> list[Batch]:
+    """Each cell's rows, in order, with neighbours that are short enough put together."""
+    found: list[Batch] = []
+    for cell, rows in runs:
+        joins = found and found[-1].rows.stop == rows.start and rows.stop - found[-1].rows.start <= BLOCK
+        first, earlier = found.pop() if joins else (rows, [])
+        run = slice(rows.start - first.start, rows.stop - first.start)
+        found.append(Batch(slice(first.start, rows.stop), [*earlier, (cell, run)]))
+    return found
 
 
 def multiply_in(beliefs: np.ndarray, table: np.ndarray, row: Ints) -> np.ndarray:
@@ -50,8 +60,12 @@ class Inbox:
         self.node, self.logs = node, np.zeros((len(node), states), np.float32)
         self._power = None if power is None or power.min() == 1 else power[node].astype(np.float32)
         weight = np.ones(len(node), np.float32) if self._power is None else self._power
-        sums = csr_array((weight, (node, np.arange(len(node)))), shape=(nodes, len(node)))
-        self._sums = [(rows, sums[rows]) for rows in blocks(0, nodes)]
+        order, starts = stable_order(node).astype(np.int32), np.append(0, np.bincount(node, minlength=nodes).cumsum())
+        self._sums = []
+        for rows in blocks(0, nodes):
+            own, ends = order[starts[rows.start] : starts[rows.stop]], starts[rows.start : rows.stop + 1]
+            layout = weight[own], own, (ends - ends[0]).astype(np.int32)
+            self._sums.append((rows, csr_array(layout, shape=(len(ends) - 1, len(node)))))
         self._evidence = np.empty((nodes, states), np.float32)
 
     def receive(self, rows: slice, likelihood: np.ndarray, damping: float = 0) -> None:

@@ -7,11 +7,12 @@ so nobody's score is used to confirm itself.
 import numpy as np
 
 from ...course.model import Course
+from ...course.threads import for_each
 from ..base import Context
 from ..relations import relate
 from .graders import KINDS, Graders
 from .levels import find_levels
-from .messages import Inbox, for_each, row_dot
+from .messages import Batch, Inbox, row_dot
 from .quality import POINTS, Quality
 from .scoring import Scoring
 
@@ -38,15 +39,16 @@ class Propagation:
         reviews, order = course.reviews, self.scoring.order
         self.to_item = Inbox(reviews.item[order], len(course.items), POINTS, self.resolution)
         self.to_reviewer = Inbox(reviews.reviewer[order], len(course.reviewers), KINDS)
+        self.size = len(reviews)
         self.work, self.kinds = np.empty(0), np.empty(0)
         self.converged, self.sweeps = False, 0
 
     def run(self) -> None:
         """Sweep until the qualities stop moving, as a root mean square, or the work allowed is done."""
-        most = int(np.clip(_WORK // len(self.course.reviews), _FEWEST_SWEEPS, _MOST_SWEEPS))
+        most = int(np.clip(_WORK // self.size, _FEWEST_SWEEPS, _MOST_SWEEPS))
         steps, grid = -(-_LEARNING_STEPS // most), self.quality.grid.astype(np.float32)
-        for cell, rows in self.scoring.parts:
-            self.to_item.logs[rows] = np.log(self.scoring.tables[cell] @ self.graders.unknown)
+        unknown = np.log(self.scoring.tables @ self.graders.unknown).astype(np.float32)
+        for_each(lambda run: np.copyto(self.to_item.logs[run[1]], unknown[run[0]]), self.scoring.runs, self.size)
         self.progress("Comparing graders", 0, most)
         self.work = self.quality.posterior(self.to_item.evidence(), steps)
         sweeps, change, estimate = 1, np.inf, self.work @ grid
@@ -61,23 +63,26 @@ class Propagation:
 
     def _update_work(self, steps: int, damping: float) -> None:
         """Equation 8: pass each review's likelihood to its item, averaged over what its grader may be."""
+        tables = self.scoring.tables.mT.copy()
 
-        def send(part: tuple[int, slice]) -> None:
-            cell, rows = part
-            self.to_item.receive(rows, self.to_reviewer.cavity(self.kinds, rows) @ self.scoring.tables[cell].T, damping)
+        def send(batch: Batch) -> None:
+            self.to_item.receive(
+                batch.rows, batch.times(self.to_reviewer.cavity(self.kinds, batch.rows), tables), damping
+            )
 
-        for_each(send, self.scoring.parts, len(self.scoring.order))
+        for_each(send, self.scoring.batches, self.size)
         self.work = self.quality.posterior(self.to_item.evidence(), steps)
 
     def _update_graders(self, steps: int) -> None:
         """Equation 9: pass each review's likelihood to its grader, averaged over its item's quality, with checks."""
         work = self.quality.add_checks(self.work)
 
-        def send(part: tuple[int, slice]) -> None:
-            cell, rows = part
-            self.to_reviewer.receive(rows, self.to_item.cavity(work, rows) @ self.scoring.tables[cell])
+        def send(batch: Batch) -> None:
+            self.to_reviewer.receive(
+                batch.rows, batch.times(self.to_item.cavity(work, batch.rows), self.scoring.tables)
+            )
 
-        for_each(send, self.scoring.parts, len(self.scoring.order))
+        for_each(send, self.scoring.batches, self.size)
         evidence = self.to_reviewer.evidence(self.graders.same_mark)
         self.kinds = self.graders.posterior(evidence, self.quality.of_authors(work), steps)
 
@@ -87,8 +92,12 @@ class Propagation:
 
     def _learn_ways(self) -> None:
         weights = np.empty_like(self.scoring.tables)
-        for cell, (rows, *_) in enumerate(self.scoring.spans):  # a cell's first block stands for the rest
-            item, grader = self.cavities(rows)
-            likelihood = row_dot(item @ self.scoring.tables[cell], grader)
-            weights[cell] = (item / likelihood[:, None]).T @ grader * (self.scoring.sizes[cell] / len(item))
+
+        def weigh(batch: Batch) -> None:
+            item, grader = self.cavities(batch.rows)
+            item /= row_dot(batch.times(item, self.scoring.tables), grader)[:, None]
+            for cell, run in batch.runs:
+                weights[cell] = item[run].T @ grader[run] * (self.scoring.sizes[cell] / (run.stop - run.start))
+
+        for_each(weigh, self.scoring.sample, self.size)
         self.scoring.learn(weights)

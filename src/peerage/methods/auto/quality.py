@@ -9,7 +9,7 @@ from ...course.arrays import Floats, Ints, group_mean, group_sum
 from ...course.model import Course
 from .fitting import Parameters, checked_work, from_logs, normalised, spread_out
 from .levels import Levels
-from .messages import multiply_in
+from .messages import multiply_in, row_dot
 
 POINTS = 32  # finer than a few reviews can resolve, and small enough for a million of them
 # How far the grid runs past the scores, in `Levels.unit`. An end of the scale hides work beyond it, the top the most.
@@ -105,15 +105,16 @@ class Quality:
         """Each item's chance of each quality from its reviews, after `steps` of learning the class's shape."""
         rows = np.concatenate([self._check_sample, self._item_sample])
         likelihood, task, staff = evidence[rows].astype(float), self._task[rows], self._staff[self._check_sample]
+        of_checked = likelihood[: len(staff)].copy()
 
-        def joint(of: Population) -> Floats:
-            chance = self.prior(of)[task] * likelihood
-            chance[: len(staff)] *= self.check_likelihood(of, staff)
-            return chance
+        def with_checks(of: Population) -> Floats:
+            likelihood[: len(staff)] = of_checked * self.check_likelihood(of, staff)
+            return likelihood
 
-        self.parameters.improve(lambda of: np.log(joint(of).sum(axis=1)), steps)
+        self.parameters.improve(lambda of: np.log(row_dot(self.prior(of).take(task, axis=0), with_checks(of))), steps)
         if len(self._tilt) > 1:
-            self._tilt_tasks(normalised(joint(self.parameters.value)), task)
+            learnt = self.parameters.value
+            self._tilt_tasks(normalised(self.prior(learnt)[task] * with_checks(learnt)), task)
         return self.apply_prior(evidence)
 
     def apply_prior(self, evidence: np.ndarray) -> np.ndarray:

@@ -6,11 +6,12 @@ import numpy as np
 
 from ...course.arrays import Floats, Ints
 from ...course.model import Course
+from ...course.threads import for_each
 from ..base import Context
 from ..relations import Relation
 from .fitting import normalised
 from .graders import CAREFUL
-from .messages import for_each, row_dot
+from .messages import row_dot
 from .propagation import Propagation
 
 _TINY = 1e-9  # so that every item's weights can be normalised
@@ -87,26 +88,30 @@ def _weigh_reviews(model: Propagation, lean_table: np.ndarray, variance: np.ndar
     would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itself.
     """
     scoring, is_bottom = model.scoring, model.levels.is_bottom[model.levels.of_review] > 0
-    least = np.where(is_bottom | np.isin(model.relation, [Relation.FRIEND, Relation.RIVAL]), 0, _LEAST_WEIGHT)
-    meant, favour, lean, precision = np.empty((4, len(scoring.order)))
+    tied = (model.relation == Relation.FRIEND) | (model.relation == Relation.RIVAL)
+    least, sums = np.where(is_bottom | tied, 0, _LEAST_WEIGHT), np.stack([np.ones_like(variance), variance], axis=1)
+    figures = np.empty((model.size, 4), np.float32)
 
-    def weigh(part: tuple[int, slice]) -> None:
-        cell, rows = part
+    def weigh(run: tuple[int, slice]) -> None:
+        cell, rows = run
         review, (item, grader) = scoring.order[rows], model.cavities(rows)
-        careful, kind = grader[:, :CAREFUL].sum(axis=1), normalised(grader[:, :CAREFUL])
-        message = kind @ scoring.tables[cell, :, :CAREFUL].T
-        if_careful = row_dot(item, message)
-        if is_bottom[review].all():  # a cell has one level
-            careful *= if_careful / row_dot(item @ scoring.tables[cell], grader)
+        (careful, spread), (judging, blind, favouring) = (grader[:, :CAREFUL] @ sums).T, scoring.breakdown(cell)
+        kind = grader[:, :CAREFUL] / careful[:, None]
+        precision, message = careful / spread, kind @ judging.T
+        judged = row_dot(item, message)
+        favour = np.zeros_like(judged) if favouring is None else row_dot(item @ favouring, kind) / judged
+        lean = row_dot(model.work.take(model.to_item.node[rows], axis=0) @ lean_table, kind)
+        if is_bottom[review[0]]:  # a cell has one level, and one relation
+            meant = careful * judged / row_dot(item @ scoring.tables[cell], grader)
         else:
-            power = careful + least[review].astype(np.float32) * (1 - careful)
-            model.to_item.logs[rows] = power[:, None] * np.log(message)
-        judged, favoured = (row_dot(item @ table, kind) for table in scoring.breakdown(cell))
-        meant[review], favour[review] = careful * judged / if_careful + _TINY, favoured / judged
-        lean[review] = row_dot(model.work.take(model.to_item.node[rows], axis=0) @ lean_table, kind)
-        precision[review] = 1 / (kind @ variance)
+            meant = careful * judged / (judged + blind)
+            message += blind
+            power = careful + float(least[review[0]]) * (1 - careful)
+            np.multiply(power[:, None], np.log(message, out=message), out=model.to_item.logs[rows])
+        figures[review] = np.stack([meant + _TINY, favour, lean, precision], axis=1)
 
-    for_each(weigh, scoring.parts, len(scoring.order))
+    for_each(weigh, scoring.runs, model.size)
+    meant, favour, lean, precision = figures.T.astype(float, order="C")
     weight = meant + least * (1 - meant)
     score = model.levels.score[model.levels.of_review]
     return ReviewFit(score, model.relation, meant, weight, favour, lean, precision)

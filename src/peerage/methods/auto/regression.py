@@ -1,6 +1,6 @@
 """Bayesian linear regression with course-wide and per-task coefficients, in time linear in the number of tasks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -48,45 +48,49 @@ def regress(
     design: Design, observed: Floats, task: Ints, tasks: int, hypotheses: Iterable[tuple[Prior, Floats]]
 ) -> Posterior:
     """Equation 17. Each hypothesis is a prior and the noise variance of every observation."""
-    scores, means, covariances = [], [], []
-    for prior, noise in hypotheses:
-        log_evidence, mean, covariance = _solve(design, observed, task, tasks, prior, noise)
-        scores.append(np.log(prior.chance) + log_evidence)
-        means.append(mean)
-        covariances.append(covariance)
-    chance = softmax(scores)
+    priors, noise = zip(*hypotheses, strict=True)
+    log_evidence, means, covariances = _solve(design, observed, task, tasks, priors, np.array(noise))
+    chance = softmax(np.log([prior.chance for prior in priors]) + log_evidence)
     mean = np.tensordot(chance, means, 1)
     between = np.einsum("h,hti,htj->tij", chance, means - mean, means - mean)
-    within = sum(share * covariance for share, covariance in zip(chance, covariances, strict=True))
-    return Posterior(chance, dict(zip(prior.course, mean.T, strict=True)), between + within)
+    within = np.tensordot(chance, covariances, 1)
+    return Posterior(chance, dict(zip(priors[0].course, mean.T, strict=True)), between + within)
 
 
 def _solve(
-    design: Design, observed: Floats, task: Ints, tasks: int, prior: Prior, noise: Floats
-) -> tuple[float, Floats, Floats]:
-    """The log evidence, mean and covariance under one prior. Each task's own coefficients are eliminated first."""
-    prior_mean, deviation = np.array(list(prior.course.values()), float).T
-    own_root = np.array([[each * (name == own) for own, each in prior.task.items()] for name in prior.course], float)
-    # In these units every coefficient's prior and every observation's noise is standard normal.
-    columns = np.column_stack([design[name] for name in prior.course]) / np.sqrt(noise)[:, None]
-    shared, own, residual = columns * deviation, columns @ own_root, observed / np.sqrt(noise) - columns @ prior_mean
+    design: Design, observed: Floats, task: Ints, tasks: int, priors: Sequence[Prior], noise: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The log evidence, mean and covariance under each prior. Each task's own coefficients are eliminated first.
 
-    def by_task(right: Floats) -> Floats:
-        sums, (present, starts) = np.zeros((tasks, own.shape[1], right.shape[1])), np.unique(task, return_index=True)
-        if len(task):
-            sums[present] = np.add.reduceat(own[:, :, None] * right[:, None, :], starts)
-        return sums
+    The axes are h for the hypothesis, t for the task, i and j for shared coefficients, and o for a task's own.
+    """
+    names = list(priors[0].course)
+    prior_mean, deviation = np.array([list(prior.course.values()) for prior in priors], float).transpose(2, 0, 1)
+    is_own = np.array([[name == own for own in priors[0].task] for name in names], float)
+    own_root = is_own * np.array([list(prior.task.values()) for prior in priors], float)[:, None, :]
 
-    own_covariance = np.linalg.inv(np.eye(own.shape[1]) + by_task(own))
-    cross, own_pull = by_task(shared), by_task(residual[:, None])
-    absorbed, own_shift = own_covariance @ cross, (own_covariance @ own_pull).squeeze(2)
-    covariance = np.linalg.inv(np.eye(len(deviation)) + shared.T @ shared - np.einsum("toi,toj->ij", cross, absorbed))
-    pull = shared.T @ residual - np.einsum("toi,to->i", cross, own_shift)
-    shift = covariance @ pull
-    misfit = residual @ residual - np.vdot(own_pull, own_shift) - pull @ shift + np.log(noise).sum()
-    complexity = -np.linalg.slogdet(covariance).logabsdet - np.linalg.slogdet(own_covariance).logabsdet.sum()
+    # Each task's weighted sums of products of the columns, with the observations as the last of them.
+    columns = np.column_stack([*(design[name] for name in names), observed])
+    products = np.empty((len(priors), tasks, len(names) + 1, len(names) + 1))
+    for each, (start, stop) in enumerate(pairwise(np.searchsorted(task, np.arange(tasks + 1)))):
+        products[:, each] = columns[start:stop].T / noise[:, None, start:stop] @ columns[start:stop]
+    gram, missing = products[:, :, :-1, :-1], np.column_stack([-prior_mean, np.ones(len(priors))])
+    with_miss = np.einsum("htij,hj->hti", products, missing)
+    miss_squared, with_miss = np.einsum("hti,hi->h", with_miss, missing), with_miss[:, :, :-1]
 
-    loading = np.diag(deviation) - own_root @ absorbed
-    mean = prior_mean + loading @ shift + own_shift @ own_root.T
-    joint = loading @ covariance @ loading.transpose(0, 2, 1) + own_root @ own_covariance @ own_root.T
+    # In these units every coefficient's prior is standard normal.
+    root, with_own = own_root[:, None], own_root.mT[:, None] @ gram
+    own_covariance = np.linalg.inv(np.eye(is_own.shape[1]) + with_own @ root)
+    cross, own_pull = with_own * deviation[:, None, None, :], with_miss @ own_root
+    absorbed, own_shift = own_covariance @ cross, np.matvec(own_covariance, own_pull)
+    shared = deviation[:, :, None] * gram.sum(axis=1) * deviation[:, None, :]
+    covariance = np.linalg.inv(np.eye(len(names)) + shared - (cross.mT @ absorbed).sum(axis=1))
+    pull = deviation * with_miss.sum(axis=1) - np.einsum("htoi,hto->hi", cross, own_shift)
+    shift = np.matvec(covariance, pull)
+    misfit = miss_squared - (own_pull * own_shift).sum(axis=(1, 2)) - np.vecdot(pull, shift) + np.log(noise).sum(axis=1)
+    complexity = -np.linalg.slogdet(covariance).logabsdet - np.linalg.slogdet(own_covariance).logabsdet.sum(axis=1)
+
+    loading = (deviation[:, :, None] * np.eye(len(names)))[:, None] - root @ absorbed
+    mean = prior_mean[:, None] + np.matvec(loading, shift[:, None]) + own_shift @ own_root.mT
+    joint = loading @ covariance[:, None] @ loading.mT + root @ own_covariance @ root.mT
     return -(misfit + complexity) / 2, mean, joint

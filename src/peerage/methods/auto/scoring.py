@@ -11,7 +11,7 @@ from ..relations import Relation
 from .fitting import normalised
 from .graders import ALL_BOTTOM, ALL_TOP, CAREFUL, KINDS, LEAN, NOISE, RANDOM
 from .levels import Levels
-from .messages import blocks
+from .messages import batches, blocks
 
 
 class Ways(NamedTuple):
@@ -51,9 +51,12 @@ class Scoring:
     def __init__(self, levels: Levels, relation: Ints, grid: Floats, spacing: float) -> None:
         cell = levels.of_review * len(Relation) + relation
         self.order = np.argsort(cell.astype(np.min_scalar_type(cell.max())), kind="stable")  # of the reviews, by cell
-        cells, self.sizes = np.unique(cell, return_counts=True)
-        self.spans = [blocks(*ends) for ends in pairwise([0, *np.cumsum(self.sizes)])]
-        self.parts = [(cell, rows) for cell, span in enumerate(self.spans) for rows in span]
+        cells = np.flatnonzero(sizes := np.bincount(cell))
+        self.sizes = sizes[cells]
+        spans = [blocks(*ends) for ends in pairwise([0, *np.cumsum(self.sizes)])]
+        self.runs = [(cell, rows) for cell, span in enumerate(spans) for rows in span]
+        self.batches = batches(self.runs)
+        self.sample = batches([(cell, span[0]) for cell, span in enumerate(spans)])  # stands for the rest of each cell
         level, self._relation = np.divmod(cells, len(Relation))
 
         self.noise = np.hypot(levels.unit * NOISE, spacing / 2)  # by careful kind
@@ -82,13 +85,15 @@ class Scoring:
         counts = np.eye(len(Relation))[self._relation].T @ (np.hstack([seeing, blind]) * self._ways)
         self._mix_ways(_PRIOR_COUNTS + counts)
 
-    def breakdown(self, cell: int) -> np.ndarray:
-        """The part of a cell's table, over careful kinds, that is meant as a judgement; and that times its favour."""
+    def breakdown(self, cell: int) -> tuple[np.ndarray, float, np.ndarray | None]:
+        """A cell's table over careful kinds: the part meant as a judgement, the blind rest, and any favour shown."""
         ways = Ways(*self._ways[cell])
         honest, raised, lowered = self._ways[cell, :_SEEING, None, None] * self._seeing[cell]
-        motiveless = self._relation[cell] == Relation.STRANGER
-        slip = ways.anywhere * self._anywhere[cell] + ways.top * self._top[cell] * motiveless
-        return np.array([honest + raised + lowered + slip + _NEVER, self._favour * (raised - lowered)], np.float32)
+        motiveless, top = self._relation[cell] == Relation.STRANGER, ways.top * self._top[cell]
+        meant = honest + raised + lowered + ways.anywhere * self._anywhere[cell] + top * motiveless + _NEVER
+        blind = float(top * (not motiveless) + ways.bottom * self._bottom[cell])
+        favour = (self._favour * (raised - lowered)).astype(np.float32) if ways.raised or ways.lowered else None
+        return meant.astype(np.float32), blind, favour
 
     @property
     def mean_score(self) -> Floats:

@@ -19,20 +19,26 @@ def rank_checks(course: Course, estimate: Estimate, wanted: Bools) -> tuple[pl.D
     by_staff = ~np.isnan(course.items.staff_points)
     work = course.items.final & ~course.items_of(CONTRIBUTION)
     items = _describe(course, estimate).with_columns(wanted=wanted).filter(work & ~by_staff)
-    urgency = [pl.col("released"), pl.col("reviews") > 0, ~pl.col("distrusted")]
+    urgency = _digits(pl.col("released"), pl.col("reviews") > 0, ~pl.col("distrusted"))
     if estimate.uncertainty is None:
-        ranked = items.filter("wanted").sort(*urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
-        return ranked.select("item", reason=_reason(pl.lit(False)), error_left=pl.lit(None, pl.Float64)), None
+        ranked = items.filter("wanted").sort(urgency, pl.col("reviews") > 1, -pl.col("disagreement"), "item")
+        return ranked.select("item", reason=_reasons(ranked, pl.lit(False)), error_left=pl.lit(None, pl.Float64)), None
     gains = _with_gains(items, estimate.uncertainty, urgency)
-    ranked = gains.sort(~pl.col("wanted"), *urgency, -pl.col("gain"), "place", "item")
+    ranked = gains.sort(~pl.col("wanted"), urgency, -pl.col("gain"), "place", "item")
     graded = int(np.sum(work & ((course.review_count > 0) | by_staff))) or 1
     left = pl.col("gain").shift(-1, fill_value=0).cum_sum(reverse=True)
     for_the_rest = pl.col("gain") > 2 * pl.col("own")
-    checks = ranked.select("item", reason=_reason(for_the_rest), error_left=(100 * (left / graded).sqrt()).round(2))
+    error_left = (100 * (left / graded).sqrt()).round(2)
+    checks = ranked.select("item", reason=_reasons(ranked, for_the_rest), error_left=error_left)
     return checks.filter(ranked["wanted"]), round(100 * float(np.sqrt(ranked["gain"].to_numpy().sum() / graded)), 2)
 
 
-def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: list[pl.Expr]) -> pl.DataFrame:
+def _digits(*conditions: pl.Expr) -> pl.Expr:
+    """One number that sorts as these would one after the other, and faster."""
+    return pl.sum_horizontal(each.cast(pl.UInt32) * 2**power for power, each in enumerate(reversed(conditions)))
+
+
+def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: pl.Expr) -> pl.DataFrame:
     """Add the squared error that each check removes, when a task's least certain work is taken first.
 
     A check removes its own error and part of the error in its task's level, which all the task's other work shares.
@@ -42,7 +48,7 @@ def _with_gains(items: pl.DataFrame, uncertainty: Uncertainty, urgency: list[pl.
     items = items.with_columns(
         own=uncertainty.item[items["item"].to_numpy()] * (items["reviews"] > 0).to_numpy(),
         level=uncertainty.level[items["task"].to_numpy()],
-    ).sort("task", *urgency, -own, "item")
+    ).sort("task", urgency, -own, maintain_order=True)
     open_work = (pl.col("reviews") > 0).cast(pl.Int64)
     items = items.with_columns(place=open_work.cum_sum().over("task"), size=open_work.sum().over("task"))
 
@@ -85,7 +91,22 @@ def _distrusted(course: Course, estimate: Estimate) -> Bools:
     return group_sum(reviews.item, trusted, len(course.items)) == 0
 
 
-def _reason(for_the_rest: pl.Expr) -> pl.Expr:
+def _reasons(items: pl.DataFrame, for_the_rest: pl.Expr) -> pl.Series:
+    """Why each is worth checking. Most share their facts with many others, so each case is worded once."""
+    facts = items.select(
+        "reviews",
+        "distrusted",
+        "moved",
+        "released",
+        pl.col("lowest", "highest").round(2),
+        alike=pl.col("lowest") == pl.col("highest"),
+        shows=for_the_rest,
+    )
+    _, first, case = np.unique(facts.hash_rows().to_numpy(), return_index=True, return_inverse=True)
+    return facts[first].select(_reason()).to_series().gather(case)
+
+
+def _reason() -> pl.Expr:
     count, first, last = pl.col("reviews"), _plain("lowest"), _plain("highest")
     evidence = (
         pl.when(count == 0)
@@ -94,15 +115,15 @@ def _reason(for_the_rest: pl.Expr) -> pl.Expr:
         .then(pl.lit("none of its reviews can be trusted"))
         .when(count == 1)
         .then(pl.lit("it has only one review"))
-        .when(pl.col("lowest") == pl.col("highest"))
+        .when("alike")
         .then(pl.format("all {} reviewers gave {}", count, first))
         .otherwise(pl.format("its {} reviews range from {} to {}", count, first, last))
     )
     moved = pl.when("moved").then(pl.lit("its grade is far from their plain mean"))
-    shows = pl.when(for_the_rest).then(pl.lit("your grade would also set the level for the rest"))
+    shows = pl.when("shows").then(pl.lit("your grade would also set the level for the rest"))
     late = pl.when("released").then(pl.lit("it is released, so your mark would replace the student's grade"))
     return pl.concat_str(evidence, moved, pl.coalesce(late, shows), separator="; ", ignore_nulls=True)
 
 
 def _plain(column: str) -> pl.Expr:
-    return pl.col(column).round(2).cast(pl.String).str.strip_suffix(".0")
+    return pl.col(column).cast(pl.String).str.strip_suffix(".0")

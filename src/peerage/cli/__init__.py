@@ -1,5 +1,7 @@
 """The command line. Each command parses its options, calls the library function of the same name and prints."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -73,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Python has already garbled any name or path with an accent in it, so start it again in UTF-8 mode.
         again = [sys.executable, "-P", "-m", "peerage", *sys.argv[1:]]
         os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
+    atexit.register(gc.freeze)  # or a last search for garbage takes a tenth of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

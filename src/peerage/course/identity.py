@@ -1,6 +1,5 @@
 """Turn the ids in a course's tables into positions, and find out who wrote what."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,15 +11,17 @@ from .errors import listed
 from .resolving import PEOPLE, TITLED, WORK
 from .roster import lists_the_class
 from .schedule import list_tasks, name_assignments
+from .spelling import are_among
 from .tables import ROW, Remarks, Table, Tables
 from .teams import check_authors_are_graders, with_team_members, without_rating_teams
+from .threads import for_each
 
 SUBMISSION = ["assignment", "submission"]
 STUDENT = ["assignment", "student"]
 CODE = "code"  # a submission id's position among all of them
 CODED = ["assignment", CODE]
-_PEOPLE = PEOPLE | {"students": ("student",)}
-_SUBMISSIONS = dict.fromkeys(WORK, ("submission",))
+_PEOPLE = [*((kind, name) for kind, names in PEOPLE.items() for name in names), ("students", "student")]
+_SUBMISSIONS = [(kind, "submission") for kind in WORK]
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,16 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tables["authors"] = with_team_members(tables, assignments, remarks, teams)
     _merge_team_copies(tables, remarks)
     as_text, owned = tables | {"authors": stated}, stated.rows.filter(TITLED)["assignment"].unique()
-    people, submissions = _encode(tables, _PEOPLE), _encode(tables, _SUBMISSIONS, into=CODE)
+    ids = [pl.concat(tables[kind].rows[name] for kind, name in each) for each in (_PEOPLE, _SUBMISSIONS)]
+    (people, person), (submissions, code) = for_each(_factorise, ids, len(ids[0]))
+    _put_positions(tables, _PEOPLE, person)
+    _put_positions(tables, _SUBMISSIONS, code, into=CODE)
     refuse_damaged_ids(as_text, people, submissions)
     _mention_strangers(people, as_text["students"], remarks)
     if unowned := set(assignments).difference(owned):
         tables["authors"] = _with_namesakes(tables, unowned, submissions, people)
     assignment = pl.lit(assignments[0]) if len(assignments) == 1 else pl.col("assignment")
-    for kind in _SUBMISSIONS:
+    for kind in WORK:
         rows = tables[kind].rows.with_columns(assignment.cast(pl.Enum(assignments)).alias("assignment"))
         tables[kind] = tables[kind].holding(_with_task(rows, tasks) if "round" in rows.columns else rows)
     return Identified(tables, people, submissions, tasks, teams)
@@ -65,7 +69,7 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
     """An assignment with no work may be yet to come. Beside one that is not listed, it may be a typing error."""
     declared = tables["assignments"]
     if 0 < declared.rows.height < len(assignments):
-        used = pl.concat(tables[kind].rows["assignment"].unique() for kind in _SUBMISSIONS)
+        used = pl.concat(tables[kind].rows["assignment"].unique() for kind in WORK)
         unused = declared.rows.filter(~pl.col("assignment").is_in(used.implode()))
         remarks.note(declared, unused, "no work belongs to an assignment of this name")
 
@@ -73,7 +77,7 @@ def _note_unused_assignments(tables: Tables, assignments: list[str], remarks: Re
 def _mention_strangers(people: pl.Series, students: Table, remarks: Remarks) -> None:
     """Where the class list has most people, one whom it lacks may be a student under another name."""
     if lists_the_class(students.rows.height, len(people)):
-        strangers = people.filter(~people.is_in(students.rows["student"].implode()))
+        strangers = people.filter(~are_among(people, students.rows["student"]))
         if len(strangers):
             remarks.say(
                 f"Not in {students.file}, so counted as other people: {listed(strangers, len(strangers), 5)}. "
@@ -81,20 +85,19 @@ def _mention_strangers(people: pl.Series, students: Table, remarks: Remarks) -> 
             )
 
 
-def _encode(tables: dict[str, Table], columns: Mapping[str, tuple[str, ...]], into: str | None = None) -> pl.Series:
-    """Number the ids in the columns, in their place or `into` another column, and return the ids, sorted."""
-    places = [(kind, name) for kind, names in columns.items() for name in names]
-    ids, positions = _factorise(pl.concat(tables[kind].rows[name] for kind, name in places).rechunk())
+def _put_positions(
+    tables: dict[str, Table], places: list[tuple[str, str]], positions: pl.Series, into: str | None = None
+) -> None:
+    """Deal the positions out to these columns of these tables, in the ids' place or `into` another column."""
     for kind, name in places:
         rows = tables[kind].rows
         tables[kind] = tables[kind].holding(rows.with_columns(positions.head(rows.height).alias(into or name)))
         positions = positions.slice(rows.height)
-    return ids
 
 
 def _factorise(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct texts, sorted, and each text's position among them. Sorting hashes is far quicker than text."""
-    spare = len(texts).bit_length() + 1
+    texts, spare = texts.rechunk(), len(texts).bit_length() + 1
     first, group = number_distinct(_hashes(texts, spare))
     ids = texts.gather(first).sort()
     positions = pl.Series(stable_order(_hashes(ids, spare)).astype(np.uint32)[group])
@@ -125,7 +128,7 @@ def _with_namesakes(tables: Tables, unowned: set[str], submissions: pl.Series, p
         return authors
     nearest = people.search_sorted(submissions).clip(upper_bound=len(people) - 1)
     student = nearest.set(people.gather(nearest) != submissions, None)
-    work = pl.concat(tables[kind].rows.select(*SUBMISSION, CODE) for kind in _SUBMISSIONS)
+    work = pl.concat(tables[kind].rows.select(*SUBMISSION, CODE) for kind in WORK)
     work = work.with_columns(student=student.gather(work[CODE])).drop_nulls("student")
     work = work.filter(pl.col("assignment").is_in(unowned)).unique(CODED).join(authors.rows, on=CODED, how="anti")
     work = work.with_row_index(ROW, offset=2)
@@ -138,7 +141,7 @@ def _merge_team_copies(tables: dict[str, Table], remarks: Remarks) -> None:
     member = ["assignment", "student"]
     for kind in ("reviews", "staff", "released", "allocation"):
         table = tables[kind]
-        if table.rows.is_empty() or not table.rows["submission"].is_in(authors["student"].implode()).any():
+        if table.rows.is_empty() or not are_among(table.rows["submission"], authors["student"]).any():
             continue
         work_of = authors.unique().filter(pl.struct(member).is_unique())
         names = table.rows.select("assignment", student="submission").unique().join(work_of, on=member, how="left")

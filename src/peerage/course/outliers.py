@@ -17,7 +17,8 @@ def wild_reviews(totals: pl.DataFrame, scales: Assignments) -> pl.DataFrame:
     """The `review`, `item` and `grader` of each score beyond the fences of its assignment, and if it is `too_high`."""
     scored = scales.observed & (scales.kind == SCORES).to_numpy()  # a free rider's ratings are meant to stand out
     observed = pl.col("assignment").to_physical().is_in(np.flatnonzero(scored).tolist())
-    rows = totals.filter(observed, "eligible").drop_nulls("score")
+    rows = totals.select("assignment", "review", "item", "grader", "eligible", "score", "low", "high")
+    rows = rows.filter(observed, "eligible", pl.col("score").is_not_null())
     rows = rows.with_columns(points=pl.col("low") + pl.col("score") * (pl.col("high") - pl.col("low")))
     points, trimmed = pl.col("points"), (_TRIMMED * pl.len()).cast(pl.UInt32).clip(1) + 1
     usual = rows.group_by("assignment").agg(
@@ -27,6 +28,7 @@ def wild_reviews(totals: pl.DataFrame, scales: Assignments) -> pl.DataFrame:
     fences = usual.filter(pl.col("count") >= _FEWEST, reach > 0).select(
         "assignment", floor=pl.col("bottom") - reach, ceiling=pl.col("top") + reach
     )
+    rows = rows.filter(~points.is_between(pl.lit(fences["floor"].max()), pl.lit(fences["ceiling"].min())))
     wild = rows.join(fences, on="assignment").filter(~points.is_between("floor", "ceiling"))
     return wild.select("review", "item", "grader", too_high=points > pl.col("ceiling")).sort("review")
 

@@ -15,7 +15,7 @@ def list_authors(table: Table, items: pl.DataFrame, remarks: Remarks) -> Authors
     """Each submission's authors, for every round of it."""
     rows = table.rows.select(ROW, "student", "override", "platform_grade", work=pair(*CODED))
     member = ["work", "student"]
-    if rows.select(member).n_unique() < rows.height:
+    if rows.select(member).hash_rows().n_unique() < rows.height:
         clash = rows.filter(pl.col("override").drop_nulls().n_unique().over(member) > 1)
         table.refuse(clash, "this student has different overrides for the same work. Keep one.", "override")
         first = pl.struct(member).is_first_distinct()

@@ -7,7 +7,7 @@ import polars as pl
 
 from .errors import counted, listed
 from .roster import ALIAS_SEPARATOR, How, as_id, candidates, id_columns, ids_in
-from .spelling import LABEL, ROUNDED, loosely
+from .spelling import LABEL, ROUNDED, are_among, loosely
 from .tables import Remarks, Table, Tables
 
 PEOPLE = {
@@ -46,7 +46,7 @@ def respelled(roster: pl.DataFrame, parts: Sequence[Tables], remarks: Remarks) -
     done = [dict(part) for part in parts]
     if roster.is_empty():
         return done
-    people = [_meanings(roster, _column([], "reviews", "grader"))]
+    people = [candidates(roster, pl.Series(dtype=pl.String))]
     work_of = {kind: _column(parts, kind, "submission") for kind in WORK}
     titles = [part["authors"].rows.filter(TITLED)["submission"] for part in parts if "authors" in part]
     for tables in done:
@@ -122,7 +122,7 @@ def _one_id_each(students: Table) -> Table:
         is_id = pl.col(name).str.contains("[1-9]")  # and no placeholder
         first = rows.filter(is_id).select("student", first=pl.col("student").first().over(name)).unique("student")
         rows = rows.with_columns(pl.col("student").replace(first["student"], first["first"]))
-    if rows["student"].n_unique() == rows.height:
+    if rows["student"].hash().n_unique() == rows.height:
         return students
     keys = pl.concat([ids_in(rows).drop("column"), rows.select("student", key=students.rows["student"])])
     merged = with_aliases(rows.group_by("student").agg(pl.all().max()), keys)
@@ -132,7 +132,7 @@ def _one_id_each(students: Table) -> Table:
 
 def _meanings(roster: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The `candidates`, which need no search where every text is an id that no alias disputes."""
-    plain = len(texts) and not roster["aliases"].count() and texts.is_in(roster["student"].implode()).all()
+    plain = not roster["aliases"].count() and are_among(texts, roster["student"]).all()
     return candidates(roster, texts.clear() if plain else texts)
 
 
@@ -142,7 +142,7 @@ def _work_of_students(
     """The `candidates` for the submissions that are named after their authors. `people` holds those for people."""
     texts = pl.concat(work_of.values())
     if titles:
-        texts = texts.filter(~texts.is_in(pl.concat(titles).implode()))
+        texts = texts.filter(~are_among(texts, pl.concat(titles)))
     found = _meanings(roster, texts)
     if found.is_empty():
         return found

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from .arrays import Bools
+from .arrays import Bools, find
 from .errors import counted
 from .remedies import Option
 from .tables import ROW, Remarks, Table
@@ -40,7 +40,7 @@ def _settle_rows(reviews: Table, remarks: Remarks) -> pl.DataFrame:
         rows = _replacing(rows, again, _merge_repeats(latest, cell, remarks))
     if rows["score"].has_nulls():
         blank = rows.filter(~SCORED, pl.col("excluded").is_null())
-        begun = blank["review"].is_in(rows["review"].filter(rows["score"].is_not_null()).implode())
+        begun = find(rows["review"].filter(rows["score"].is_not_null()).to_numpy(), blank["review"].to_numpy()) >= 0
         remarks.note(reviews, blank.filter(~begun), "no score: the review counts as not done")
         remarks.note(reviews, blank.filter(begun), "no score: the rest of this review counts")
     return rows

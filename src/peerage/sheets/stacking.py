@@ -1,10 +1,13 @@
 """Follow a plan: put a sheet's cells under the course's names, with one row for each score."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
 from ..course.errors import PeerageError
 from ..course.tables import NUMBERS, OUT_OF, ROW, Remarks, Table
+from ..course.threads import for_each
 from .layouts import LIST_MARKS, MATRICES, REMARKS, Plan
 from .numbers import NO_SCORE
 from .sheet import Sheet
@@ -22,7 +25,7 @@ _FIRST_SIDE, _SECOND_SIDE = ["left", "l", "a", "1", "first"], ["right", "r", "b"
 def long_rows(plan: Plan, remarks: Remarks, **text: str) -> pl.DataFrame:
     """`text` is the same in every row, such as the work that a file is named after."""
     sheet = plan.sheet
-    shared = {role: _cells(sheet, role, headers) for role, headers in plan.shared.items()}
+    shared = {cells.name: cells for cells in _cells_of(sheet, plan.shared)}
     shared |= {role: pl.repeat(name, len(sheet.rows), eager=True).alias(role) for role, name in text.items()}
     if plan.table == "reviews" and "grader" not in shared and plan.layout != "submission-rows":
         shared["grader"] = (f"{text.get('submission', '')} response ".lstrip() + sheet.rows.cast(pl.String)).alias(
@@ -33,8 +36,7 @@ def long_rows(plan: Plan, remarks: Remarks, **text: str) -> pl.DataFrame:
     if plan.layout == "ranked-list":
         return _places(pl.DataFrame([sheet.rows, *shared.values()]), plan)
     if plan.layout == "long":
-        own = [_cells(sheet, role, headers) for role, headers in plan.parts[0].columns.items()]
-        rows = pl.DataFrame([sheet.rows, *shared.values(), *own])
+        rows = pl.DataFrame([sheet.rows, *shared.values(), *_cells_of(sheet, plan.parts[0].columns)])
     else:
         rows = _answered(plan, _without_placeholders(_stacked(plan, shared)), remarks)
     if OUT_OF in rows.columns and plan.table != "students":
@@ -159,6 +161,10 @@ def _comparisons(table: Table, plan: Plan) -> pl.DataFrame:
         winner=pl.when(first).then(left).when(second).then(right),
         loser=pl.when(first).then(right).when(second).then(left),
     ).drop("pair")
+
+
+def _cells_of(sheet: Sheet, roles: Mapping[str, list[str]]) -> list[pl.Series]:
+    return for_each(lambda role: _cells(sheet, role, roles[role]), roles, len(sheet.rows))
 
 
 def _cells(sheet: Sheet, role: str, headers: list[str]) -> pl.Series:

@@ -111,6 +111,7 @@ def _weigh_reviews(model: Propagation, lean_table: np.ndarray, variance: np.ndar
         figures[review] = np.stack([meant + _TINY, favour, lean, precision], axis=1)
 
     for_each(weigh, scoring.runs, model.size)
+    del model.to_reviewer  # the largest array, which is needed no more
     meant, favour, lean, precision = figures.T.astype(float, order="C")
     weight = meant + least * (1 - meant)
     score = model.levels.score[model.levels.of_review]

@@ -1,17 +1,14 @@
 """Grade a loaded course."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from .. import methods
-from ..course.threads import meanwhile
 from ..methods import Context, Method
 from ..methods.base import Progress, silent
 from ..methods.by_kind import fit_course
 from ..store import LoadedCourse
 from ..store.config import Config
 from .checks import CheckPlan
-from .findings import Findings
 from .result import Result
 from .tables import tabulate
 
@@ -30,6 +27,5 @@ def grade_loaded(
 ) -> Result:
     method, plan = method or method_for(loaded.config), plan or CheckPlan()
     plan.verify(loaded.course)
-    course, context = loaded.course, Context(loaded.config.seed, loaded.history, progress)
-    with meanwhile(partial(Findings.of, course), len(course.reviews)) as findings:
-        return tabulate(loaded, method, fit_course(method, course, context), findings(), plan)
+    estimate = fit_course(method, loaded.course, Context(loaded.config.seed, loaded.history, progress))
+    return tabulate(loaded, method, estimate, plan)

@@ -6,32 +6,40 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ..course.arrays import Floats, group_mean
-from ..course.errors import counted
-from ..course.kinds import CONTRIBUTION
+from ..advice.reviewers.assessment import assess_reviewers
+from ..course.arrays import Floats, group_mean, group_sum
+from ..course.errors import counted, listed
 from ..course.model import SAME_MARK, Course
 from ..course.staff.settling import describe_markers
 from ..course.tables import NOTES
 from ..course.threads import meanwhile
 from ..methods import Estimate, Method, name_of
 from ..store import LoadedCourse
+from .attendance import Attendance, describe_sessions
 from .checks import CheckPlan, tabulate_checks
+from .completion import count_by_seat, describe_unknown
 from .explanation import tabulate_steps
-from .findings import Findings
-from .holds import describe_holds
+from .factors import describe_factors, tabulate_factors
+from .graders import tabulate_graders
+from .holds import describe_holds, hold_work
+from .missing import list_missing
+from .people import bylines
 from .platform_gaps import explain_gaps, platform_grades
 from .promises import DECIMALS, SOURCES, Grades, keep_promises
 from .result import Result
 
 
-def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, findings: Findings, plan: CheckPlan) -> Result:
+def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: CheckPlan) -> Result:
     course = loaded.course
-    with meanwhile(partial(tabulate_checks, course, estimate, plan, findings.bylines), len(course.items)) as ranked:
+    with meanwhile(partial(assess_reviewers, course), len(course.reviews)) as assessed:
+        attendance, authors, contributions = Attendance.of(course), bylines(course), tabulate_factors(course)
+        checks, expected_error = tabulate_checks(course, estimate, plan, authors)
         grades, platform = keep_promises(course, estimate), platform_grades(course)
-        table, weights = _grades(course, grades, platform, findings), _weights(course, estimate)
-        graders, steps = _graders(course, estimate, findings.graders), tabulate_steps(course, estimate, grades)
-        checks, expected_error = ranked()
-    messages = [*describe_holds(table), *course.messages, *estimate.messages, *findings.messages]
+        table, counts = _grades(course, grades, platform, authors), count_by_seat(course, attendance)
+        graders = _tidy(tabulate_graders(course, estimate, assessed(), attendance, counts))
+    messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
+    messages += describe_sessions(attendance) + describe_unknown(attendance, counts)
+    messages += describe_factors(course, contributions)
     moved = _moved_since_release(course, grades)
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
@@ -47,12 +55,12 @@ def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, findings:
         grades=table,
         graders=graders,
         checks=checks,
-        missing=findings.missing,
+        missing=list_missing(course, attendance, counts),
         notes=pl.concat([course.notes, moved, gaps]),
-        weights=weights,
-        adjustments=_per_submission(course, steps),
+        weights=_weights(course, estimate),
+        adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
         curves=_curves(course, estimate),
-        contributions=findings.contributions,
+        contributions=contributions,
         markers=describe_markers(course),
         expected_error=expected_error,
         converged=estimate.converged,
@@ -78,7 +86,7 @@ def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFra
     return table
 
 
-def _grades(course: Course, grades: Grades, platform: Floats, findings: Findings) -> pl.DataFrame:
+def _grades(course: Course, grades: Grades, platform: Floats, authors: pl.Series | None) -> pl.DataFrame:
     columns = {
         "grade": grades.grade,
         "low": grades.low,
@@ -90,10 +98,10 @@ def _grades(course: Course, grades: Grades, platform: Floats, findings: Findings
         "self_rating": course.to_points(course.self_rating),
         "round": course.tasks.round.gather(course.items.task),
         "platform_grade": platform,
-        "hold": findings.holds.set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
+        "hold": hold_work(course).set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
     }
-    if findings.bylines is not None:
-        columns["authors"] = findings.bylines
+    if authors is not None:
+        columns["authors"] = authors
     return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
 
 
@@ -110,24 +118,6 @@ def _curves(course: Course, estimate: Estimate) -> pl.DataFrame:
         "grade": scales.staff_min[of] + (scales.staff_max - scales.staff_min)[of] * curve[reviewed].ravel(),
     }
     return _tidy(pl.DataFrame(columns)).drop_nulls("grade")
-
-
-def _graders(course: Course, estimate: Estimate, graders: pl.DataFrame) -> pl.DataFrame:
-    """Put the method's view of each `reviewer` in its place."""
-    reviews, size = course.reviews, len(course.reviewers)
-    bias = estimate.bias
-    if bias is None:
-        bias = group_mean(reviews.reviewer, reviews.score - course.peer_mean[reviews.item], size)
-    of_teammates = (course.assignments.kind == CONTRIBUTION).to_numpy()[course.tasks.assignment[course.reviewers.task]]
-    view = {
-        "reputation": np.ones(size) if estimate.reputation is None else estimate.reputation,
-        "bias": np.where(of_teammates, np.nan, bias),
-    }
-    first, columns = (
-        ["assignment", "grader", "reviews"],
-        {n: pl.Series(v)[graders["reviewer"]] for n, v in view.items()},
-    )
-    return _tidy(graders.select(first).with_columns(**columns).hstack(graders.drop(*first, "reviewer")))
 
 
 def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
@@ -161,3 +151,14 @@ def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
     rows = course.names_of(reasons["item"].to_numpy()).hstack(reasons)
     reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
     return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
+
+
+def _uninformative(course: Course) -> list[str]:
+    """Say so where every review of an assignment gave the same score."""
+    size, task, (lowest, highest) = len(course.tasks), course.items.task, course.review_range
+    mean = group_mean(task, np.nan_to_num(course.peer_mean), size, course.review_count.astype(float))[task]
+    spread = group_sum(task, np.maximum(highest - mean, mean - lowest) > 1e-9, size)
+    several = group_sum(task, (course.review_count > 0) & course.items.final, size) > 1
+    names = course.assignments.name.gather(np.unique(course.tasks.assignment[several & (spread == 0)]))
+    where = listed(names, len(names), 5)
+    return [f"Every score on {where} is the same, so these reviews cannot tell the work apart."] if len(names) else []

@@ -91,10 +91,7 @@ def _context(course: Course, score: Floats, gap: Floats) -> Floats:
 
 def _own_range(course: Course, raters: RaterFit) -> tuple[Floats, Floats]:
     """Each item's lowest and highest review; the whole scale if only declared friends or rivals reviewed it."""
-    reviews, size = course.reviews, len(course.items)
-    lowest, highest = np.ones(size), np.zeros(size)
-    np.minimum.at(lowest, reviews.item, reviews.score)
-    np.maximum.at(highest, reviews.item, reviews.score)
+    reviews, size, (lowest, highest) = course.reviews, len(course.items), course.review_range
     tied = np.isin(raters.reviews.relation, [Relation.FRIEND, Relation.RIVAL])
     bound = group_sum(reviews.item, ~tied, size) > 0
     return np.where(bound, lowest, 0), np.where(bound, highest, 1)

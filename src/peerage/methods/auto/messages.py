@@ -57,7 +57,7 @@ class Inbox:
     """What each review tells the node at one of its ends, as log likelihoods over that node's states."""
 
     def __init__(self, node: Ints, nodes: int, states: int, power: Floats | None = None) -> None:
-        self.node, self.logs = node, np.zeros((len(node), states), np.float32)
+        self.node, self.logs = node.astype(np.int32), np.zeros((len(node), states), np.float32)
         self._power = None if power is None or power.min() == 1 else power[node].astype(np.float32)
         weight = np.ones(len(node), np.float32) if self._power is None else self._power
         order, starts = stable_order(node).astype(np.int32), np.append(0, np.bincount(node, minlength=nodes).cumsum())

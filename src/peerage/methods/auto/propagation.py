@@ -31,7 +31,7 @@ class Propagation:
     def __init__(self, course: Course, context: Context) -> None:
         self.course, self.progress, self.levels = course, context.progress, find_levels(course)
         self.quality, self.graders = Quality(course, self.levels), Graders(course, self.levels, context.history)
-        self.relation = relate(course)
+        self.relation = relate(course).astype(np.int8)
         self.scoring = Scoring(self.levels, self.relation, self.quality.grid, self.quality.spacing)
         # Evidence sharper than the grid would snap to its points, so a very well reviewed item takes only a share.
         most = max(_LEAST_RESOLVED, 2 * (self.levels.unit / self.quality.spacing) ** 2)
@@ -66,9 +66,8 @@ class Propagation:
         tables = self.scoring.tables.mT.copy()
 
         def send(batch: Batch) -> None:
-            self.to_item.receive(
-                batch.rows, batch.times(self.to_reviewer.cavity(self.kinds, batch.rows), tables), damping
-            )
+            cavity = self.to_reviewer.cavity(self.kinds, batch.rows)
+            self.to_item.receive(batch.rows, batch.times(cavity, tables), damping)
 
         for_each(send, self.scoring.batches, self.size)
         self.work = self.quality.posterior(self.to_item.evidence(), steps)
@@ -78,9 +77,8 @@ class Propagation:
         work = self.quality.add_checks(self.work)
 
         def send(batch: Batch) -> None:
-            self.to_reviewer.receive(
-                batch.rows, batch.times(self.to_item.cavity(work, batch.rows), self.scoring.tables)
-            )
+            cavity = self.to_item.cavity(work, batch.rows)
+            self.to_reviewer.receive(batch.rows, batch.times(cavity, self.scoring.tables))
 
         for_each(send, self.scoring.batches, self.size)
         evidence = self.to_reviewer.evidence(self.graders.same_mark)

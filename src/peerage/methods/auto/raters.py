@@ -87,9 +87,9 @@ def _weigh_reviews(model: Propagation, lean_table: np.ndarray, variance: np.ndar
     A habit is judged by the grader's other reviews. Were this one counted, raising a 9 to match their other 10s
     would discount it and could lower the grade. Only a bottom mark, often a review never done, tells on itself.
     """
-    scoring, is_bottom = model.scoring, model.levels.is_bottom[model.levels.of_review] > 0
-    tied = (model.relation == Relation.FRIEND) | (model.relation == Relation.RIVAL)
-    least, sums = np.where(is_bottom | tied, 0, _LEAST_WEIGHT), np.stack([np.ones_like(variance), variance], axis=1)
+    scoring, levels, sums = model.scoring, model.levels, np.stack([np.ones_like(variance), variance], axis=1)
+    is_bottom = (levels.is_bottom > 0)[levels.of_review]
+    may_vanish = is_bottom | (model.relation == Relation.FRIEND) | (model.relation == Relation.RIVAL)
     figures = np.empty((model.size, 4), np.float32)
 
     def weigh(run: tuple[int, slice]) -> None:
@@ -106,15 +106,15 @@ def _weigh_reviews(model: Propagation, lean_table: np.ndarray, variance: np.ndar
         else:
             meant = careful * judged / (judged + blind)
             message += blind
-            power = careful + float(least[review[0]]) * (1 - careful)
+            power = careful if may_vanish[review[0]] else careful + _LEAST_WEIGHT * (1 - careful)
             np.multiply(power[:, None], np.log(message, out=message), out=model.to_item.logs[rows])
         figures[review] = np.stack([meant + _TINY, favour, lean, precision], axis=1)
 
     for_each(weigh, scoring.runs, model.size)
-    del model.to_reviewer  # the largest array, which is needed no more
+    del model.to_reviewer  # most of the memory, and needed no more
     meant, favour, lean, precision = figures.T.astype(float, order="C")
-    weight = meant + least * (1 - meant)
-    score = model.levels.score[model.levels.of_review]
+    weight = meant + ~may_vanish * _LEAST_WEIGHT * (1 - meant)
+    score = levels.score[levels.of_review]
     return ReviewFit(score, model.relation, meant, weight, favour, lean, precision)
 
 

@@ -13,6 +13,7 @@ from ..methods import Method
 from ..methods.base import Progress, silent
 from ..report.saving import REPORT, remove_pages, write_page
 from ..store import LoadedCourse, Source, write_files
+from ..store.journal import Writer
 from ..store.outputs import csv_writers, refuse_namesakes
 
 
@@ -63,13 +64,13 @@ def grade(
     result = grade_loaded(loaded, method_for(loaded.config, method, settings), progress, plan)
     if out is not None:
         refuse_namesakes(Path(out), result.files, loaded.paths)
-        writers = csv_writers(result.files)
+        pages: dict[str, Writer] = {}
         if report:
             from ..report.document import render_report  # slow to import
 
             title = Path(source).resolve().name if isinstance(source, str | PathLike) else ""
-            writers[REPORT] = partial(write_page, render_report(result, title, progress))
-        write_files(out, writers, loaded.paths)
+            pages[REPORT] = partial(write_page, render_report(result, title, progress))
+        write_files(out, csv_writers(result.files) | pages, loaded.paths)
         if not report:
             remove_pages([Path(out, REPORT)])
     return result

@@ -14,7 +14,6 @@ from .schedule import list_tasks, name_assignments
 from .spelling import are_among
 from .tables import ROW, Remarks, Table, Tables
 from .teams import check_authors_are_graders, with_team_members, without_rating_teams
-from .threads import for_each
 
 SUBMISSION = ["assignment", "submission"]
 STUDENT = ["assignment", "student"]
@@ -46,7 +45,7 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     _merge_team_copies(tables, remarks)
     as_text, owned = tables | {"authors": stated}, stated.rows.filter(TITLED)["assignment"].unique()
     ids = [pl.concat(tables[kind].rows[name] for kind, name in each) for each in (_PEOPLE, _SUBMISSIONS)]
-    (people, person), (submissions, code) = for_each(_factorise, ids, len(ids[0]))
+    (people, person), (submissions, code) = map(_factorise, ids)
     _put_positions(tables, _PEOPLE, person)
     _put_positions(tables, _SUBMISSIONS, code, into=CODE)
     refuse_damaged_ids(as_text, people, submissions)

@@ -1,10 +1,8 @@
 """Share work between cores. NumPy and Polars let other threads run while they compute."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
 from typing import TypeVar
 
 _MOST_THREADS = 8  # memory bandwidth gives out beyond this
@@ -20,11 +18,11 @@ def for_each(work: Callable[[_Part], _Done], parts: Iterable[_Part], rows: int) 
         return list(pool.map(work, parts))
 
 
-@contextmanager
-def meanwhile(work: Callable[[], _Done], rows: int) -> Iterator[Callable[[], _Done]]:
-    """Do the work beside the block, if it has enough `rows` to gain by it. Call what this gives for the result."""
+def meanwhile(work: Callable[[], _Done], rows: int) -> Callable[[], _Done]:
+    """Start the work on another core, if it has enough `rows` to gain by it. Call what this returns for the result."""
     if rows < _LEAST_SHARED:
-        yield cache(work)
-    else:
-        with ThreadPoolExecutor(1) as pool:
-            yield pool.submit(work).result
+        return work
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future.result

@@ -1,6 +1,7 @@
 """How one submission's grade came about, in steps that add up exactly."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -79,8 +80,11 @@ def tabulate_steps(course: Course, estimate: Estimate, grades: Grades) -> dict[s
     # Where no limit is reached, the last of the method's steps ends exactly at its estimate.
     totals[name] = np.where(np.abs(totals[name] - grades.estimate) < 2 * 10.0**-DECIMALS, grades.estimate, totals[name])
     totals |= {"limit": grades.estimate, "staff": grades.current, "released": grades.grade}
-    path = np.nan_to_num([course.to_points(course.peer_mean).round(DECIMALS), *totals.values()])
-    return dict(zip(totals, np.diff(path, axis=0).round(12), strict=True))
+    path = (
+        np.where(np.isnan(each), 0, each)
+        for each in (course.to_points(course.peer_mean).round(DECIMALS), *totals.values())
+    )
+    return {name: (to - since).round(12) for name, (since, to) in zip(totals, pairwise(path), strict=True)}
 
 
 def explain_grade(result: Result, submission: str, assignment: str | None = None) -> Explanation:

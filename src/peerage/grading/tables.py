@@ -31,12 +31,11 @@ from .result import Result
 
 def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: CheckPlan) -> Result:
     course = loaded.course
-    with meanwhile(partial(assess_reviewers, course), len(course.reviews)) as assessed:
-        attendance, authors, contributions = Attendance.of(course), bylines(course), tabulate_factors(course)
-        checks, expected_error = tabulate_checks(course, estimate, plan, authors)
-        grades, platform = keep_promises(course, estimate), platform_grades(course)
-        table, counts = _grades(course, grades, platform, authors), count_by_seat(course, attendance)
-        graders = _tidy(tabulate_graders(course, estimate, assessed(), attendance, counts))
+    assessed, authors = meanwhile(partial(assess_reviewers, course), len(course.reviews)), bylines(course)
+    ranked = meanwhile(partial(tabulate_checks, course, estimate, plan, authors), len(course.items))
+    grades, platform = keep_promises(course, estimate), platform_grades(course)
+    table, attendance = _grades(course, grades, platform, authors), Attendance.of(course)
+    counts, contributions = count_by_seat(course, attendance), tabulate_factors(course)
     messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
     messages += describe_sessions(attendance) + describe_unknown(attendance, counts)
     messages += describe_factors(course, contributions)
@@ -51,14 +50,16 @@ def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: Che
         messages.append(
             f"{name_of(method)} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
+    weights, steps = _weights(course, estimate), tabulate_steps(course, estimate, grades)
+    missing, (checks, expected_error) = list_missing(course, attendance, counts), ranked()
     return Result(
         grades=table,
-        graders=graders,
+        graders=_tidy(tabulate_graders(course, estimate, assessed(), attendance, counts)),
         checks=checks,
-        missing=list_missing(course, attendance, counts),
+        missing=missing,
         notes=pl.concat([course.notes, moved, gaps]),
-        weights=_weights(course, estimate),
-        adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
+        weights=weights,
+        adjustments=_per_submission(course, steps),
         curves=_curves(course, estimate),
         contributions=contributions,
         markers=describe_markers(course),

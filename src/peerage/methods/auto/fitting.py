@@ -46,7 +46,8 @@ class Parameters(Generic[_Named]):
     def improve(self, log_likelihoods: Callable[[_Named], Floats], steps: int) -> None:
         """Climb the posterior by Gauss-Newton steps (Berndt, Hall, Hall and Hausman, 1974).
 
-        `log_likelihoods` gives one term for each independent case.
+        `log_likelihoods` gives one term for each independent case. Given several values of each parameter, as arrays
+        of the shape (values, 1, 1), it gives a row of terms for each.
         """
 
         def log_posterior(terms: Floats, point: Floats) -> float:
@@ -55,7 +56,7 @@ class Parameters(Generic[_Named]):
         point, terms = np.array(self.value), log_likelihoods(self.value)
         for _ in range(steps):
             nudged = point + _NUDGE * np.diag(self._deviation)
-            scores = np.array([log_likelihoods(self._named(each)) - terms for each in nudged]) / _NUDGE
+            scores = (log_likelihoods(self._named(nudged.T[:, :, None, None])) - terms) / _NUDGE
             gradient = scores.sum(axis=1) - (point - self._mean) / self._deviation
             step = np.linalg.solve(scores @ scores.T + np.eye(len(scores)), gradient)
             step *= self._deviation / max(1, np.abs(step).max())

@@ -72,11 +72,14 @@ _IMPOSSIBLE = -1e30  # a log chance that single precision can still add to
 def kind_prior(own_work: Floats, mix: Mix) -> Floats:
     """Equation 5: the share of each kind among people whose own work is so good."""
     lean = normalised(np.exp(-((LEANS / np.exp(mix.log_lean_spread)) ** 2) / 2) * np.gradient(LEANS))
-    distance = np.log(NOISES) - (mix.log_noise - mix.skill * own_work)[:, None]
+    distance = np.log(NOISES) - (mix.log_noise - mix.skill * own_work[:, None])
     noises = from_logs(-(distance**2) / (np.exp(2 * mix.log_noise_spread) + _LEAST_NOISE_SPREAD**2) / 2)
-    careful = (lean[:, None] * noises[:, None, :]).reshape(-1, CAREFUL)
-    habits = np.exp([mix.random, mix.all_top, mix.all_bottom, mix.all_same])
-    return np.hstack([careful, np.tile(habits, (len(own_work), 1))]) / (1 + habits.sum())
+    odds = np.empty((*noises.shape[:-1], KINDS))
+    odds[..., :CAREFUL] = (lean[..., None] * noises[..., None, :]).reshape(*noises.shape[:-1], CAREFUL)
+    odds[..., CAREFUL:] = np.exp(
+        np.hstack([mix.random, mix.all_top, mix.all_bottom, mix.all_same]).reshape(*noises.shape[:-2], 1, -1)
+    )
+    return normalised(odds)
 
 
 def carried_over(earlier: np.ndarray, fresh: np.ndarray | float, stay: np.ndarray | float) -> np.ndarray:
@@ -114,7 +117,7 @@ class Graders:
         sample = spread_out(self._first, _MOST_GRADERS)
         likelihood, among = onward[sample].astype(float), band[sample]
         self.parameters.improve(
-            lambda mix: np.log(row_dot(kind_prior(bands, mix).take(among, axis=0), likelihood)), steps
+            lambda mix: np.log(row_dot(kind_prior(bands, mix).take(among, axis=-2), likelihood)), steps
         )
         if once_each and not self._history:
             return multiply_in(onward, self._priors(bands), band)

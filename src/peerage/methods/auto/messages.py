@@ -97,4 +97,4 @@ class Inbox:
 
 
 def row_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", left, right)
+    return np.einsum("...j,...j->...", left, right)

@@ -86,10 +86,12 @@ class Quality:
 
     def prior(self, of: Population) -> Floats:
         """Equation 1: each task's share of work at each point of the grid."""
-        means = np.array([[of.mean], [of.mean - of.weak_gap]])
-        widths = np.hypot(np.exp([[of.log_spread], [of.log_spread + of.weak_log_spread]]), self.spacing / 2)
-        groups = from_logs(-(((self.grid - means) / widths) ** 2) / 2)
-        shape = expit([-of.weak_log_odds, of.weak_log_odds]) @ groups + _OUTLIERS * self._anywhere
+
+        def group(mean: float, log_spread: float) -> Floats:
+            return from_logs(-(((self.grid - mean) / np.hypot(np.exp(log_spread), self.spacing / 2)) ** 2) / 2)
+
+        main, weak = group(of.mean, of.log_spread), group(of.mean - of.weak_gap, of.log_spread + of.weak_log_spread)
+        shape = main + expit(of.weak_log_odds) * (weak - main) + _OUTLIERS * self._anywhere
         return normalised(shape * np.exp(self._tilt[:, None] * self._standing))
 
     def check_likelihood(self, of: Population, staff: Floats) -> Floats:
@@ -98,23 +100,26 @@ class Quality:
         noise = np.hypot(np.exp(of.staff_log_noise), slope * self.spacing / 2)
         miss = (self._centre + of.staff_offset + slope * (self.grid - self._centre) - staff[:, None]) / noise
         likelihood = np.exp(-np.minimum(miss**2, _MOST_SQUARED_MISS) / 2) / (noise * np.sqrt(2 * np.pi))
-        likelihood[staff >= 1], likelihood[staff <= 0] = ndtr(miss[staff >= 1]), ndtr(-miss[staff <= 0])
+        for end, beyond in ((staff >= 1, 1), (staff <= 0, -1)):
+            likelihood[..., end, :] = ndtr(beyond * miss[..., end, :])
         return likelihood + _STAFF_OUTLIERS
 
     def posterior(self, evidence: np.ndarray, steps: int) -> np.ndarray:
         """Each item's chance of each quality from its reviews, after `steps` of learning the class's shape."""
         rows = np.concatenate([self._check_sample, self._item_sample])
-        likelihood, task, staff = evidence[rows].astype(float), self._task[rows], self._staff[self._check_sample]
-        of_checked = likelihood[: len(staff)].copy()
+        likelihood, task, checks = evidence[rows].astype(float), self._task[rows], len(self._check_sample)
+        marks, mark = np.unique(self._staff[self._check_sample], return_inverse=True)
 
         def with_checks(of: Population) -> Floats:
-            likelihood[: len(staff)] = of_checked * self.check_likelihood(of, staff)
-            return likelihood
+            """Each item's prior, times the likelihood of its check if it has one."""
+            chance = self.prior(of).take(task, axis=-2)
+            if checks:
+                chance[..., :checks, :] *= self.check_likelihood(of, marks).take(mark, axis=-2)
+            return chance
 
-        self.parameters.improve(lambda of: np.log(row_dot(self.prior(of).take(task, axis=0), with_checks(of))), steps)
+        self.parameters.improve(lambda of: np.log(row_dot(with_checks(of), likelihood)), steps)
         if len(self._tilt) > 1:
-            learnt = self.parameters.value
-            self._tilt_tasks(normalised(self.prior(learnt)[task] * with_checks(learnt)), task)
+            self._tilt_tasks(normalised(with_checks(self.parameters.value) * likelihood), task)
         return self.apply_prior(evidence)
 
     def apply_prior(self, evidence: np.ndarray) -> np.ndarray:

@@ -144,6 +144,8 @@ def _pairs(rows: pl.DataFrame) -> ReviewPairs:
 
 def _comments(rows: pl.DataFrame) -> pl.DataFrame:
     """A comment that a review repeats on several criteria is about the whole."""
+    if not rows["comment"].count():
+        return COMMENTS.to_frame()
     rows = rows.filter(pl.col("comment").is_not_null(), pl.col("excluded").is_null())
     rows = rows.group_by("item", pl.col("grader").to_physical(), "own", text=pl.col("comment").str.strip_chars()).agg(
         criterion=pl.when(pl.len() == 1).then(pl.col("criterion").first())

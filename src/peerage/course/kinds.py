@@ -13,6 +13,8 @@ _SPELLINGS = {SCORES: "scores?", RANKS: f"rank(ing)?s?|comparisons?|{OF_FAVOURIT
 
 def kinds_of(stated: pl.Series, remarks: Remarks) -> pl.Series:
     """Each assignment's kind. Other words are the owner's own, since a table may have had such a column before."""
+    if not stated.count():
+        return pl.Series("kind", [SCORES] * len(stated), pl.String)
     word = pl.lit(stated).str.to_lowercase()
     known = (pl.when(word.str.contains(f"^({pattern})$")).then(pl.lit(kind)) for kind, pattern in _SPELLINGS.items())
     kinds = pl.select(kind=pl.coalesce(known)).to_series()

@@ -16,6 +16,8 @@ _FENCE = 1.5  # widths beyond the range, as in Tukey's rule
 def wild_reviews(totals: pl.DataFrame, scales: Assignments) -> pl.DataFrame:
     """The `review`, `item` and `grader` of each score beyond the fences of its assignment, and if it is `too_high`."""
     scored = scales.observed & (scales.kind == SCORES).to_numpy()  # a free rider's ratings are meant to stand out
+    if not scored.any():
+        return totals.clear().select("review", "item", "grader", too_high=pl.col("eligible"))
     observed = pl.col("assignment").to_physical().is_in(np.flatnonzero(scored).tolist())
     rows = totals.select("assignment", "review", "item", "grader", "eligible", "score", "low", "high")
     rows = rows.filter(observed, "eligible", pl.col("score").is_not_null())

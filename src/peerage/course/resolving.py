@@ -156,6 +156,8 @@ def _work_of_students(
 
 
 def _respelled(table: Table, column: str, meanings: pl.DataFrame, remarks: Remarks) -> Table:
+    if meanings.is_empty():
+        return table
     doubtful = meanings.filter(pl.col("given").is_duplicated())
     if doubtful.height and (used := table.rows.filter(pl.col(column).is_in(doubtful["given"].implode()))).height:
         rivals = doubtful.filter(given=used[column][0])

@@ -156,9 +156,10 @@ def _unconverted(course: Course) -> Bools:
 def _lacking_staff_criteria(course: Course) -> Bools:
     """Per item, whether staff have yet to mark a criterion that no peer marked on any of its task's work."""
     criteria, marks, size = course.criteria, course.marks, len(course.items)
+    if (used := group_sum(marks.criterion, None, len(criteria)) > 0).all():
+        return np.zeros(size, bool)
     rubric = pl.DataFrame({"task": criteria.task, "name": criteria.name, "form": criteria.form})
     by_peers = pl.col("used").any().over("task", "name")
-    used = group_sum(marks.criterion, None, len(criteria)) > 0
     for_staff = rubric.with_columns(used=used).filter(~by_peers, criteria.share > 0).select("form", "name")
     if for_staff.is_empty():
         return np.zeros(size, bool)

@@ -149,6 +149,8 @@ def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
 
 def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
     """A `reason` for each `item`, as notes that name the work."""
+    if reasons.is_empty():
+        return NOTES.to_frame()
     rows = course.names_of(reasons["item"].to_numpy()).hstack(reasons)
     reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
     return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)

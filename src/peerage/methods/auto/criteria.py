@@ -17,4 +17,7 @@ def criterion_columns(course: Course) -> dict[str, Floats]:
     name = course.criteria.name.rank("dense").fill_null(0).to_numpy().astype(np.intp)[marks.criterion]  # 0 for none
     uses = group_sum(name, name > 0, 1)
     chosen = np.argsort(-uses, kind="stable")[: min(np.count_nonzero(uses), _MOST_CRITERIA)]
-    return {f"criterion {each}": group_mean(item[name == each], above[name == each], size, empty=0) for each in chosen}
+    place = np.full(len(uses), len(chosen))
+    place[chosen] = np.arange(len(chosen))
+    means = group_mean(place[name] * size + item, above, (len(chosen) + 1) * size, empty=0).reshape(-1, size)
+    return {f"criterion {each}": column for each, column in zip(chosen, means, strict=False)}

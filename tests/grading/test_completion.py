@@ -6,6 +6,7 @@ from support import COURSES, by, needs_real_courses, run, write_course
 
 import peerage
 from peerage import PeerageError
+from peerage.course import threads
 
 # A form: ann did three reviews, bob two, cy one and di none. Nobody reviewed any work of eve's.
 FORM = "grader,submission,score|ann,bob,7|ann,cy,8|ann,di,6|bob,ann,9|bob,di,5|cy,ann,8"
@@ -121,3 +122,53 @@ def test_those_who_reviewed_nothing_in_real_courses_are_listed():
     assert peerage.grade(COURSES / "mooc", "mean").missing.filter(missing="reviews").height == 90
     missing = peerage.grade(COURSES / "data-structures-c", "mean").missing
     assert missing.filter(student="s0028").select("assignment", "reason").rows() == [("dsC3", "did no reviews")]
+
+
+def circle(assignment, students):
+    """Reviews in which each of these one-letter students reviews the next."""
+    pairs = zip(students, students[1:] + students[0], strict=True)
+    return "".join(f"|{assignment},{grader},{author},{ord(grader) % 7}" for grader, author in pairs)
+
+
+SESSIONS = "assignment,grader,submission,score" + circle("mon", "abcd") + circle("tue", "efgh")
+
+
+def test_nobody_is_missing_from_another_session(graded):
+    result = graded(SESSIONS + "|tue,e,i,5", assignments="assignment,max,required_reviews|mon,10,1|tue,10,1")
+    assert result.missing.select("assignment", "student", "reason").rows() == [("tue", "i", "did 0 of 1 review")]
+    assert result.graders["grader"].to_list() == list("abcdefghi")
+    assert any("Only part of the class seems to belong in mon" in message for message in result.messages)
+
+
+def test_sessions_raise_no_question_of_the_number_owed(graded):
+    result = graded(SESSIONS)
+    assert result.missing.is_empty()
+    assert not asks_for_the_number(result)
+
+
+def test_a_student_of_no_session_is_missing_from_each(graded):
+    result = graded(SESSIONS, students="student|" + "|".join("abcdefghz"))
+    assert result.missing.filter(missing="work").select("assignment", "student").rows() == [("mon", "z"), ("tue", "z")]
+
+
+def test_a_week_that_few_have_begun_is_no_session(graded):
+    result = graded("assignment,grader,submission,score" + circle("one", "abcdef") + circle("two", "abg"))
+    assert result.missing.filter(missing="work", assignment="two")["student"].to_list() == list("cdef")
+
+
+def test_where_students_take_turns_only_one_without_a_turn_lacks_work(graded):
+    turns = {"one": "abc", "two": "def"}
+    rows = (f"|{week},{by},{of},7" for week in turns for of in turns[week] for by in "abcdefg" if by != of)
+    result = graded("assignment,grader,submission,score" + "".join(rows))
+    assert result.missing.select("assignment", "student", "missing").rows() == [
+        ("one", "g", "work"),
+        ("two", "g", "work"),
+    ]
+
+
+def test_threads_change_nothing(monkeypatch):
+    tables = peerage.simulate(students=30, assignments=3, seed=1).tables
+    alone = peerage.grade(tables)
+    monkeypatch.setattr(threads, "_LEAST_SHARED", 0)
+    shared = peerage.grade(tables)
+    assert all(table.equals(shared.files[name]) for name, table in alone.files.items())

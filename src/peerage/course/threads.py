@@ -7,7 +7,8 @@ from typing import TypeVar
 
 _MOST_THREADS = 8  # memory bandwidth gives out beyond this
 _LEAST_SHARED = 2**15  # rows; fewer do not repay starting threads
-_Part, _Done = TypeVar("_Part"), TypeVar("_Done")
+_Part = TypeVar("_Part")
+_Done = TypeVar("_Done")
 
 
 def for_each(work: Callable[[_Part], _Done], parts: Iterable[_Part], rows: int) -> list[_Done]:

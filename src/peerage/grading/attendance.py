@@ -79,7 +79,7 @@ def elsewhere(present: Bools) -> Bools:
 
 def describe_sessions(attendance: Attendance) -> list[str]:
     """Say so where students belong to some assignments only."""
-    names = attendance.assignments.filter((attendance.enrolled & ~attendance.expected).any(axis=1))
+    names = attendance.assignments.filter((attendance.enrolled & ~attendance.expected).sum(axis=1) > 0)
     message = (
         f"Only part of the class seems to belong in {listed(names, len(names), 5)}. "
         "Students who took part in another session instead owe no work or reviews there."

@@ -31,7 +31,7 @@ class Propagation:
     def __init__(self, course: Course, context: Context) -> None:
         self.course, self.progress, self.levels = course, context.progress, find_levels(course)
         self.quality, self.graders = Quality(course, self.levels), Graders(course, self.levels, context.history)
-        self.relation = relate(course).astype(np.int8)
+        self.relation = relate(course)
         self.scoring = Scoring(self.levels, self.relation, self.quality.grid, self.quality.spacing)
         # Evidence sharper than the grid would snap to its points, so a very well reviewed item takes only a share.
         most = max(_LEAST_RESOLVED, 2 * (self.levels.unit / self.quality.spacing) ** 2)

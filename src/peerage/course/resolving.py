@@ -7,7 +7,7 @@ import polars as pl
 
 from .errors import counted, listed
 from .roster import ALIAS_SEPARATOR, How, as_id, candidates, id_columns, ids_in
-from .spelling import LABEL, ROUNDED, loosely
+from .spelling import LABEL, ROUNDED, are_among, loosely
 from .tables import Remarks, Table, Tables
 
 PEOPLE = {
@@ -46,7 +46,7 @@ def respelled(roster: pl.DataFrame, parts: Sequence[Tables], remarks: Remarks) -
     done = [dict(part) for part in parts]
     if roster.is_empty():
         return done
-    people = [_meanings(roster, _column([], "reviews", "grader"))]
+    people = [candidates(roster, pl.Series(dtype=pl.String))]
     work_of = {kind: _column(parts, kind, "submission") for kind in WORK}
     titles = [part["authors"].rows.filter(TITLED)["submission"] for part in parts if "authors" in part]
     for tables in done:
@@ -122,7 +122,7 @@ def _one_id_each(students: Table) -> Table:
         is_id = pl.col(name).str.contains("[1-9]")  # and no placeholder
         first = rows.filter(is_id).select("student", first=pl.col("student").first().over(name)).unique("student")
         rows = rows.with_columns(pl.col("student").replace(first["student"], first["first"]))
-    if rows["student"].n_unique() == rows.height:
+    if rows["student"].hash().n_unique() == rows.height:
         return students
     keys = pl.concat([ids_in(rows).drop("column"), rows.select("student", key=students.rows["student"])])
     merged = with_aliases(rows.group_by("student").agg(pl.all().max()), keys)
@@ -132,7 +132,7 @@ def _one_id_each(students: Table) -> Table:
 
 def _meanings(roster: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The `candidates`, which need no search where every text is an id that no alias disputes."""
-    plain = not roster["aliases"].count() and texts.is_in(roster["student"].implode()).all()
+    plain = not roster["aliases"].count() and are_among(texts, roster["student"]).all()
     return candidates(roster, texts.clear() if plain else texts)
 
 
@@ -140,12 +140,14 @@ def _work_of_students(
     roster: pl.DataFrame, work_of: Mapping[str, pl.Series], titles: list[pl.Series], people: pl.DataFrame
 ) -> pl.DataFrame:
     """The `candidates` for the submissions that are named after their authors. `people` holds those for people."""
-    found = _meanings(roster, pl.concat(work_of.values()))
+    texts = pl.concat(work_of.values())
+    if titles:
+        texts = texts.filter(~are_among(texts, pl.concat(titles)))
+    found = _meanings(roster, texts)
     if found.is_empty():
         return found
     teams = roster.select(loosely("team")).to_series().drop_nulls()
-    titled = pl.col("given").is_in(pl.concat([teams.clear(), *titles]).implode())
-    found = found.filter(~titled, ~loosely("given").is_in(teams.implode()))
+    found = found.filter(~pl.col("given").is_in(teams.implode()), ~loosely("given").is_in(teams.implode()))
     # Work 3 or B is a student's only where people too are written in that way.
     way, label = ["column", "how"], pl.col("given").str.contains(LABEL)
     reviewed = found.filter(label, pl.col("given").is_in(work_of["reviews"].implode()))
@@ -154,6 +156,8 @@ def _work_of_students(
 
 
 def _respelled(table: Table, column: str, meanings: pl.DataFrame, remarks: Remarks) -> Table:
+    if meanings.is_empty():
+        return table
     doubtful = meanings.filter(pl.col("given").is_duplicated())
     if doubtful.height and (used := table.rows.filter(pl.col(column).is_in(doubtful["given"].implode()))).height:
         rivals = doubtful.filter(given=used[column][0])

@@ -91,7 +91,8 @@ def hold_work(course: Course) -> pl.Series:
         _TIED: by_peers & _only_tied_reviewers(course),
     }
     first = pl.Series("hold", [*holds, None]).gather(np.select(list(holds.values()), range(len(holds)), len(holds)))
-    return first.zip_with(pl.Series(~course.items_of(CONTRIBUTION)), hold_factors(course))
+    of_teammates = course.items_of(CONTRIBUTION)
+    return first.zip_with(pl.Series(~of_teammates), hold_factors(course)) if of_teammates.any() else first
 
 
 def hold_reviewing(course: Course) -> pl.DataFrame:
@@ -155,9 +156,10 @@ def _unconverted(course: Course) -> Bools:
 def _lacking_staff_criteria(course: Course) -> Bools:
     """Per item, whether staff have yet to mark a criterion that no peer marked on any of its task's work."""
     criteria, marks, size = course.criteria, course.marks, len(course.items)
+    if (used := group_sum(marks.criterion, None, len(criteria)) > 0).all():
+        return np.zeros(size, bool)
     rubric = pl.DataFrame({"task": criteria.task, "name": criteria.name, "form": criteria.form})
     by_peers = pl.col("used").any().over("task", "name")
-    used = group_sum(marks.criterion, None, len(criteria)) > 0
     for_staff = rubric.with_columns(used=used).filter(~by_peers, criteria.share > 0).select("form", "name")
     if for_staff.is_empty():
         return np.zeros(size, bool)

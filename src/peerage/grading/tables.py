@@ -1,6 +1,7 @@
 """Lay a method's estimate out as the tables of a result."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,14 +12,18 @@ from ..course.errors import counted, listed
 from ..course.model import SAME_MARK, Course
 from ..course.staff.settling import describe_markers
 from ..course.tables import NOTES
+from ..course.threads import meanwhile
 from ..methods import Estimate, Method, name_of
 from ..store import LoadedCourse
+from .attendance import Attendance, describe_sessions
 from .checks import CheckPlan, tabulate_checks
-from .completion import COMPLETION, count_reviews, describe_unknown
+from .completion import count_by_seat, describe_unknown
 from .explanation import tabulate_steps
 from .factors import describe_factors, tabulate_factors
+from .graders import tabulate_graders
 from .holds import describe_holds, hold_work
-from .people import with_authors, with_names
+from .missing import list_missing
+from .people import bylines
 from .platform_gaps import explain_gaps, platform_grades
 from .promises import DECIMALS, SOURCES, Grades, keep_promises
 from .result import Result
@@ -26,15 +31,15 @@ from .result import Result
 
 def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: CheckPlan) -> Result:
     course = loaded.course
-    grades = keep_promises(course, estimate)
-    checks, expected_error = tabulate_checks(course, estimate, plan)
-    counts = count_reviews(course)
-    moved = _moved_since_release(course, grades)
-    platform = platform_grades(course)
-    table = _grades(course, grades, platform)
+    assessed, authors = meanwhile(partial(assess_reviewers, course), len(course.reviews)), bylines(course)
+    ranked = meanwhile(partial(tabulate_checks, course, estimate, plan, authors), len(course.items))
+    grades, platform = keep_promises(course, estimate), platform_grades(course)
+    table, attendance = _grades(course, grades, platform, authors), Attendance.of(course)
+    counts, contributions = count_by_seat(course, attendance), tabulate_factors(course)
     messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
-    contributions = tabulate_factors(course)
-    messages += describe_unknown(course, counts) + describe_factors(course, contributions)
+    messages += describe_sessions(attendance) + describe_unknown(attendance, counts)
+    messages += describe_factors(course, contributions)
+    moved = _moved_since_release(course, grades)
     if moved.height:
         messages.append(f"The data now differ from {counted(moved.height, 'released grade')}. The notes list them.")
     gaps = _as_notes("authors", course, explain_gaps(course, grades, platform))
@@ -45,13 +50,16 @@ def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: Che
         messages.append(
             f"{name_of(method)} did not converge in {counted(estimate.iterations, 'iteration')}; the last one is used."
         )
+    weights, steps = _weights(course, estimate), tabulate_steps(course, estimate, grades)
+    missing, (checks, expected_error) = list_missing(course, attendance, counts), ranked()
     return Result(
-        grades=with_authors(table, course),
-        graders=with_names(_with_completion(_graders(course, estimate), counts, course), course),
+        grades=table,
+        graders=_tidy(tabulate_graders(course, estimate, assessed(), attendance, counts)),
         checks=checks,
+        missing=missing,
         notes=pl.concat([course.notes, moved, gaps]),
-        weights=_weights(course, estimate),
-        adjustments=_per_submission(course, tabulate_steps(course, estimate, grades)),
+        weights=weights,
+        adjustments=_per_submission(course, steps),
         curves=_curves(course, estimate),
         contributions=contributions,
         markers=describe_markers(course),
@@ -79,7 +87,7 @@ def _per_submission(course: Course, columns: Mapping[str, object]) -> pl.DataFra
     return table
 
 
-def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
+def _grades(course: Course, grades: Grades, platform: Floats, authors: pl.Series | None) -> pl.DataFrame:
     columns = {
         "grade": grades.grade,
         "low": grades.low,
@@ -93,6 +101,8 @@ def _grades(course: Course, grades: Grades, platform: Floats) -> pl.DataFrame:
         "platform_grade": platform,
         "hold": hold_work(course).set(pl.Series(np.abs(grades.grade - course.items.released) < SAME_MARK), None),
     }
+    if authors is not None:
+        columns["authors"] = authors
     return _tidy(_per_submission(course, columns), "grade", "low", "high", "peer_mean", "estimate")
 
 
@@ -109,36 +119,6 @@ def _curves(course: Course, estimate: Estimate) -> pl.DataFrame:
         "grade": scales.staff_min[of] + (scales.staff_max - scales.staff_min)[of] * curve[reviewed].ravel(),
     }
     return _tidy(pl.DataFrame(columns)).drop_nulls("grade")
-
-
-def _graders(course: Course, estimate: Estimate) -> pl.DataFrame:
-    """One row for each grader in each assignment, from the last round in which they reviewed."""
-    reviewers, reviews = course.reviewers, course.reviews
-    assignment, size = course.tasks.assignment[reviewers.task], len(reviewers)
-    count = group_sum(reviews.reviewer, None, size).astype(np.int64)
-    table = pl.DataFrame(
-        {
-            "assignment": course.assignments.name.gather(assignment),
-            "grader": course.people.gather(reviewers.grader),
-            "reviews": count,
-            "reputation": estimate.reputation,
-            "bias": estimate.bias,
-        }
-    ).hstack(assess_reviewers(course))
-    if len(course.tasks) > len(course.assignments):
-        in_order = table[np.lexsort((reviewers.task, count > 0, reviewers.grader, assignment))]
-        table = in_order.unique(["assignment", "grader"], keep="last", maintain_order=True)
-    return table.cast({"flags": pl.String})
-
-
-def _with_completion(graders: pl.DataFrame, counts: pl.DataFrame, course: Course) -> pl.DataFrame:
-    """Add completion, which covers every round, and a row for each student who owed reviews and has none listed."""
-    completion = counts.select("assignment", grader="student", completion=COMPLETION)
-    table = graders.join(completion, on=["assignment", "grader"], how="full", coalesce=True, maintain_order="left")
-    if table.height > graders.height:
-        table = table.with_columns(pl.col("reviews").fill_null(0), pl.col("flags").max().over("grader"))
-        table = table.sort(pl.col("assignment").cast(pl.Enum(course.assignments.name)), "grader")
-    return _tidy(table)
 
 
 def _weights(course: Course, estimate: Estimate) -> pl.DataFrame:
@@ -169,6 +149,8 @@ def _moved_since_release(course: Course, grades: Grades) -> pl.DataFrame:
 
 def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
     """A `reason` for each `item`, as notes that name the work."""
+    if reasons.is_empty():
+        return NOTES.to_frame()
     rows = course.names_of(reasons["item"].to_numpy()).hstack(reasons)
     reason = pl.format("{}, {}: {}", "assignment", "submission", "reason")
     return rows.with_columns(file=pl.lit(file), row=None, reason=reason).select(NOTES.names()).cast(NOTES)
@@ -176,10 +158,10 @@ def _as_notes(file: str, course: Course, reasons: pl.DataFrame) -> pl.DataFrame:
 
 def _uninformative(course: Course) -> list[str]:
     """Say so where every review of an assignment gave the same score."""
-    task, size = course.items.task[course.reviews.item], len(course.tasks)
-    mean = group_mean(task, course.reviews.score, size)
-    spread = group_sum(task, np.abs(course.reviews.score - mean[task]) > 1e-9, size)
-    several = group_sum(course.items.task, (course.review_count > 0) & course.items.final, size) > 1
+    size, task, (lowest, highest) = len(course.tasks), course.items.task, course.review_range
+    mean = group_mean(task, np.nan_to_num(course.peer_mean), size, course.review_count.astype(float))[task]
+    spread = group_sum(task, np.maximum(highest - mean, mean - lowest) > 1e-9, size)
+    several = group_sum(task, (course.review_count > 0) & course.items.final, size) > 1
     names = course.assignments.name.gather(np.unique(course.tasks.assignment[several & (spread == 0)]))
     where = listed(names, len(names), 5)
     return [f"Every score on {where} is the same, so these reviews cannot tell the work apart."] if len(names) else []

@@ -10,7 +10,9 @@ from ..course.team_finding import named_teams
 from ..course.teams import as_team
 from ..sheets.glossary import words_for
 from ..sheets.spelled_names import graders_by_name, letters_of, spellings_of
+from .merging.rows import among
 
+_PAIR = ["grader", "submission"]
 _PERSONAL_NAME = r"^\pL[\pL.'-]*(,? \pL[\pL.'-]*){0,3}$"
 _TEAM_NAME = r"(?i)^(team|group|project|poster|paper|essay)\b"
 _TITLES = "|".join(["teacher", "instructor", "professor", "lecturer", "tutor", "staff", *words_for("teacher")])
@@ -32,8 +34,8 @@ def without_own_work(tables: Tables, remarks: Remarks) -> Table:
         is_own = as_team("team") == as_team("submission")
         reasons.append(pl.when(is_own).then(pl.lit(f"{ON_READING}the grader says that this is their own team")))
     are_unlisted = of_teammates or "authors" not in tables
-    if are_unlisted and not students.has("name") and rows["grader"].str.contains("@", literal=True).any():
-        is_own = _spells_name() & (pl.col("submission").filter(_spells_name()).n_unique().over("grader") == 1)
+    if are_unlisted and not students.has("name"):
+        is_own = among(rows, _spelling_names(rows).filter(pl.col("grader").is_unique()), _PAIR)
         reasons.append(pl.when(is_own).then(pl.lit(f"{ON_READING}the grader's address spells this name")))
     if are_unlisted and "students" not in tables and "team" not in rows.columns and _go_by_two_ids(rows):
         remarks.say(
@@ -101,10 +103,12 @@ def _go_by_two_ids(rows: pl.DataFrame) -> bool:
     are_names = (work.str.contains(_PERSONAL_NAME) & ~work.str.contains(_TEAM_NAME)).all()
     if not (are_ids and are_names and min(len(graders), len(work)) >= _ALIKE * max(len(graders), len(work)) > 0):
         return False
-    found = rows.select("grader", "submission").unique().filter(_spells_name())
-    return found["grader"].n_unique() < len(graders)
+    return _spelling_names(rows)["grader"].n_unique() < len(graders)
 
 
-def _spells_name() -> pl.Expr:
-    is_spelled = spellings_of("submission").list.contains(letters_of("grader"))
-    return pl.col("grader").str.contains("@", literal=True) & is_spelled.fill_null(False)
+def _spelling_names(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each grader and submission where the one's address spells the other."""
+    graders = rows.select(pl.col("grader").unique()).filter(pl.col("grader").str.contains("@", literal=True))
+    names = rows.select(pl.col("submission").unique()).with_columns(letters=spellings_of("submission"))
+    pairs = rows.select(_PAIR).join(graders.with_columns(letters=letters_of("grader")), on="grader")
+    return pairs.join(names.explode("letters"), on=["submission", "letters"], how="semi").select(_PAIR).unique()

@@ -1,7 +1,7 @@
 """Find from their values the columns that are worked out from others: a total, a weighted mean, a rescaled mark."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _ROUNDING = 0.05  # the most that rounding may change a column, as a share of it
 _SLIPS = 0.1  # the share of rows that may have been added up wrongly, or changed by hand
 _NO_WEIGHT = 0.01  # a term that explains less of the spread is not in the formula
 _RESCALED = 1.5  # a column that follows one other is its copy only if it is stretched or shrunk this much
+_NEGLIGIBLE = 1e-10
 _TOLERANCE = 0.051  # of a total or a mean that was rounded
 
 
@@ -60,10 +61,7 @@ def _is_filled_with(column: Profile, other: Profile) -> bool:
 
 def _formula(column: Profile, given: list[Profile], penalties: list[Profile]) -> dict[Profile, float]:
     """The weights with which the `given` columns add up to it in nearly every row, if there are any."""
-    rows = np.array([each.numbers for each in (column, *given)], float).T
-    for penalty in penalties:
-        rows[np.array(penalty.numbers, bool), 0] = np.nan
-    rows = np.unique(rows[np.isfinite(rows).all(axis=1)], axis=0)
+    rows = _different_rows([column, *given], penalties)
     if not given or len(rows) <= len(given) + _SPARE_ROWS or not (spread := rows[:, 0].std()):
         return {}
     weights, misses = _fit(rows)
@@ -75,20 +73,34 @@ def _formula(column: Profile, given: list[Profile], penalties: list[Profile]) ->
     return {each: weight for each, weight, size in terms if abs(weight) * size > _NO_WEIGHT * spread}
 
 
+def _different_rows(columns: list[Profile], penalties: Sequence[Profile] = ()) -> np.ndarray:
+    """Those that have a number in each of the columns, and no penalty."""
+    rows = np.column_stack([each.array for each in columns])
+    for penalty in penalties:
+        rows[np.nan_to_num(penalty.array) != 0] = np.nan
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    rows = rows[np.lexsort(rows.T[::-1])]
+    return rows[np.diff(rows, axis=0, prepend=np.nan).any(axis=1)]
+
+
 def _fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The least-squares weights for the first column, and by how much they miss each row."""
+    """The least-squares weights for the first column, and by how much they miss each row.
+
+    It solves the normal equations, since on whole columns BLAS starts threads that cost far more than the sums.
+    """
     rows = rows - rows.mean(axis=0)
-    weights = np.linalg.lstsq(rows[:, 1:], rows[:, 0], rcond=None)[0]
-    return weights, rows[:, 1:] @ weights - rows[:, 0]
+    sizes = np.maximum(rows.std(axis=0), _NEGLIGIBLE)
+    products = np.einsum("ij,ik->jk", rows / sizes, rows / sizes)
+    weights = np.linalg.lstsq(products[1:, 1:], products[1:, 0], rcond=_NEGLIGIBLE)[0] * sizes[0] / sizes[1:]
+    return weights, np.einsum("ij,j->i", rows[:, 1:], weights) - rows[:, 0]
 
 
 def is_total(column: Profile, columns: list[Profile]) -> bool:
     """Whether it is the plain sum or mean of all the others in every row, which a few rows are enough to show."""
-    others = [each.numbers for each in columns if each is not column]
+    others = [each for each in columns if each is not column]
     if not 1 < len(others) < MOST_CRITERIA:
         return False
-    rows = np.array([column.numbers, *others], float).T
-    rows = np.unique(rows[np.isfinite(rows).all(axis=1)], axis=0)
+    rows = _different_rows([column, *others])
     own, parts = rows[:, 0], rows[:, 1:]
     is_varied = (len(rows) > 2 + len(others) or column.means("score")) and (parts != parts[:, :1]).any()
     return bool(is_varied) and any(np.allclose(own, each, 0, _TOLERANCE) for each in (parts.sum(1), parts.mean(1)))

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import eq
 
+import numpy as np
 import polars as pl
 
 from ..choices import Choices
@@ -54,6 +55,7 @@ def is_score(cell: str) -> bool:
     return text is not None and (text in RATING_WORDS or (bool(_is_written_score(text)) and not _DATE.fullmatch(text)))
 
 
+@lru_cache(maxsize=2**14)
 def number_in(cell: str | None) -> float | None:
     found = re.match(SCORE, cell or "")
     return float(text) if found and re.fullmatch(r"-?\d+(\.\d+)?", text := found["value"].replace(",", ".")) else None
@@ -66,6 +68,7 @@ class Profile:
     values: Counter[str]  # its first values, wherever they stand
     senses: frozenset[str]
     words: Set[str]  # the answers whose worth the user has given
+    _followed: dict["Profile", bool] = field(default_factory=dict, repr=False)
 
     def means(self, *wanted: str) -> bool:
         return not self.senses.isdisjoint(wanted)
@@ -110,7 +113,11 @@ class Profile:
     def numbers(self) -> list[float | None]:
         return list(map(number_in, self.cells))
 
-    @property
+    @cached_property
+    def array(self) -> np.ndarray:
+        return np.array(self.numbers, float)
+
+    @cached_property
     def has_numbers(self) -> bool:
         return any(map(str.isdigit, "".join(self.values)))
 
@@ -170,12 +177,10 @@ class Profile:
 
     def follows(self, other: "Profile") -> bool:
         """Whether it is a detail of the other column: the same, or nearly always, wherever that one is the same."""
-        pairs = {pair for pair in zip(other.cells, self.cells, strict=True) if None not in pair}
-        rows, kinds = (
-            sum(None not in pair for pair in zip(other.cells, self.cells, strict=True)),
-            len({a for a, _ in pairs}),
-        )
-        return rows - len(pairs) >= _DETAIL * (rows - kinds)
+        if other not in self._followed:  # each reading asks it again
+            filled = [pair for pair in zip(other.cells, self.cells, strict=True) if None not in pair]
+            self._followed[other] = len(filled) - len(set(filled)) >= _DETAIL * (len(filled) - len(dict(filled)))
+        return self._followed[other]
 
 
 def profiles_of(sheet: Sheet, headers: Iterable[str], choices: Choices) -> dict[str, Profile]:

@@ -1,6 +1,8 @@
 """Open xlsx and ods workbooks, within the limits."""
 
 import re
+from functools import lru_cache
+from hashlib import file_digest
 from math import prod
 from pathlib import Path
 from zipfile import ZipFile
@@ -24,11 +26,12 @@ class Workbook:
     """
 
     def __init__(self, path: Path) -> None:
-        self.has_percentages = False  # such cells show 85% and hold 0.85
         self.rows: pl.Series | None = None  # the number that each row had, where gaps were closed
-        with ZipFile(path) as archive:
+        with path.open("rb") as file, ZipFile(file) as archive:
             limits.check_archive(path.name, archive)
-            survey = self._survey(archive)
+            file.seek(0)
+            # A percentage cell shows 85% and holds 0.85.
+            survey, self.has_percentages = _surveyed(path, file_digest(file, "sha256").digest())
             rows, columns = Lines(survey.filled_rows), Lines(survey.filled_columns)
             sizes = [(rows.place(height), columns.place(width)) for height, width in survey.corners.values()]
             for size in sizes:
@@ -49,12 +52,16 @@ class Workbook:
         in_order = sorted(sheets, key=lambda sheet: sheet.visible != "visible")
         return {sheet.name: sheet.to_polars() for sheet in in_order if sheet.width}
 
-    def _survey(self, archive: ZipFile) -> Survey:
-        survey = Survey()
+
+@lru_cache(maxsize=1)
+def _surveyed(path: Path, digest: bytes) -> tuple[Survey, bool]:
+    """What the workbook fills, and whether it has percentages. An import reads it twice, and this is most of that."""
+    survey, has_percentages = Survey(), False
+    with ZipFile(path) as archive:
         for name in filter(is_xml, archive.namelist()):
             with archive.open(name) as part:
                 parser = survey.parser()
                 while chunk := part.read(_CHUNK_BYTES):
-                    self.has_percentages |= bool(_PERCENT.search(chunk))
+                    has_percentages |= bool(_PERCENT.search(chunk))
                     parser.Parse(chunk)
-        return survey
+    return survey, has_percentages

@@ -28,7 +28,7 @@ def who_rates_whom(verdict: Verdict) -> Iterator[Doubt]:
         yield Doubt(ABSURD, "each row seems to be about one person alone")
     if plan.layout in NAMED and not survey.choices.layout and len(plan.parts) <= PARTS_SEEN:
         criteria = len({part.text.get("criterion") for part in plan.parts})
-        if len(ratings) < criteria * len({each[:3] for each in ratings}) / 2:
+        if len(ratings) < criteria * len({(each.row, each.grader, each.work) for each in ratings}) / 2:
             yield Doubt(UNLIKELY, "most criteria of each review would be blank")
     repeated = len(ratings) - len({(each.grader, each.work, each.about) for each in ratings})
     if repeated > max(_REPEATED * len(ratings), 1):
@@ -45,13 +45,14 @@ def telling_apart(verdict: Verdict) -> list[str]:
         for each in verdict.survey.open
         if each.header not in spare and not each.is_remark and each.content != Content.DATES
     ]
-    if len({each[1:4] for each in ratings}) >= (1 - _REPEATED) * len(ratings):
+    given = [(each.grader, each.work, each.about) for each in ratings]
+    if len(set(given)) >= (1 - _REPEATED) * len(ratings):
         return []
     return [
         column.header
         for column in columns[:MOST_CRITERIA]
         if 2 * len(column.values) <= column.values.total()
-        and len({(*each[1:4], column.cells[each.row]) for each in ratings}) >= MOST * len(ratings)
+        and len({*zip(given, (column.cells[each.row] for each in ratings), strict=True)}) >= MOST * len(ratings)
     ]
 
 

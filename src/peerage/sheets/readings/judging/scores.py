@@ -1,6 +1,7 @@
 """Doubts about whether the scores are scores."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ...choices import FILE_LAYOUTS
@@ -88,9 +89,9 @@ def ranks_or_scores(verdict: Verdict) -> Iterator[Doubt]:
     plan, survey = verdict.plan, verdict.survey
     if survey.choices.kind or survey.chosen.get("rank") or plan.layout in ("pairs", "ranked-list"):
         return
-    given: dict[tuple[object, ...], list[float | None]] = {}
+    given: dict[tuple[object, ...], list[float | None]] = defaultdict(list)
     for each in verdict.ratings:
-        given.setdefault((each.grader, each.about), []).append(each.score)
+        given[each.grader, each.about].append(each.score)
     lists = [scores for scores in given.values() if len(scores) > 1]
     places = [each for each in lists if len({*each}) == len(each) and {*each} <= {*range(1, len(each) + 2)}]
     are_places = len(places) >= MOST * len(lists) and sum(map(len, places)) >= _TELLING_PLACES

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice, repeat
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ....course.reading import Reading
 from ...choices import FILE_LAYOUTS
@@ -24,7 +26,7 @@ class Doubt(NamedTuple):
     text: str
 
 
-class Rating(NamedTuple):
+class Rating(Struct, gc=False):
     row: int
     grader: str
     work: str
@@ -89,7 +91,8 @@ class Verdict:
     @cached_property
     def ratings(self) -> list[Rating]:
         """Those in the sample."""
-        plan, profiles, found = self.plan, self.survey.profiles, []
+        plan, profiles = self.plan, self.survey.profiles
+        found: list[Rating] = []
         height = len(next(iter(profiles.values())).cells)
         named: dict[str, list[str | None]] = {}
         if role := FILE_LAYOUTS.get(plan.layout):
@@ -104,15 +107,13 @@ class Verdict:
             cells = {
                 role: self.cells_of(role, each) for role, each in {**plan.shared, **part.columns}.items() if each
             } | named
-            cells.update((role, [text.lower() for _ in range(height)]) for role, text in part.text.items())
-            graders, numbers = (
-                cells.get("grader") or list(map("#{}".format, range(height))),
-                profiles[part.columns["score"][0]].numbers,
-            )
+            cells |= {role: [text.lower()] * height for role, text in part.text.items()}
+            graders = cells.get("grader") or list(map("#{}".format, range(height)))
             within = [cells[role] for role in _WITHIN if role in cells]
-            for row, (grader, work, score) in enumerate(zip(graders, cells["submission"], cells["score"], strict=True)):
-                if grader and work and score:
-                    found.append(Rating(row, grader, work, tuple(each[row] for each in within), numbers[row]))
+            about = zip(*within, strict=True) if within else repeat(())
+            numbers, work = profiles[part.columns["score"][0]].numbers, cells["submission"]
+            is_given = map(all, zip(graders, work, cells["score"], strict=True))
+            found += compress(map(Rating, range(height), graders, work, about, numbers), is_given)
         return found
 
     def cells_of(self, role: str, headers: list[str]) -> list[str | None]:

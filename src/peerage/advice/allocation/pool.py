@@ -43,9 +43,11 @@ class Pairs:
 
     def among(self, firsts: Ints, seconds: Ints) -> "Pairs":
         """The pairs of these sorted positions, numbered by their places among them."""
-        first, second = find(firsts, self.ends[0]), find(seconds, self.ends[1])
-        kept = (first >= 0) & (second >= 0)
-        return Pairs.of(first[kept], second[kept])
+        starts, stops = self.keys.searchsorted(self.key(np.stack([firsts, firsts + 1]), np.zeros_like(firsts)))
+        first = np.repeat(np.arange(len(firsts)), stops - starts)
+        theirs = Pairs(self.keys[np.arange(len(first)) + (stops - (stops - starts).cumsum())[first]])
+        second = find(seconds, theirs.ends[1])
+        return Pairs.of(first[second >= 0], second[second >= 0])
 
 
 @dataclass(frozen=True)

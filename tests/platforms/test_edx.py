@@ -7,8 +7,7 @@ from support import by
 
 import peerage
 from peerage.course.errors import PeerageError
-from peerage.course.tables import Remarks
-from peerage.platforms.edx.report import read
+from peerage.store import LoadedCourse
 
 
 def marks(id, scorer, ideas, style, *, on_ideas=(), on_style=(), **options):
@@ -39,7 +38,11 @@ def test_a_criterion_that_takes_only_feedback_is_glued_to_what_follows(tmp_path,
         return [*scored[:place], ("Other remarks", None, *feedback), *scored[place:]]
 
     reviews = Assessment(41, "r1", parts(3, 0), feedback="Clear,\nbut short"), Assessment(57, "r2", parts(5, 1))
-    rows = read(report(tmp_path / "ORA.csv", response("A", *reviews), response("r1")), Remarks())["reviews"].rows
+    rows = (
+        LoadedCourse.open(report(tmp_path / "ORA.csv", response("A", *reviews), response("r1")))
+        .as_written["reviews"]
+        .rows
+    )
     assert sorted(rows.select("grader", "criterion", "score").rows()) == [
         ("r1", "Part 1: ideas (main)", 3),
         ("r1", "Part 1: style -- tone", 0),
@@ -104,7 +107,9 @@ def test_whatever_the_feedback_a_score_is_right_or_withheld(tmp_path_factory, fe
         for n, (first, second) in enumerate(feedback, 1)
     )
     plain = (response(f"t{n}", marks(1000 + n, f"p{n}", 1, 1), earned=2, possible=10) for n in range(3))
-    reviews = read(report(tmp_path_factory.mktemp("edx") / "ORA.csv", *rows, *plain, *CLASSMATES), Remarks())["reviews"]
+    reviews = LoadedCourse.open(
+        report(tmp_path_factory.mktemp("edx") / "ORA.csv", *rows, *plain, *CLASSMATES)
+    ).as_written["reviews"]
     given = reviews.rows.filter(pl.col("submission").str.starts_with("s")).group_by("submission", "grader").agg("score")
     assert all(scores in ([1, 2], [None]) for scores in given.filter(grader="r1")["score"].to_list())
     assert given.filter(grader="r2")["score"].to_list() == [[2, 3]] * len(feedback)
@@ -139,7 +144,7 @@ def test_comments_hold_only_what_the_reviewer_wrote(tmp_path, place, advice):
     path = report(
         tmp_path / "ORA.csv", response("A", Assessment(8, "r1", parts), Assessment(9, "r2", parts)), *CLASSMATES
     )
-    comments = read(path, Remarks())["reviews"].rows.filter(submission="A")["comment"].drop_nulls()
+    comments = LoadedCourse.open(path).as_written["reviews"].rows.filter(submission="A")["comment"].drop_nulls()
     assert sorted("\n\n".join(comments).split("\n\n")) == sorted(["Thin", *advice] * 2)
 
 

@@ -7,9 +7,8 @@ from support import by
 
 import peerage
 from peerage.course.errors import PeerageError
-from peerage.course.tables import Remarks
-from peerage.platforms.expertiza.details import read
 from peerage.platforms.expertiza.request import parse_request
+from peerage.store import LoadedCourse
 
 TWO = {ROUND_1: [("r1", "A", [5, 4]), ("r2", "A", [3, 2])]}
 
@@ -29,7 +28,7 @@ def grades(path, **options):
 )
 def test_answers_keep_their_rows_and_comments(export, options):
     path = export(TWO, **options)
-    rows = read(path, Remarks())["reviews"].rows
+    rows = LoadedCourse.open(path).as_written["reviews"].rows
     first = rows.select("row", "assignment", "round", "submission", "grader", "criterion", "score", "comment").row(0)
     assert first == (4, "Essay", "1", "A", "r1", "c1", 5, "Café & more")
     assert grades(path) == {"A": 7}
@@ -77,7 +76,7 @@ def test_headings_and_text_questions_are_comments_and_no_missing_scores(export):
     path = export({ROUND_1: [("r1", "A", [None, 4, 2, None]), ("r2", "A", [None, 2, 2, None])]})
     result = peerage.grade(path, "mean")
     assert (result.grades["grade"].to_list(), result.notes.height) == ([5], 0)
-    comments = by(read(path, Remarks())["reviews"].rows.filter(grader="r1"), "criterion", "comment")
+    comments = by(LoadedCourse.open(path).as_written["reviews"].rows.filter(grader="r1"), "criterion", "comment")
     assert comments == {"c2": "Café & more", "c3": "\n\n".join(["Café & more"] * 3)}
 
 
@@ -96,7 +95,7 @@ def test_only_a_line_of_its_own_opens_a_section_in_any_column(export):
     rows = [line.split(",")[::-1] for line in path.read_text("utf-8").splitlines()]
     rows[3][:2] = " ", ROUND_2  # a comment with no score
     path.write_text("\n".join(map(",".join, rows)), "utf-8")
-    assert read(path, Remarks())["reviews"].rows["round"].to_list() == ["1"] * 4
+    assert LoadedCourse.open(path).as_written["reviews"].rows["round"].to_list() == ["1"] * 4
     path.write_text("\n".join(map(",".join, rows[:2] + rows[3:])), "utf-8")
     with pytest.raises(PeerageError, match="exported order"):
         grades(path)

@@ -12,6 +12,7 @@ from peerage.course.tables import Remarks
 from peerage.platforms import fetch
 from peerage.platforms.edx import report
 from peerage.platforms.moodle import backup
+from peerage.sheets.files import read_grid
 
 MOODLE, EDX = (COURSES.with_name("samples") / name for name in ("moodle", "edx"))
 pytestmark = pytest.mark.skipif(not MOODLE.is_dir(), reason="the platforms' samples are not here")
@@ -62,7 +63,7 @@ def test_the_site_gives_what_the_backup_holds(module, monkeypatch):
 @pytest.mark.parametrize("file", ["report.csv", "report-usernames.csv"])
 def test_the_ora_report_gives_every_review_and_the_cancellation(file):
     names = dict(pl.read_csv(EDX / "report-usernames.csv").select("Anonymized Student ID", "Username").iter_rows())
-    tables = report.read(EDX / file, Remarks())
+    tables = report.read(EDX / file, Remarks(), read_grid(EDX / file))
     reviews = tables["reviews"].rows.with_columns(pl.col("submission", "grader").replace(names))
     found = reviews.group_by("assignment", "submission", "grader").agg(pl.col("score").sum())
     was_reset = pl.col("problem").str.contains("(?i)reset") & (pl.col("author") == "learner05")

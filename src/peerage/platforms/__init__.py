@@ -11,10 +11,16 @@ import polars as pl
 
 from ..course.errors import PeerageError
 from ..course.tables import Remarks, Table
+from ..sheets.files import read_grid
 from . import canvas, edx, expertiza, moodle
 
 SignIn = Callable[[str], tuple[str, str]]  # from the name of a site to a user name and password there
 Progress = Callable[[str, int, int], None]
+_SPREADSHEETS: dict[Callable[[list[list[str]]], object], str] = {
+    edx.is_report: ".edx.report",
+    expertiza.is_details: ".expertiza.details",
+    canvas.script_header: ".canvas.files",
+}
 
 
 def read_export(
@@ -25,18 +31,13 @@ def read_export(
     `head` holds the first rows of a spreadsheet, and is empty for other files. Its `cells` save reading it again.
     """
     if moodle.is_backup(path) and not head:
-        reader = ".moodle.backup"
-    elif edx.is_report(head):
-        return import_module(".edx.report", __name__).read(path, remarks, cells)
-    elif path.suffix.lower() == ".json":
-        reader = ".expertiza.request"
-    elif expertiza.is_details(head):
-        reader = ".expertiza.details"
-    elif canvas.script_header(head):
-        reader = ".canvas.files"
-    else:
-        return None
-    return import_module(reader, __name__).read(path, remarks)
+        return import_module(".moodle.backup", __name__).read(path, remarks)
+    if path.suffix.lower() == ".json":
+        return import_module(".expertiza.request", __name__).read(path, remarks)
+    for is_its, reader in _SPREADSHEETS.items():
+        if is_its(head):
+            return import_module(reader, __name__).read(path, remarks, read_grid(path) if cells is None else cells)
+    return None
 
 
 def fetch(

@@ -49,16 +49,15 @@ class _Sheet:
         return parse_numbers(self.table.holding(rows), "points", Choices())[0]
 
 
-def read(path: Path, remarks: Remarks) -> dict[str, Table]:
-    sheet = _open(path)
+def read(path: Path, remarks: Remarks, grid: pl.DataFrame) -> dict[str, Table]:
+    sheet = _open(path, grid)
     if sheet is None or sheet.layout not in ("assessments", "report"):
         raise PeerageError(f"{path.name} does not say who gave each score. Use {_ASSESSMENTS}, from the same folder.")
     frames = _assessments(sheet, path, remarks) if sheet.layout == "assessments" else _report(sheet, remarks)
     return {kind: Table.of(kind, rows, path.name) for kind, rows in frames.items() if rows.height or kind == "reviews"}
 
 
-def _open(path: Path) -> _Sheet | None:
-    grid = read_grid(path)
+def _open(path: Path, grid: pl.DataFrame) -> _Sheet | None:
     if not (found := script_header(head_of(grid))):
         return None
     at, layout = found
@@ -179,7 +178,7 @@ def _with_siblings(students: pl.DataFrame, path: Path, remarks: Remarks) -> pl.D
     students = students.with_columns(platform_grade=pl.lit(None, pl.Float64))
     for layout in ("overview", "given_score") if path.name == _ASSESSMENTS else ():
         sibling = path.with_name(f"peer_review_{layout}.csv")
-        if not sibling.is_file() or not (sheet := _open(sibling)):
+        if not sibling.is_file() or not (sheet := _open(sibling, read_grid(sibling))):
             continue
         known = sheet.table.rows.select(
             name=sheet.name("name"),

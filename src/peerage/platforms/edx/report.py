@@ -6,7 +6,7 @@ import polars as pl
 
 from ...course.errors import PeerageError, counted, listed
 from ...course.tables import ROW, Remarks, Table
-from ...sheets.files import head_of, read_grid
+from ...sheets.files import head_of
 from ..headers import header_index, numbers, under_header
 from ..labels import named_apart, paragraphs
 from . import MARKERS
@@ -34,9 +34,8 @@ _WORK = ("assignment", "submission")
 _FAULTY, _CURRENT = pl.col("fault").is_not_null(), pl.col("replaced").is_null()
 
 
-def read(path: Path, remarks: Remarks, cells: pl.DataFrame | None = None) -> dict[str, Table]:
-    """`cells` are the file's, if they have been read already."""
-    table = _responses(path, read_grid(path) if cells is None else cells)
+def read(path: Path, remarks: Remarks, grid: pl.DataFrame) -> dict[str, Table]:
+    table = _responses(path, grid)
     appeals = table.rows.filter(pl.col("statements").str.contains(_APPEAL, literal=True))
     remarks.note(table, appeals, "the author disagrees with a peer assessment of this response")
     sheets, marks, doubtful = _believed_sheets(table, remarks)

@@ -10,7 +10,7 @@ import polars as pl
 from ...course.errors import PeerageError, listed
 from ...course.remedies import Option
 from ...course.tables import ROW, Remarks, Table
-from ...sheets.files import head_of, read_grid
+from ...sheets.files import head_of
 from ..headers import folded, header_index, numbers, under_header
 from ..labels import all_plain, named_apart, paragraphs, plain
 from . import MARKERS, SELF_REVIEW, TITLE
@@ -35,8 +35,7 @@ _USUAL_TOP = 5  # a questionnaire's highest mark, unless its author changed it
 _FEWEST_TICKS = 10
 
 
-def read(path: Path, remarks: Remarks) -> dict[str, Table]:
-    grid = read_grid(path)
+def read(path: Path, remarks: Remarks, grid: pl.DataFrame) -> dict[str, Table]:
     head = head_of(grid)
     table = _answers(grid, header_index(head, (*MARKERS, _TITLES["question"], _TITLES["grader"])), path.name)
     titles = (cell for row in head[:10] for cell in row if folded(cell).startswith(folded(TITLE)))

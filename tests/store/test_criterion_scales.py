@@ -1,8 +1,11 @@
 import pytest
-from support import by, run
+from support import by, run, write_course
 
 import peerage
 from peerage import PeerageError
+from peerage.store.edits import Work
+from peerage.store.marks import Mark, set_mark
+from peerage.store.snapshot import Snapshot
 
 FORM = "Reviewer,Presenter,Clarity,Depth (out of 10),Pace\na,x,4,3,5\nb,x,2,5,5\na,y,1,2,3\nb,y,3,2,1\n"
 
@@ -40,3 +43,13 @@ def test_the_criterias_scales_add_up_to_the_assignments_and_are_kept(form, optio
 def test_scales_that_do_not_fit_are_refused(form, scales, problem):
     with pytest.raises(PeerageError, match=problem):
         peerage.grade(form, "mean", criterion_scales=scales)
+
+
+def test_a_course_whose_settings_give_the_scales_can_be_marked_and_amended(form):
+    course = write_course(form.parent / "course", reviews=FORM, staff="submission,score|y,5")
+    (course / "peerage.toml").write_text('[criterion_scales]\n"*" = [1, 5]\n')
+    marked = set_mark(Snapshot.of(course), Work("assignment", "x"), Mark(9))
+    assert by(marked.tables["staff"].rows, "submission", "score") == {"x": 9, "y": 5}
+    write_course(course, authors="submission,student|x,c|y,d")
+    peerage.amend(course, "d", "add", 1, reason="bonus", method="mean")
+    assert peerage.amend(course, "d", "add", 2, reason="prize", method="mean")["grade"].item() == 8

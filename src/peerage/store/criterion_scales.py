@@ -10,11 +10,12 @@ from ..sheets.choices import Choices
 from ..sheets.columns import match_criteria
 
 _OPTION = Option("criterion_scales")
+_FILE = "the criteria's scales"  # a rubric of this name was made here, when the tables were first read
 
 
 def rubric_from(choices: Choices, tables: Tables) -> Table:
     """A row for each criterion that the reviews use."""
-    if "rubric" in tables and tables["rubric"].rows.height:
+    if "rubric" in tables and tables["rubric"].rows.height and tables["rubric"].file != _FILE:
         raise PeerageError(f"{tables['rubric'].file} gives the criteria's scales already. Leave out {_OPTION}.")
     reviews = tables["reviews"]
     used = reviews.rows.select("assignment", "criterion").drop_nulls("criterion").unique(maintain_order=True)
@@ -32,4 +33,4 @@ def rubric_from(choices: Choices, tables: Tables) -> Table:
     scales = [given.get(name) or given.get(EVERY_CRITERION) for name in called]
     if lacking := sorted({name for name, scale in zip(used["criterion"], scales, strict=True) if not scale}):
         raise PeerageError(f"{listed(lacking, len(lacking))} must have a scale too. Give it with {_OPTION}.")
-    return Table.of("rubric", used.hstack(pl.DataFrame(scales, ["min", "max"], orient="row")), "the criteria's scales")
+    return Table.of("rubric", used.hstack(pl.DataFrame(scales, ["min", "max"], orient="row")), _FILE)

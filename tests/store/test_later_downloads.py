@@ -10,6 +10,8 @@ from support import by, write_course
 import peerage
 from peerage import PeerageError
 from peerage.course.reading import UnclearColumns
+from peerage.course.tables import Table
+from peerage.store.merging.responses import corrections, responses
 
 FORM = "Timestamp,Email Address,Presenter,Content,Delivery,Comments for the presenter"
 PEOPLE = ("ann", "bob", "cyd", "dee")
@@ -192,3 +194,15 @@ def test_a_form_with_two_header_rows_is_asked_about_a_new_column_of_numbers(brin
     bring("one", rows, header, layout="criteria", columns=names)
     with pytest.raises(UnclearColumns, match=r"columns that one\.csv did not: Talk \[Slides\]"):
         bring("one", [f"{row},2" for row in rows], header.replace("|", ",|") + ",Slides")
+
+
+def test_a_corrected_name_is_sought_only_where_most_of_its_scores_recur():
+    def sent(**scores):
+        rows = [(f"g{at}", name, score) for name, each in scores.items() for at, score in enumerate(each)]
+        return responses(Table.of("reviews", pl.DataFrame(rows, ["grader", "submission", "score"], orient="row")).rows)
+
+    moves = corrections(sent(Bleu=[1, 2, 3], Reds=[6, 7, 8]), sent(Blue=[1, 2, 4], Rods=[6, 9, 9]), "submission")
+    assert sorted(moves.select("grader", "submission", "now").rows()) == [
+        ("g0", "Bleu", "Blue"),
+        ("g1", "Bleu", "Blue"),
+    ]

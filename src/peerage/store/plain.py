@@ -1,8 +1,5 @@
 """A folder's tables together with their owner's own columns, and how they are written as plain CSV."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 import polars as pl
 
 from ..course.errors import PeerageError
@@ -17,6 +14,7 @@ from .folder import tables_in
 from .snapshot import Snapshot
 from .transaction import Files
 
+STORED = tuple(kind for kind in COLUMNS if kind != "initial")
 _INTERNAL = (ROW, OUT_OF, "file")
 _TO_FILL_IN = ("excluded", "override", "decision", "edited")  # written even when empty
 _OF_RECORD = ("staff_marks", "regraded", "last_marks")  # a release knows its own record by all three
@@ -24,21 +22,19 @@ _OF_RECORD = ("staff_marks", "regraded", "last_marks")  # a release knows its ow
 
 def with_own_columns(snapshot: Snapshot) -> dict[str, Table]:
     """The folder's tables, if it has any, each with the columns that Peerage does not read."""
-    with snapshot.unpacked() as loaded:
-        tables = dict(loaded.as_written)
-        nameless = loaded.remarks.notes.filter(pl.col("reason").str.ends_with(BLANK_ID))
-        Table("reviews", nameless).refuse(
-            nameless, "an id is blank, so the row would be lost. Fill it in or remove the row."
-        )
-        for reading in loaded.remarks.readings:
-            if reading.table not in tables:
-                raise PeerageError(f"{reading.file} holds comparisons. Import it into a new folder, and use that.")
-            if reading.file == tables[reading.table].file:
-                tables[reading.table] = _with_own_columns(tables[reading.table], reading, loaded.paths)
+    read = snapshot.read
+    tables, nameless = dict(read.as_written), read.remarks.notes.filter(pl.col("reason").str.ends_with(BLANK_ID))
+    problem = "an id is blank, so the row would be lost. Fill it in or remove the row."
+    Table("reviews", nameless).refuse(nameless, problem)
+    for reading in read.remarks.readings:
+        if reading.table not in tables:
+            raise PeerageError(f"{reading.file} holds comparisons. Import it into a new folder, and use that.")
+        if reading.file == tables[reading.table].file:
+            tables[reading.table] = _with_own_columns(tables[reading.table], reading, snapshot)
     return tables
 
 
-def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> Table:
+def _with_own_columns(table: Table, reading: Reading, snapshot: Snapshot) -> Table:
     rows, known = table.rows, columns_of(reading.table)
     used = {header for headers in reading.used.values() for header in headers}
     # The roster is read whole, with its headers in lower case.
@@ -50,7 +46,8 @@ def _with_own_columns(table: Table, reading: Reading, paths: Iterable[Path]) -> 
         }
     )
     if unused := [at for at, header in enumerate(reading.headers) if header not in used]:
-        grid = grid_named(next(path for path in paths if reading.file.startswith(path.name)), reading.file)
+        with snapshot.unpacked() as loaded:
+            grid = grid_named(next(path for path in loaded.paths if reading.file.startswith(path.name)), reading.file)
         for at in unused:
             column, header = grid.cells.to_series(at).gather(grid.rows.search_sorted(rows[ROW])), reading.headers[at]
             if column.dtype == pl.String:
@@ -98,7 +95,7 @@ def with_tables(snapshot: Snapshot, stored: Tables, merged: Tables, remarks: Rem
     if plain := config.without_choices(snapshot.files.get(config.FILE)):
         files[config.FILE] = plain
         remarks.say(f"The tables are now plain CSV, so {config.FILE} no longer says how to read them.")
-    for kind in (kind for kind in reversed(COLUMNS) if kind != "initial"):
+    for kind in reversed(STORED):
         rows, name = laid_out(kind, merged[kind]), snapshot.names.get(kind)
         same = name and stored[kind].file == name and rows.equals(laid_out(kind, stored[kind]))
         if (same and not plain) or (rows.is_empty() and not name):

@@ -46,8 +46,11 @@ class Snapshot:
 
     def with_staff(self, file: str, content: bytes) -> "Snapshot":
         """Quick, since only this file is read again. It lacks the remarks on the others, so it is not for grading."""
-        known = {kind: table for kind, table in self.loaded.as_written.items() if kind != "staff"}
-        return Snapshot(self.folder, {**self.files, file: content}, self.known or known)
+        return replace(self.rereading("staff", self.loaded), files={**self.files, file: content})
+
+    def rereading(self, kind: str, loaded: LoadedCourse) -> "Snapshot":
+        """With the other tables taken from the course that is `loaded` from it."""
+        return replace(self, known={name: table for name, table in loaded.as_written.items() if name != kind})
 
     def leading_to(self, later: "Snapshot") -> Transaction:
         """It also rests on no new table having appeared meanwhile in another format."""
@@ -77,11 +80,17 @@ class Snapshot:
         return "reviews" in self.names or "comparisons" in self.names or bool(self.forms)
 
     @cached_property
-    def loaded(self) -> LoadedCourse:
+    def read(self) -> LoadedCourse:
+        """Its tables are sure only `as_written`, since an import may mend what keeps them from fitting together."""
         with self.unpacked() as loaded:
-            loaded.tables  # noqa: B018  # read while the files are there
+            loaded.as_written  # noqa: B018  # read while the files are there
         vars(loaded)["folder"] = self.folder  # where the record of releases is
         return loaded
+
+    @property
+    def loaded(self) -> LoadedCourse:
+        self.read.tables  # noqa: B018  # which completes its remarks
+        return self.read
 
     @cached_property
     def tables(self) -> Tables:

@@ -21,8 +21,9 @@ from ..folder import IMPORT_NOTES
 from ..loaded import LoadedCourse
 from ..memory import Memory
 from ..own_work import with_known_teammates
-from ..plain import own_columns, with_own_columns, with_tables
+from ..plain import STORED, own_columns, with_own_columns, with_tables
 from ..snapshot import Snapshot
+from .authors import merged_authors, with_omitted_members
 from .changes import COURSE, announce_new_scales, in_words, note_changed_reviews
 from .comparisons import merged_comparisons
 from .forms import Export, form_of
@@ -33,7 +34,7 @@ from .names import Decisions, additions, named
 from .reviews import with_corrected_names, with_known_criteria, with_known_spellings
 from .rows import REVIEW, among
 from .students import merged_students
-from .tables import KINDS, aligned, has_judgements, merge, merged_authors, spelled_out
+from .tables import aligned, has_judgements, merge, spelled_out
 
 _ADDED = ["assignment", "grader", "submission"]
 
@@ -57,10 +58,9 @@ def with_export(
 ) -> tuple[Snapshot, Imported]:
     """The course with the export in it, and what that changes."""
     export = source.loaded
-    if export.sources.keys() == {"students"}:
-        return _with_class_list(snapshot, export)
-    if export.sources.keys() == {"authors"}:
-        return _with_authors(snapshot, export, wish.assignment)
+    wish.check()
+    if export.sources.keys() in ({"students"}, {"authors"}):
+        return _with_listing(snapshot, export, wish)
     export.require_reviews()
     given, remarks = export.as_written, export.remarks
     source.refuse_new_questions()
@@ -69,7 +69,6 @@ def with_export(
         raise PeerageError(f"{given[judged].file} holds no reviews. It needs a row for each score.")
     stored, memory = with_own_columns(snapshot), Memory.of(snapshot)
     old, given = _with_one_roster(every_table(stored), given, remarks)
-    old = spelled_out(old) if has_judgements(old) else old
     if any(reading.table == "reviews" and not reading.is_plain for reading in remarks.readings):
         given = with_known_teammates(old, with_known_spellings(old, given))
     path = export.folder or export.sources.get("reviews", export.sources.get("comparisons"))
@@ -83,6 +82,8 @@ def with_export(
     added = among(old["reviews"].rows, _added_reviews(memory), _ADDED) & (not wish.replace)
     extended = additions(new, old, added, wish, remarks)
     old = old if extended else with_corrected_names(old, new, remarks)
+    if not (wish.replace or export.folder or isinstance(export.sources.get("authors"), Table | None)):
+        new["authors"] = with_omitted_members(old, new, wish.add)
     choices = merged_comparisons(old["comparisons"], new["comparisons"], wish.add, wish.replace, remarks)
     merged = merge(old, new, extended, added, wish.exclude_outside, remarks)
     merged["comparisons"] = old["comparisons"].holding(choices)
@@ -92,20 +93,23 @@ def with_export(
     note_changed_reviews(old, new["reviews"], merged, remarks)
     announce_new_scales(before, merged, remarks)
     _warn_of_strangers(old, new, extended, remarks)
-    later = _written(snapshot, stored, merged, remarks)
-    _validate(later, merged["reviews"], new[judged].file, new)
-    said = _notes(remarks), tuple(remarks.messages), tuple(remarks.readings)
-    done = Imported(_counts(old, new, merged, extended), _kept(old, new), *said)
+    later = _written(snapshot, stored, merged, remarks, new[judged].file, new)
+    done = _imported(remarks, _counts(old, new, merged, extended), _kept(old, new))
     return _remembering(memory, source, new, extended, wish.replace).kept_in(later), done
 
 
 def _with_one_roster(old: Tables, given: Tables, remarks: Remarks) -> tuple[dict[str, Table], dict[str, Table]]:
-    """The course and the export, with the ids of their joint class list."""
+    """The course and the export, with the ids of their joint class list. The course is `spelled_out`."""
     students = merged_students(old, given.get("students") or Table.empty("students"), remarks)
     roster = resolved({"students": students}, remarks)["students"].rows
     old = {**old, "students": students}
     ours, theirs = respelled(roster, [{kind: Table(COURSE, each.rows) for kind, each in old.items()}, given], remarks)
-    return {kind: old[kind].holding(each.rows) for kind, each in ours.items()}, theirs
+    ours = {kind: old[kind].holding(each.rows) for kind, each in ours.items()}
+    return spelled_out(ours) if has_judgements(ours) else ours, theirs
+
+
+def _imported(remarks: Remarks, counts: pl.DataFrame, kept: tuple[str, ...] = ()) -> Imported:
+    return Imported(counts, kept, _notes(remarks), tuple(remarks.messages), tuple(remarks.readings))
 
 
 def _notes(remarks: Remarks) -> pl.DataFrame:
@@ -131,48 +135,40 @@ def _remembering(memory: Memory, source: Export, new: Tables, extended: list[str
     return memory.with_form(form) if form else memory
 
 
-def _with_class_list(snapshot: Snapshot, export: LoadedCourse) -> tuple[Snapshot, Imported]:
-    given, remarks, stored = export.as_written["students"], export.remarks, with_own_columns(snapshot)
+def _with_listing(snapshot: Snapshot, export: LoadedCourse, wish: Decisions) -> tuple[Snapshot, Imported]:
+    """The course with a class list or a table of authors in it, and no new reviews."""
+    (kind,), remarks = export.sources, export.remarks
+    given, stored = export.as_written[kind], with_own_columns(snapshot)
     if given.rows.is_empty():
-        raise PeerageError(f"{given.file} lists no students. It needs a row for each.")
+        raise PeerageError(f"{given.file} lists no {kind}. It needs a row for each.")
     old = every_table(stored)
+    merged = _with_class_list(old, given, remarks) if kind == "students" else _with_authors(old, given, wish, remarks)
+    later = with_listings(Memory.of(snapshot), export).kept_in(_written(snapshot, stored, merged, remarks, given.file))
+    nothing = every_table({})
+    return later, _imported(remarks, _counts(nothing, nothing, nothing, []))
+
+
+def _with_class_list(old: Tables, given: Table, remarks: Remarks) -> Tables:
     students = merged_students(old, given, remarks)
-    before = old["students"].rows["student"].n_unique()
-    total = students.rows["student"].n_unique()
+    before, total = (each.rows["student"].n_unique() for each in (old["students"], students))
     remarks.say(f"The class list has {counted(total, 'student')}, of whom {total - before:,} new.")
-    return _with_listing(snapshot, stored, old | {"students": students}, export, given.file)
+    return {**old, "students": students}
 
 
-def _with_authors(snapshot: Snapshot, export: LoadedCourse, assignment: str | None) -> tuple[Snapshot, Imported]:
-    """The table takes the place of what was known of its assignments' authors."""
-    remarks, stored = export.remarks, with_own_columns(snapshot)
-    old, new = _with_one_roster(every_table(stored), export.as_written, remarks)
-    old, given = spelled_out(old) if has_judgements(old) else old, new["authors"]
-    if given.rows.is_empty():
-        raise PeerageError(f"{given.file} lists no authors. It needs a row for each.")
-    names = given.rows["assignment"].fill_null(assignment) if assignment else given.rows["assignment"]
+def _with_authors(old: Tables, given: Table, wish: Decisions, remarks: Remarks) -> Tables:
+    """The table takes the place of what was known of its work's authors."""
+    old, new = _with_one_roster(old, {"authors": given}, remarks)
+    rows = new["authors"].rows
+    names = rows["assignment"].fill_null(wish.assignment) if wish.assignment else rows["assignment"]
     if names.has_nulls():
         raise PeerageError(f"Say which assignment {given.file} is for, with {Option('assignment')}.")
     known = pl.concat(old[kind].rows["assignment"] for kind in ("assignments", "authors")).drop_nulls().unique()
-    rows = given.rows.with_columns(names.replace({name: as_spelled_in(known, name) for name in names.unique()}))
-    for (name,), own in rows.group_by("assignment", maintain_order=True):
+    given = given.holding(rows.with_columns(names.replace({each: as_spelled_in(known, each) for each in set(names)})))
+    given = given if wish.replace else with_omitted_members(old, every_table({"authors": given}), wish.add)
+    for (name,), own in given.rows.group_by("assignment", maintain_order=True):
         work, authors = (counted(own[each].n_unique(), each) for each in ("submission", "student"))
         remarks.say(f"{name}{'' if name in known else ', a new assignment,'} has {work} by {authors}.")
-    authors_table = old["authors"].holding(merged_authors(old["authors"], given.holding(rows), remarks))
-    return _with_listing(snapshot, stored, old | {"authors": authors_table}, export, given.file)
-
-
-def _with_listing(
-    snapshot: Snapshot, stored: Tables, merged: Tables, export: LoadedCourse, file: str
-) -> tuple[Snapshot, Imported]:
-    """The course with a table of people merged in, and no new reviews."""
-    remarks = export.remarks
-    later = _written(snapshot, stored, merged, remarks)
-    if has_judgements(merged):
-        _validate(later, merged["reviews"], file)
-    said = _notes(remarks), tuple(remarks.messages), tuple(remarks.readings)
-    later = with_listings(Memory.of(snapshot), export).kept_in(later)
-    return later, Imported(_counts(merged, every_table({}), merged, []), (), *said)
+    return old | {"authors": old["authors"].holding(merged_authors(old["authors"], given, remarks))}
 
 
 def _warn_of_strangers(old: Tables, new: Tables, extended: list[str], remarks: Remarks) -> None:
@@ -184,15 +180,16 @@ def _warn_of_strangers(old: Tables, new: Tables, extended: list[str], remarks: R
         )
 
 
-def _written(snapshot: Snapshot, stored: Tables, merged: Tables, remarks: Remarks) -> Snapshot:
+def _written(
+    snapshot: Snapshot, stored: Tables, merged: Tables, remarks: Remarks, file: str, export: Tables | None = None
+) -> Snapshot:
+    """With the `merged` tables and the notes in their files, provided that any reviews can still be graded."""
     later = with_tables(snapshot, stored, merged, remarks)
-    noted = remarks.notes.height or IMPORT_NOTES in snapshot.files
-    return later.with_files({IMPORT_NOTES: as_csv(_notes(remarks))}) if noted else later
-
-
-def _validate(later: Snapshot, reviews: Table, file: str, export: Tables | None = None) -> None:
+    if remarks.notes.height or IMPORT_NOTES in snapshot.files:
+        later = later.with_files({IMPORT_NOTES: as_csv(_notes(remarks))})
     try:
-        later.check(reviews.rows)
+        if has_judgements(merged):
+            later.check(merged["reviews"].rows)
     except PeerageError as error:
         if isinstance(error.__cause__, OSError):  # the disk is at fault, not the tables
             raise
@@ -202,6 +199,7 @@ def _validate(later: Snapshot, reviews: Table, file: str, export: Tables | None 
         raise PeerageError(
             f"With {file} in it the course could not be graded, so nothing was imported. {cause}"
         ) from None
+    return later
 
 
 def _counts(old: Tables, new: Tables, merged: Tables, extended: list[str]) -> pl.DataFrame:
@@ -235,7 +233,7 @@ def _kept(old: Tables, new: Tables) -> tuple[str, ...]:
         "released grade": old["released"].rows["grade"].count(),
         "extra column": sum(
             name.casefold() not in new[kind].rows.columns and old[kind].has(name)
-            for kind in KINDS
+            for kind in STORED
             for name in own_columns(kind, old[kind])
         ),
     }

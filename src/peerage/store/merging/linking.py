@@ -1,6 +1,5 @@
 """Link an export of teammates' ratings to the team assignment whose grades it adjusts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,6 +11,7 @@ from ...course.remedies import Option
 from ...course.spelling import as_spelled_in
 from ...course.tables import Remarks, Table, Tables
 from ...course.teamwork import DEFAULT_RULE, NOTHING, WEBPA
+from .tables import with_cells
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,16 @@ def linked(old: Tables, new: Tables, merged: Tables, link: Link, remarks: Remark
             "contribution in the assignments table."
         )
     if link.weight is not None:
-        merged = _with_cells(merged, "contribution_weight", dict.fromkeys(ours, float(link.weight)))
+        merged = with_cells(merged, ours, contribution_weight=link.weight)
     if link.rule is not None:
-        rule = WEBPA if link.rule.lower() == WEBPA else None
-        merged = _with_cells(merged, "contribution_rule", dict.fromkeys(ours, rule))
+        merged = with_cells(merged, ours, contribution_rule=WEBPA if link.rule.lower() == WEBPA else None)
     if link.applies_to is not None:
-        return _with_cells(merged, "applies_to", dict.fromkeys(ours, _named(others, link.applies_to)))
+        return with_cells(merged, ours, applies_to=_named(others, link.applies_to))
     if ratings["applies_to"].has_nulls() and len(others):
         arriving = [name for name in ours if name not in old["reviews"].rows["assignment"]]
-        return _with_cells(merged, "applies_to", _of_the_same_teams(merged, arriving, remarks))
+        for name, work in _of_the_same_teams(merged, arriving, remarks).items():
+            merged = with_cells(merged, [name], applies_to=work)
     return dict(merged)
-
-
-def _with_cells(tables: Tables, column: str, cells: Mapping[str, object]) -> dict[str, Table]:
-    """With this column of the assignments table changed, for the assignments named."""
-    rows = tables["assignments"].rows
-    for name, cell in cells.items():
-        rows = rows.with_columns(pl.when(assignment=name).then(pl.lit(cell)).otherwise(column).alias(column))
-    return {**tables, "assignments": tables["assignments"].holding(rows)}
 
 
 def _named(others: pl.Series, wanted: str) -> str:

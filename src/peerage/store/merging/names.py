@@ -13,7 +13,7 @@ from ...course.spelling import as_spelled_in, title_key
 from ...course.tables import ORIGIN, Remarks, Table, Tables
 from ..memory import Memory
 from .comparisons import copied_assignment
-from .responses import Overlap, numbered_apart
+from .responses import Overlap, numbered_apart, responses
 from .rows import REVIEW, among, in_rounds_of
 from .tables import spelled_out
 
@@ -26,6 +26,10 @@ class Decisions:
     add: bool = False
     replace: bool = False
     exclude_outside: bool = False
+
+    def check(self) -> None:
+        if self.add and self.replace:
+            raise PeerageError(f"Choose either {Option('add')} or {Option('replace')}.")
 
 
 def named(
@@ -80,7 +84,8 @@ def _without_earlier_weeks(export: Table, folder: Tables, name: str, remarks: Re
 def _by_content(export: Table, folder: Tables, memory: Memory, stem: str, wish: Decisions, remarks: Remarks) -> str:
     """A download's file name proves nothing: a second one gets another, and next week's may get the same."""
     stored = folder["reviews"].rows.drop_nulls("score").partition_by("assignment", as_dict=True)
-    overlaps = {str(name): Overlap.of(rows, export.rows) for (name,), rows in stored.items()}
+    sent = responses(export.rows) if stored else None
+    overlaps = {str(name): Overlap.of(rows, export.rows, sent) for (name,), rows in stored.items()}
     same_name = overlaps.get(stem)
     if same_name and (wish.add or wish.replace):
         return stem
@@ -129,8 +134,6 @@ def additions(export: Tables, folder: Tables, added: pl.Series, wish: Decisions,
 
     `added` marks the folder's reviews that came as additions, which a later copy need not have.
     """
-    if wish.add and wish.replace:
-        raise PeerageError(f"Choose either {Option('add')} or {Option('replace')}.")
     ours, theirs, reviews = _sources(folder), _sources(export), export["reviews"]
     rows, adding = folder["reviews"].rows, []
     earlier = rows.with_columns(added=added).filter(in_rounds_of(rows, reviews.rows) & (not wish.replace))

@@ -15,6 +15,7 @@ _LIKE = 2 / 3  # the agreement beyond chance, as in Cohen's kappa, that marks th
 _TELLING = 2  # reviews that must recur beyond chance for the scores alone to identify an assignment
 _EDITED = 0.02  # the share of reviews that may differ then, since teammates rate each other alike every week
 _ALIKE = 0.6  # difflib's usual ratio for two spellings of a name
+_MOST_ALIKE = 50  # new responses that differ only in a name. More are other people, and pairing them all is quadratic
 
 
 def standing(reviews: pl.DataFrame) -> pl.DataFrame:
@@ -53,15 +54,18 @@ def corrections(before: pl.DataFrame, after: pl.DataFrame, side: str) -> pl.Data
 
     The scores are the same, and so is the moment, or else the name is a misspelling that has gone altogether.
     """
-    lost, found = before.filter(~among(before, after, _PAIR)), after.filter(~among(after, before, _PAIR))
-    rest = [name for name in (*_PAIR, "scores", "moment") if name != side]
-    lost = lost.filter(pl.col("moment").is_not_null() | ~pl.col(side).is_in(after[side].implode()))
+    rest, is_timed = [name for name in (*_PAIR, "scores", "moment") if name != side], pl.col("moment").is_not_null()
+    lost = before.filter(is_timed | ~pl.col(side).is_in(after[side].implode()))
+    lost = lost.filter(~among(lost, after, _PAIR)).with_columns(had=pl.len().over(side))
+    found = after.filter(among(after, lost, rest))
+    found = found.filter(~among(found, before, _PAIR)).filter(pl.len().over(rest) <= _MOST_ALIKE)
     moves = lost.join(found.rename({side: "now"}), on=rest, nulls_equal=True)
-    names = moves.select(side, "now").unique()
+    # Most of a misspelt name's responses recur under the right one, where chance would match a few.
+    names = moves.filter(is_timed | (2 * pl.len().over(side, "now") >= pl.col("had"))).select(side, "now").unique()
     alike = names.filter(pl.Series([_misspelt(*pair) for pair in names.iter_rows()], dtype=pl.Boolean))
     moves = moves.with_columns(alike=among(moves, alike, [side, "now"]))
     # One response may rate several pieces of work, all at one moment.
-    moves = moves.filter(pl.col("alike") | (pl.col("moment").is_not_null() & pl.struct(rest).is_unique()))
+    moves = moves.filter(pl.col("alike") | (is_timed & pl.struct(rest).is_unique()))
     return moves.filter(pl.struct(_PAIR).is_unique(), pl.struct(*rest, "now").is_unique()).select(*_PAIR, "now")
 
 
@@ -96,8 +100,10 @@ class Overlap:
     afterwards: bool  # all its responses were sent after all of the assignment's
 
     @classmethod
-    def of(cls, earlier: pl.DataFrame, later: pl.DataFrame) -> "Overlap":
-        before, after = responses(earlier.filter(pl.col("excluded").ne_missing(GONE))), responses(later)
+    def of(cls, earlier: pl.DataFrame, later: pl.DataFrame, after: pl.DataFrame | None = None) -> "Overlap":
+        """`after` holds the `responses` of the `later` reviews, if they are known already."""
+        before = responses(earlier.filter(pl.col("excluded").ne_missing(GONE)))
+        after = responses(later) if after is None else after
         moved = corrections(before, after, "submission")
         before = before.join(moved, on=_PAIR, how="left", nulls_equal=True)
         before = before.with_columns(submission=pl.coalesce("now", "submission"))

@@ -1,24 +1,23 @@
 """Merge an export's tables into a course's, keeping whatever the course's owner decided or typed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import polars as pl
 
 from ...course.ballots import ranked_in
 from ...course.errors import counted
 from ...course.fractions import with_points
-from ...course.identity import SUBMISSION
+from ...course.identity import STUDENT, SUBMISSION
 from ...course.scales import Scale, as_stored
 from ...course.schedule import name_assignments
 from ...course.scores import SCORED
-from ...course.tables import COLUMNS, MAXIMA, ORIGIN, ROW, Remarks, Table, Tables, every_table
+from ...course.tables import MAXIMA, ORIGIN, ROW, Remarks, Table, Tables, column_type, every_table
 from ...platforms.expertiza import with_self_ratings
+from .authors import merged_authors
 from .changes import note_in_words
 from .ranges import within_range
 from .reviews import merged_reviews
 from .rows import OLD, REVIEW, among, any_filled, columns_beyond, in_rounds_of, paired, stacked
-
-KINDS = tuple(kind for kind in COLUMNS if kind != "initial")
 
 
 def spelled_out(given: Tables) -> dict[str, Table]:
@@ -50,10 +49,10 @@ def aligned(
     names = new["assignments"].rows["assignment"]
     for columns, ends in {("min", "max"): scale, ("staff_min", "staff_max"): staff_scale}.items():
         if ends:
-            ranked = [*ranked_in(old), *ranked_in(new)]
-            for is_ranked, chosen in ((True, names.is_in(ranked)), (False, ~names.is_in(ranked))):
-                cells = dict(zip(columns, as_stored(ends, is_ranked), strict=True))
-                old, new = (_with_scale(tables, names.filter(chosen), cells) for tables in (old, new))
+            is_ranked = names.is_in([*ranked_in(old), *ranked_in(new)])
+            for ranked in (True, False):
+                cells = dict(zip(columns, as_stored(ends, ranked), strict=True))
+                old, new = (with_cells(tables, names.filter(is_ranked == ranked), **cells) for tables in (old, new))
     scales = filled(old["assignments"], new["assignments"], ["assignment"], Remarks())
     settings = {
         "assignments": old["assignments"].holding(scales),
@@ -66,28 +65,28 @@ def aligned(
     )
 
 
-def _with_scale(tables: Tables, names: pl.Series, scale: dict[str, float | None]) -> dict[str, Table]:
-    table, chosen = tables["assignments"], pl.col("assignment").is_in(names.implode())
-    ends = {end: pl.when(chosen).then(pl.lit(at, pl.Float64)).otherwise(end) for end, at in scale.items()}
-    return {**tables, "assignments": table.holding(table.rows.with_columns(**ends))}
+def with_cells(tables: Tables, names: Iterable[str], **cells: object) -> dict[str, Table]:
+    """With these cells of the assignments table changed, for the assignments named."""
+    table, chosen = tables["assignments"], pl.col("assignment").is_in(list(names))
+    changed = {name: pl.when(chosen).then(pl.lit(at, column_type(name))).otherwise(name) for name, at in cells.items()}
+    return {**tables, "assignments": table.holding(table.rows.with_columns(**changed))}
 
 
 def merge(
     old: Tables, new: Tables, extended: list[str], added: pl.Series, exclude_outside: bool, remarks: Remarks
 ) -> dict[str, Table]:
-    """The course `old` with the export `new` in it. The two are `aligned`, and the students are merged already.
+    """The course `old` with the export `new` in it. The two are `aligned`. Students and choices are merged apart.
 
     It only adds to the `extended` assignments, and need not have the reviews that are marked as `added` earlier.
     """
+    amendments, offered = old["amendments"].rows, new["amendments"].rows
     rows = {
         "assignments": filled(
             old["assignments"], new["assignments"], ["assignment"], remarks, theirs=[ORIGIN, *MAXIMA]
         ),
-        "students": old["students"].rows,
-        "comparisons": old["comparisons"].rows,
         "relations": filled(old["relations"], new["relations"], ["student", "other"], remarks),
         "released": filled(old["released"], new["released"], SUBMISSION, remarks),
-        "amendments": _added(old["amendments"], new["amendments"], ["assignment", "student", "action", "amount"]),
+        "amendments": stacked(amendments, offered.filter(~among(offered, amendments, [*STUDENT, "action", "amount"]))),
         "moderation": filled(old["moderation"], new["moderation"], [*SUBMISSION, "grader", "comment"], remarks),
         "rubric": _rubric(old, new, remarks),
         "authors": merged_authors(old["authors"], new["authors"], remarks),
@@ -102,16 +101,9 @@ def merge(
     )
     reviews, staff = within_range(reviews, staff, rubric, rows["assignments"], exclude_outside, remarks)
     rows |= {"reviews": stacked(earlier, reviews.rows), "staff": stacked(old["staff"].rows, staff.rows)}
-    rows["reviews"] = _in_order(rows["reviews"], rows["assignments"])
-    return {kind: old[kind].holding(rows[kind]) for kind in KINDS}
-
-
-def _added(old: Table, new: Table, key: list[str]) -> pl.DataFrame:
-    return stacked(old.rows, new.rows.filter(~among(new.rows, old.rows, key)))
-
-
-def _in_order(rows: pl.DataFrame, assignments: pl.DataFrame) -> pl.DataFrame:
-    return rows.sort(pl.col("assignment").cast(pl.Enum(assignments["assignment"])), maintain_order=True)
+    in_order = pl.col("assignment").cast(pl.Enum(rows["assignments"]["assignment"]))
+    rows["reviews"] = rows["reviews"].sort(in_order, maintain_order=True)
+    return {**old, **{kind: old[kind].holding(each) for kind, each in rows.items()}}
 
 
 def filled(old: Table, new: Table, key: list[str], remarks: Remarks, theirs: Collection[str] = ()) -> pl.DataFrame:
@@ -147,29 +139,6 @@ def _new_staff(old: Table, new: Table, remarks: Remarks) -> Table:
     if work := differing.select(SUBMISSION).n_unique():
         remarks.say(f"The export's staff grade differs for {counted(work, 'submission')}; yours stays.")
     return new.holding(rows.filter(SCORED, ~pl.col(OLD).is_in(pairs[OLD].implode())).drop(OLD))
-
-
-def merged_authors(old: Table, new: Table, remarks: Remarks) -> pl.DataFrame:
-    """The export says who wrote what, except that one which knows no teams leaves the folder's teams alone."""
-    renewed, own = among(old.rows, new.rows, ["assignment"]), columns_beyond(old, new)
-    member = ["assignment", "student"]
-    partner, spare = paired(old.rows.filter(renewed), new.rows, [*member, "submission"], member)
-    teamless = (pl.col("submission") == pl.col("student")).all().over("assignment")
-    rows = new.rows.with_columns(
-        *(partner[name] for name in own),
-        submission=pl.coalesce(pl.when(teamless).then(partner["submission"]), "submission"),
-        override=pl.coalesce(partner["override"], "override"),
-        url=pl.coalesce(
-            "url", pl.when(teamless | (pl.col("submission") == partner["submission"])).then(partner["url"])
-        ),
-    )
-    moved = partner.with_columns(now=rows["submission"]).filter(pl.col("submission") != pl.col("now"))
-    note_in_words(remarks, moved, pl.format("{} now belongs to {}, as in the export", "student", "now"))
-    stays = any_filled(["override", *own]) | ~among(spare, new.rows, SUBMISSION)
-    note_in_words(
-        remarks, spare.filter(~stays), pl.format("{} is no author of {} in the export", "student", "submission")
-    )
-    return stacked(old.rows.filter(~renewed), rows, spare.filter(stays))
 
 
 def _allocation(old: Table, new: Table, extended: list[str]) -> pl.DataFrame:

@@ -33,7 +33,8 @@ FUNCTIONS = {"import": "import_course", "rename": "rename_assignment", "remove":
 
 def names(count):
     """No two are the same."""
-    parts = np.unravel_index(np.random.default_rng(0).permutation(len(SYLLABLES) ** 4)[:count], [len(SYLLABLES)] * 4)
+    chosen = np.random.default_rng(0).choice(len(SYLLABLES) ** 4, count, replace=False)
+    parts = np.unravel_index(chosen, [len(SYLLABLES)] * 4)
     a, b, c, d = (pl.Series(SYLLABLES).gather(part) for part in parts)
     return (a + b + "n " + c + d + "son").str.to_titlecase()
 

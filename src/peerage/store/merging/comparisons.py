@@ -5,21 +5,16 @@ import polars as pl
 from ...course.errors import PeerageError, counted
 from ...course.remedies import Option
 from ...course.tables import Remarks, Table
-from .rows import GONE, among, columns_beyond, paired, stacked
+from .rows import GONE, among, columns_beyond, paired, side_by_side, stacked
 
 _CHOICE = ["grader", "winner", "loser"]
 _COPY = 0.9  # the share of choices that a copy has in common. The same pairs judged on other work share about half
 
 
-def lacking(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    """The `earlier` choices that `later` does not have as often."""
-    return paired(earlier, later, _CHOICE)[1]
-
-
 def copied_assignment(export: Table, folder: Table) -> str | None:
     """The assignment of which the export is a copy, or a part, whatever its file is called."""
     for (name,), rows in folder.rows.group_by("assignment", maintain_order=True):
-        shared = rows.height - lacking(rows, export.rows).height
+        shared = rows.height - paired(rows, export.rows, _CHOICE)[1].height
         if shared >= _COPY * min(rows.height, export.rows.height):
             return str(name)
     return None
@@ -28,8 +23,7 @@ def copied_assignment(export: Table, folder: Table) -> str | None:
 def merged_comparisons(old: Table, new: Table, add: bool, replace: bool, remarks: Remarks) -> pl.DataFrame:
     """The folder's choices, with their exclusions and own columns, and those that only the export has."""
     parts = [old.rows.filter(~among(old.rows, new.rows, ["assignment"]))]
-    for (name,), given in new.rows.group_by("assignment", maintain_order=True):
-        stored = old.rows.filter(assignment=name)
+    for name, given, stored in side_by_side(new.rows, old.rows):
         partner, spare = paired(stored, given, _CHOICE)
         if add:
             if known := partner["grader"].count() == given.height:

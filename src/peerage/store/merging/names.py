@@ -14,7 +14,7 @@ from ...course.tables import ORIGIN, Remarks, Table, Tables
 from ..memory import Memory
 from .comparisons import copied_assignment
 from .responses import Overlap, numbered_apart, responses
-from .rows import REVIEW, among, in_rounds_of
+from .rows import REVIEW, among, in_rounds_of, side_by_side
 from .tables import spelled_out
 
 
@@ -137,8 +137,8 @@ def additions(export: Tables, folder: Tables, added: pl.Series, wish: Decisions,
     ours, theirs, reviews = _sources(folder), _sources(export), export["reviews"]
     rows, adding = folder["reviews"].rows, []
     earlier = rows.with_columns(added=added).filter(in_rounds_of(rows, reviews.rows) & (not wish.replace))
-    for (name,), rows in earlier.group_by("assignment", maintain_order=True):
-        later, why = reviews.rows.filter(assignment=name), f"which came from {ours.get(name)}"
+    for name, rows, later in side_by_side(earlier, reviews.rows):
+        why = f"which came from {ours.get(name)}"
         if wish.add or among(later, rows.filter("added"), [*REVIEW, "criterion", "score"]).all():
             adding.append(name)
             continue

@@ -58,6 +58,8 @@ def corrections(before: pl.DataFrame, after: pl.DataFrame, side: str) -> pl.Data
     lost = before.filter(is_timed | ~pl.col(side).is_in(after[side].implode()))
     lost = lost.filter(~among(lost, after, _PAIR)).with_columns(had=pl.len().over(side))
     found = after.filter(among(after, lost, rest))
+    if found.is_empty():
+        return found.select(*_PAIR, now=side)
     found = found.filter(~among(found, before, _PAIR)).filter(pl.len().over(rest) <= _MOST_ALIKE)
     moves = lost.join(found.rename({side: "now"}), on=rest, nulls_equal=True)
     # Most of a misspelt name's responses recur under the right one, where chance would match a few.

@@ -1,14 +1,17 @@
 """Merge an export's reviews into a course's."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from ...course.errors import counted
+from ...course.identity import SUBMISSION
 from ...course.resolving import WORK, people_in
 from ...course.scores import SCORED
 from ...course.tables import ON_READING, Remarks, Table, Tables
 from .changes import note_in_words
 from .responses import corrections, responses, reworded
-from .rows import GONE, REVIEW, among, any_filled, columns_beyond, in_rounds_of, paired, stacked
+from .rows import GONE, REVIEW, among, any_filled, columns_beyond, in_rounds_of, paired, side_by_side, stacked
 
 _NAMES = ("grader", "submission", "student", "other", "winner", "loser")
 _EXCLUDED = pl.col("excluded").is_not_null()
@@ -36,11 +39,10 @@ def with_known_spellings(old: Tables, new: Tables) -> dict[str, Table]:
 def with_known_criteria(old: Tables, new: Tables, remarks: Remarks) -> dict[str, Table]:
     """The export, in which a reworded question keeps the name that the course's rubric and staff marks use."""
     tables = dict(new)
-    if new["rubric"].rows.height:
+    if new["rubric"].rows.height or not new["reviews"].has("criterion"):
         return tables
-    for (name,), rows in new["reviews"].rows.group_by("assignment", maintain_order=True):
-        earlier = old["reviews"].rows.filter(in_rounds_of(old["reviews"].rows, rows))
-        for now, was in reworded(earlier, rows).items():
+    for name, later, earlier in side_by_side(new["reviews"].rows, old["reviews"].rows):
+        for now, was in reworded(earlier.filter(in_rounds_of(earlier, later)), later).items():
             remarks.say(f'"{now}" is read as the criterion "{was}" of {name}.')
             criterion = pl.when(assignment=name, criterion=now).then(pl.lit(was)).otherwise("criterion")
             for kind in ("reviews", "staff"):
@@ -50,34 +52,42 @@ def with_known_criteria(old: Tables, new: Tables, remarks: Remarks) -> dict[str,
 
 def with_corrected_names(old: Tables, new: Tables, remarks: Remarks) -> dict[str, Table]:
     """The course, with each response under the grader and work that the export now has for it."""
-    tables = dict(old)
-    for (name,), later in new["reviews"].rows.group_by("assignment", maintain_order=True):
-        earlier = old["reviews"].rows.filter(assignment=name)
-        if among(earlier, later, REVIEW).all():  # no response has gone, so none can have moved
-            continue
-        after = responses(later)
-        for side in ("submission", "grader"):
-            rows = tables["reviews"].rows
-            moves = corrections(responses(rows.filter(assignment=name)), after, side)
-            moves = moves.with_columns(assignment=pl.lit(name))
-            now = rows.select(REVIEW).join(moves, on=REVIEW, how="left", nulls_equal=True, maintain_order="left")["now"]
-            tables["reviews"] = tables["reviews"].holding(rows.with_columns(now.fill_null(rows[side]).alias(side)))
-            for was, now_called in moves.select(side, "now").unique().sort(pl.all()).iter_rows():
-                remarks.say(f"In {name}, the export corrects {was} to {now_called}.")
-                if side == "submission" and moves.filter(submission=was)["now"].n_unique() == 1:
-                    tables = _with_work_renamed(tables, name, was, now_called)
+    tables, later = dict(old), new["reviews"].rows
+    for side in ("submission", "grader"):
+        rows = tables["reviews"].rows
+        earlier = rows.filter(among(rows, later, ["assignment"]))
+        thinned = earlier.filter(~among(earlier, later, REVIEW))  # where no response has gone, none can have moved
+        if thinned.is_empty():
+            break
+        moves = pl.concat(
+            corrections(responses(before), responses(after), side).with_columns(assignment=pl.lit(name))
+            for name, after, before in side_by_side(later.filter(among(later, thinned, ["assignment"])), earlier)
+        )
+        tables["reviews"] = _moved(tables["reviews"], moves, REVIEW, side)
+        names = moves.select("assignment", side, "now").unique().sort(pl.all())
+        for name, was, now in names.iter_rows():
+            remarks.say(f"In {name}, the export corrects {was} to {now}.")
+        if side == "submission":
+            tables |= dict(_with_work_renamed(tables, names.filter(pl.struct(SUBMISSION).is_unique())))
     return tables
 
 
-def _with_work_renamed(tables: dict[str, Table], assignment: str, was: str, now: str) -> dict[str, Table]:
+def _with_work_renamed(tables: Tables, names: pl.DataFrame) -> Iterator[tuple[str, Table]]:
     """Marks and authors follow a name that has gone, unless it is a student's or the right name has its own."""
-    if was in tables["reviews"].rows.filter(assignment=assignment)["submission"]:
-        return tables
-    if was in people_in(tables) or was in tables["students"].rows["student"]:
-        return tables
-    submission = pl.when(assignment=assignment, submission=was).then(pl.lit(now)).otherwise("submission")
-    free = (kind for kind in WORK if tables[kind].rows.filter(assignment=assignment, submission=now).is_empty())
-    return tables | {kind: tables[kind].holding(tables[kind].rows.with_columns(submission=submission)) for kind in free}
+    people = pl.concat([people_in(tables), tables["students"].rows["student"]])
+    is_gone = ~among(names, tables["reviews"].rows, SUBMISSION)
+    names = names.filter(is_gone, ~pl.col("submission").is_in(people.implode()))
+    for kind in WORK:
+        rows = tables[kind].rows
+        is_free = ~among(names.with_columns(submission="now"), rows, SUBMISSION)
+        moves = names.filter(is_free & among(names, rows, SUBMISSION)).unique(["assignment", "now"], keep="first")
+        yield kind, _moved(tables[kind], moves, SUBMISSION, "submission")
+
+
+def _moved(table: Table, moves: pl.DataFrame, key: list[str], side: str) -> Table:
+    """With the name that `side` has `now`, in the rows whose `key` is among the `moves`."""
+    found = table.rows.select(key).join(moves, on=key, how="left", nulls_equal=True, maintain_order="left")
+    return table.holding(table.rows.with_columns(found["now"].fill_null(found[side]).alias(side)))
 
 
 def merged_reviews(old: Table, new: Table, added: pl.Series, remarks: Remarks) -> tuple[Table, pl.DataFrame]:

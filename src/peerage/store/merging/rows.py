@@ -1,5 +1,7 @@
 """Compare, pair and stack the rows of a course and of an export."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from ...course.tables import Table
@@ -20,6 +22,13 @@ def among(rows: pl.DataFrame, others: pl.DataFrame, key: list[str]) -> pl.Series
         return pl.repeat(False, rows.height, eager=True)
     found = others.select(key).unique().with_columns(pl.lit(True).alias(OLD))
     return rows.select(key).join(found, on=key, how="left", nulls_equal=True, maintain_order="left")[OLD].is_not_null()
+
+
+def side_by_side(lead: pl.DataFrame, other: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
+    """Each assignment of the `lead`, with its rows there and in the `other`."""
+    others = other.filter(among(other, lead, ["assignment"])).partition_by("assignment", as_dict=True)
+    for key, rows in lead.partition_by("assignment", as_dict=True).items():
+        yield key[0], rows, others.get(key, other.clear())
 
 
 def columns_beyond(old: Table, new: Table) -> list[str]:

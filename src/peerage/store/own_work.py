@@ -3,6 +3,7 @@
 import polars as pl
 
 from ..course.errors import listed
+from ..course.identity import among
 from ..course.kinds import CONTRIBUTION, kinds_of
 from ..course.remedies import Option
 from ..course.tables import ON_READING, ROW, Remarks, Table, Tables
@@ -10,7 +11,6 @@ from ..course.team_finding import named_teams
 from ..course.teams import as_team
 from ..sheets.glossary import words_for
 from ..sheets.spelled_names import graders_by_name, letters_of, spellings_of
-from .merging.rows import among
 
 _PAIR = ["grader", "submission"]
 _PERSONAL_NAME = r"^\pL[\pL.'-]*(,? \pL[\pL.'-]*){0,3}$"
@@ -35,7 +35,7 @@ def without_own_work(tables: Tables, remarks: Remarks) -> Table:
         reasons.append(pl.when(is_own).then(pl.lit(f"{ON_READING}the grader says that this is their own team")))
     are_unlisted = of_teammates or "authors" not in tables
     if are_unlisted and not students.has("name"):
-        is_own = among(rows, _spelling_names(rows).filter(pl.col("grader").is_unique()), _PAIR)
+        is_own = among(_spelling_names(rows).filter(pl.col("grader").is_unique()), _PAIR)
         reasons.append(pl.when(is_own).then(pl.lit(f"{ON_READING}the grader's address spells this name")))
     if are_unlisted and "students" not in tables and "team" not in rows.columns and _go_by_two_ids(rows):
         remarks.say(

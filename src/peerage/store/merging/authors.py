@@ -49,8 +49,8 @@ def with_omitted_members(course: Tables, export: Tables, add: bool) -> Table:
     course = {**course, "staff": course["staff"].holding(work.drop_nulls(SUBMISSION).unique(SUBMISSION))}
     merged = given.holding(merged_authors(course["authors"], given, Remarks()))
     before, after = _members(course), _members({**course, "authors": merged})
-    teams = (rows.with_columns(team=as_team("submission")) for rows in (before, given.rows))
-    omitted = before.filter(among(*teams, ["assignment", "team"]) & ~among(before, after, STUDENT))
+    theirs, named = (rows.with_columns(team=as_team("submission")) for rows in (before, given.rows))
+    omitted = before.filter(among(theirs, named, ["assignment", "team"]) & ~among(before, after, STUDENT))
     if omitted.height and not add:
         name = omitted["assignment"][0]
         who = omitted.filter(assignment=name).select(pl.format("{} of {}", "student", "submission")).to_series()

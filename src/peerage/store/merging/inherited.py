@@ -6,7 +6,7 @@ from ...course.remedies import Option
 from ...course.tables import OUT_OF, Remarks, Table, Tables
 from .responses import reworded, standing
 from .rows import REVIEW, stacked
-from .tables import rubric_by_assignment, with_cells
+from .tables import rubric_by_assignment
 
 _ENDS = ["min", "max", "staff_min", "staff_max"]
 
@@ -38,6 +38,9 @@ def with_inherited_scales(old: Tables, new: Tables, model: str, remarks: Remarks
     remarks.say(f"{names[0]} takes the {'rubric' if rubric.height else f'scale, up to {top:g},'} of {model}.")
     own = old["rubric"].rows.filter(pl.col("round").is_null(), assignment=model)
     own = own.with_columns(pl.col("criterion").replace(wording), assignment=pl.lit(names[0]))
-    stated_ends = new["assignments"].rows.row(0, named=True)
-    blank = {end: at for end, at in scale.items() if stated_ends[end] is None}
-    return with_cells(new, names, **blank) | {"rubric": new["rubric"].holding(own.select(new["rubric"].rows.columns))}
+    ends = (pl.coalesce(end, pl.lit(at, pl.Float64)) for end, at in scale.items())
+    return {
+        **new,
+        "assignments": new["assignments"].holding(new["assignments"].rows.with_columns(ends)),
+        "rubric": new["rubric"].holding(own.select(new["rubric"].rows.columns)),
+    }

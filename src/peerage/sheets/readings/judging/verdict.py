@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, islice, repeat
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -110,10 +110,14 @@ class Verdict:
             cells |= {role: [text.lower()] * height for role, text in part.text.items()}
             graders = cells.get("grader") or list(map("#{}".format, range(height)))
             within = [cells[role] for role in _WITHIN if role in cells]
-            about = zip(*within, strict=True) if within else repeat(())
-            numbers, work = profiles[part.columns["score"][0]].numbers, cells["submission"]
-            is_given = map(all, zip(graders, work, cells["score"], strict=True))
-            found += compress(map(Rating, range(height), graders, work, about, numbers), is_given)
+            abouts = zip(*within, strict=True) if within else [()] * height
+            numbers = profiles[part.columns["score"][0]].numbers
+            rows = enumerate(zip(graders, cells["submission"], cells["score"], abouts, strict=True))
+            found += (
+                Rating(at, who, work, about, numbers[at])
+                for at, (who, work, score, about) in rows
+                if who and work and score
+            )
         return found
 
     def cells_of(self, role: str, headers: list[str]) -> list[str | None]:

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from labelled_comments import FIXTURES, screened
 
-from peerage.report.anonymity import comments_for_students
+from peerage.gradebook.anonymity import comments_for_students
 from peerage.store import LoadedCourse
 
 

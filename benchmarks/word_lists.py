@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 from faker.providers import lorem, person
 
-from peerage.report.anonymity import lexicon
+from peerage.gradebook.anonymity import lexicon
 
 NO_REAL_WORDS = ("la", "en_PH", "az_AZ")
 

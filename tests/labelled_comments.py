@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from peerage.report.anonymity import comments_for_students
+from peerage.gradebook.anonymity import comments_for_students
 from peerage.store import LoadedCourse
 
 FIXTURES = Path(__file__).parent / "report" / "fixtures"

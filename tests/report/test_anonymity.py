@@ -6,7 +6,7 @@ from labelled_comments import FIXTURES, rates, screened
 from support import run, write_course
 
 import peerage
-from peerage.report.anonymity import comments_for_students
+from peerage.gradebook.anonymity import comments_for_students
 from peerage.store import LoadedCourse
 
 SIGNED, PLAIN, RUDE = "- Clear.\r\n  Très bien.\r\nCheers, Bob", "Will you add tests?\n    x = 1", "n/a"

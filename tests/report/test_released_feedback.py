@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from support import run, write_course
 
 import peerage
-from peerage.report.anonymity import comments
+from peerage.gradebook.anonymity import comments
 
 NAMES = ("Ann Lee", "Bo Kim", "Cy Roy", "Di Wu", "Eve Oz", "Fay Ito")
 IDS = [f"stu{number}" for number in range(6)]

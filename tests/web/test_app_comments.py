@@ -2,7 +2,7 @@ import pytest
 from app_client import started
 from support import write_course
 
-from peerage.report.anonymity import comments_for_students
+from peerage.gradebook.anonymity import comments_for_students
 from peerage.store import LoadedCourse
 
 SIGNED = "<b>Clear</b></textarea>. Cheers, Bob"

@@ -12,8 +12,6 @@ import polars as pl
 from ..course.errors import PeerageError
 from ..gradebook.book import Gradebook
 from ..gradebook.factors import explain_factors
-from ..gradebook.record import read_given
-from ..gradebook.students import tabulate_students
 from ..grading.explanation import Explanation, explain_grade
 from ..grading.groups import SMALLEST_GROUP
 from ..grading.result import Result
@@ -38,21 +36,20 @@ def explain(
     """
     result = source if isinstance(source, Result) else grade(source, **options)
     why = explain_grade(result, submission, assignment)
-    given = read_given(result.loaded.folder, result.course)
-    authors = tabulate_students(result, given).filter(assignment=why.assignment, submission=why.submission)
+    book = Gradebook.of(result, {}, why.assignment, None, include_held=True)
+    authors = book.chosen.filter(submission=why.submission)
     amended = authors.filter(pl.col("amendments").is_not_null() | (pl.col("source") == "override"))
     amended = amended.select("student", "name", "grade", pl.col("amendments").fill_null("set by an override"))
-    sheets = () if out is None else _write_sheets(result, why, Path(out), smallest_group)
+    sheets = () if out is None else _write_sheets(replace(book, include_held=False), why, Path(out), smallest_group)
     return replace(why, amendments=amended, factors=explain_factors(authors), sheets=sheets)
 
 
-def _write_sheets(result: Result, why: Explanation, out: Path, smallest_group: int) -> tuple[Path, ...]:
+def _write_sheets(book: Gradebook, why: Explanation, out: Path, smallest_group: int) -> tuple[Path, ...]:
     from ..report.appeal import appeal_sheets  # slow to import
 
-    book = Gradebook.of(result, {}, why.assignment, None, False)
     authors = book.chosen.filter(submission=why.submission).drop_nulls("student")
     if authors.is_empty():
         raise PeerageError(f"{why.submission} gives no student their grade. Say whose it is in the authors table.")
     sheets = appeal_sheets(book, authors, smallest_group)
-    write_files(out, {each.file: partial(write_page, each.page()) for each in sheets}, result.loaded.paths)
+    write_files(out, {each.file: partial(write_page, each.page()) for each in sheets}, book.result.loaded.paths)
     return tuple(out / each.file for each in sheets)

@@ -12,9 +12,9 @@ from ..course.errors import PeerageError
 from ..course.remedies import Option
 from ..course.tables import COLUMNS
 from ..gradebook.book import Gradebook
+from ..gradebook.credit import ReviewCredit
 from ..gradebook.export import Export, lay_out
 from ..gradebook.record import DETAILS
-from ..gradebook.students import ReviewCredit
 from ..gradebook.uploads.columns import Marking, Titles
 from ..gradebook.uploads.download import Download, read_download
 from ..gradebook.uploads.formats import UPLOAD_FORMATS, UploadFormat

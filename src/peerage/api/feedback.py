@@ -11,12 +11,12 @@ from typing import IO, Any
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..course.identity import SUBMISSION
 from ..gradebook.book import Gradebook, Release
-from ..gradebook.students import ReviewCredit
+from ..gradebook.credit import ReviewCredit
+from ..gradebook.disclosure import Disclosure, disclose
 from ..grading.groups import SMALLEST_GROUP
 from ..methods.base import Progress, silent
-from ..report.feedback import notes_on, write_letters
+from ..report.feedback import write_letters
 from ..report.letter import PAGES, Letter
 from ..report.mail import mail_merge
 from ..report.saving import remove_pages, write_page
@@ -38,8 +38,17 @@ class Feedback:
     notes: pl.DataFrame  # who, assignment, reason
     release: Release
     letters: Mapping[str, Letter] = field(repr=False)  # by student; `page()` gives the HTML
-    waiting: pl.DataFrame  # comments that may identify their writers, as rows for the moderation table
-    staff_comments: int  # how many of the staff table's comments students will read
+    _told: Disclosure = field(repr=False)
+
+    @property
+    def waiting(self) -> pl.DataFrame:
+        """The comments that may identify their writers, as rows for the moderation table."""
+        return as_rows(self._told.waiting, self._told.course)
+
+    @property
+    def staff_comments(self) -> int:
+        """How many of the staff table's comments students will read."""
+        return self._told.from_staff.join(self._told.rows, left_on="work", right_on="comments_on", how="semi").height
 
 
 def feedback(
@@ -62,13 +71,13 @@ def feedback(
     So is a comment that may identify its writer. It is listed in the folder's moderation table for staff to decide.
     """
     book = open_gradebook(source, assignments, credit, include_held, progress=progress, **options)
-    done, waiting = _with_waiting(book, smallest_group, progress)
+    done = feedback_from(book, smallest_group, progress)
     if out is None:
         return done
     writers = files_of(done, progress)
     loaded = book.result.loaded
     if done.waiting.height and loaded.folder and access(loaded.folder, W_OK):
-        list_in_folder(loaded.folder, loaded, waiting)
+        list_in_folder(loaded.folder, loaded, done._told.waiting)
     elif done.waiting.height:
         writers |= csv_writers({WAITING: done.waiting})
     recorded = loaded.folder is not None and not draft
@@ -80,30 +89,18 @@ def feedback(
 
 def feedback_from(book: Gradebook, smallest_group: int = SMALLEST_GROUP, progress: Progress = silent) -> Feedback:
     """The feedback on the book's assignments. Nothing is written."""
-    return _with_waiting(book, smallest_group, progress)[0]
-
-
-def _with_waiting(book: Gradebook, smallest_group: int, progress: Progress) -> tuple[Feedback, pl.DataFrame]:
-    """The feedback, and its waiting comments as the course has them."""
     rows = book.enrolled.drop_nulls("student")
     if not rows.select(pl.col("submission").is_not_null() | (pl.col("source") == "several")).to_series().any():
         raise PeerageError("No submission is known to be a student's. Add an authors table that says who wrote each.")
     if not (rows["grade"].count() or rows["factor"].count() or rows["reviewing"].count()):
         book.refuse_if_held()
-    letters, (told, _, waiting) = write_letters(book, rows, smallest_group)
-    table, unaddressed = mail_merge(letters, told, progress)
+    told = disclose(book, rows, smallest_group)
+    letters = write_letters(told)
+    table, unaddressed = mail_merge(letters, told.rows, progress)
     held = book.held().drop_nulls("student")
     held = held.select(who="student", assignment="assignment", reason="held: " + pl.col("hold"))
-    notes = held.unique(maintain_order=True), notes_on(told, smallest_group), _without_a_page(book.chosen), unaddressed
-    done = Feedback(
-        table,
-        pl.concat(notes),
-        book.summary(rows, recorded=False),
-        {each.student: each for each in letters},
-        as_rows(waiting, book.result.course),
-        told.group_by(SUBMISSION).agg(pl.max("from_staff")).select(pl.sum("from_staff")).item(),
-    )
-    return done, waiting
+    notes = pl.concat([held.unique(maintain_order=True), told.notes, _without_a_page(book.chosen), unaddressed])
+    return Feedback(table, notes, book.summary(rows, recorded=False), {each.student: each for each in letters}, told)
 
 
 def files_of(done: Feedback, progress: Progress = silent) -> dict[str, Writer]:

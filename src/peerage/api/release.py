@@ -12,9 +12,9 @@ from ..course.remedies import Option
 from ..course.roster import student_ids
 from ..gradebook.book import Gradebook, Release
 from ..gradebook.changes import TOLERANCE, Choice
+from ..gradebook.credit import ReviewCredit
 from ..gradebook.record import record_in
 from ..gradebook.releasing import release_grades, update_grades, withdraw_grades
-from ..gradebook.students import ReviewCredit
 from ..store import Source
 from ..store.loaded import course_folder
 from .grade import grade

@@ -5,7 +5,7 @@ import polars as pl
 from .errors import counted
 from .model import MODERATION, Course
 from .roster import student_ids
-from .spelling import loosely, unpadded
+from .spelling import evenly_spaced, loosely, unpadded
 from .tables import ROW, Remarks, Table
 
 DECISIONS = WITHHOLD, EDIT, APPROVE = "withhold", "edit", "approve"  # the most cautious first
@@ -58,7 +58,7 @@ def with_ids(comments: pl.DataFrame, course: Course) -> pl.DataFrame:
 
 def wording(column: str) -> pl.Expr:
     """A text without what a spreadsheet or a browser changes: spacing, line endings and a number's leading zeros."""
-    return unpadded(pl.col(column).str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars(" '+"))
+    return unpadded(evenly_spaced(pl.col(column)).str.strip_chars(" '+"))
 
 
 def _same(given: str, known: str) -> pl.Expr:

@@ -22,6 +22,16 @@ def loosely(column: str) -> pl.Expr:
     return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
 
 
+def evenly_spaced(text: pl.Expr) -> pl.Expr:
+    """In one Unicode form, and with one space for each run of spacing."""
+    return pl.coalesce(beyond_ascii(text).str.normalize("NFC"), text).str.replace_all(r"\s{2,}|[^\S ]", " ")
+
+
+def beyond_ascii(text: pl.Expr) -> pl.Expr:
+    """Null for plain ASCII, which no Unicode form changes. Working one out is slow."""
+    return pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
+
+
 def folded(text: pl.Expr) -> pl.Expr:
     """Text as someone might type it to search: in lower case, and without accents."""
     return text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{Mn}", "").str.replace_many(_PLAIN_LETTERS)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from ..course.arrays import Bools, Ints, group_mean, group_sum, number_distinct
-from ..course.identity import SUBMISSION, among
+from ..course.identity import SUBMISSION
 from ..course.kinds import CONTRIBUTION, RANKS
 from ..course.model import Course
 from ..grading.causes import main_causes
@@ -57,22 +58,23 @@ class Accounts:
         wanted = course.assignments.name.is_in(assignments).to_numpy()[course.items.assignment]
         return cls(_work(result, groups, wanted), _marks(course, groups, wanted & course.items.final))
 
-    def only(self, kept: pl.Expr | pl.Series) -> "Accounts":
-        work = self.work.filter(kept)
-        return Accounts(work, self.marks.join(work, on=SUBMISSION, how="semi", maintain_order="left"))
+    def about(self, work: pl.DataFrame, how: Literal["semi", "anti"] = "semi") -> "Accounts":
+        """Those of the work that these rows name, or with `anti` of any other."""
+        work = work.select(SUBMISSION)
+        return Accounts(*(each.join(work, SUBMISSION, how, maintain_order="left") for each in (self.work, self.marks)))
 
     def with_staffs_part_of(self, today: "Accounts") -> "Accounts":
         """Those of these that `today` has too, with its staff marks in place of theirs."""
-        kept = self.only(among(today.work, SUBMISSION))
+        kept = self.about(today.work)
         staffs = today.work.select(*SUBMISSION, "staff_share", "moderated", "mixed", "earlier_round")
         marks = kept.marks.filter(~pl.col("by_staff"))
-        marks = pl.concat([today.only(among(kept.work, SUBMISSION)).marks.filter("by_staff"), marks])
+        marks = pl.concat([today.about(kept.work).marks.filter("by_staff"), marks])
         marks = marks.unique([*SUBMISSION, "criterion"], keep="first", maintain_order=True)
         return Accounts(kept.work.update(staffs, on=SUBMISSION, include_nulls=True), marks)
 
     def or_else(self, others: "Accounts") -> "Accounts":
         """These, and the others for any other work."""
-        others = others.only(~among(self.work, SUBMISSION)) if self.work.height else others
+        others = others.about(self.work, "anti")
         return Accounts(pl.concat([self.work, others.work], how="diagonal"), pl.concat([self.marks, others.marks]))
 
 
@@ -81,8 +83,10 @@ def _work(result: Result, groups: Ints, wanted: Bools) -> pl.DataFrame:
     items, reviews, tasks = course.items, course.reviews, course.tasks
     low, high = (end[reviews.item] for end in course.peer_scale)
     scores = pl.DataFrame({"item": reviews.item, "scores": low + (high - low) * reviews.score})
-    scores = scores.filter(wanted[reviews.item] & ~reviews.own).with_columns(half_up(pl.col("scores"))).sort("scores")
-    scores = scores.with_columns(pl.col("scores").cast(_TEXT)).group_by("item").agg(pl.col("scores").str.join(" "))
+    scores = scores.filter(wanted[reviews.item] & ~reviews.own).group_by("item").agg("scores")
+    scores = scores.with_columns(
+        pl.col("scores").list.sort().list.eval(half_up(pl.element()).cast(_TEXT)).list.join(" ")
+    )
     reviewed = (course.review_count > 0) | (group_sum(course.comments["item"].to_numpy(), None, size) > 0)
     latest = np.zeros(len(course.assignments), np.intp)  # each assignment's last round in which reviewing has begun
     np.maximum.at(latest, items.assignment[reviews.item], items.task[reviews.item])

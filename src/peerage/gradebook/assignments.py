@@ -7,13 +7,11 @@ import polars as pl
 from ..course.ballots import with_choices_as_reviews
 from ..course.errors import PeerageError, counted
 from ..course.remedies import Option
-from ..course.spelling import as_spelled_in
-from ..sheets.files import read_grid
-from ..sheets.writing import as_csv, unguarded
+from ..sheets.writing import as_csv
 from ..store.assignments import assignment_called, assignments_of, with_assignment_renamed, without_assignment
 from ..store.snapshot import Snapshot
 from ..store.transaction import Transaction, read_files
-from .record import ACCOUNTS, DETAILS, HISTORY, MARKS, STUDENTS
+from .record import ACCOUNTS, DETAILS, HISTORY, MARKS, STUDENTS, in_assignments, read_back
 
 _GIVEN = f"{DETAILS}/{STUDENTS}"
 
@@ -70,10 +68,7 @@ def _with_record(earlier: Snapshot, later: Snapshot, name: str, now: str | None)
 
 
 def _rows_in(snapshot: Snapshot, file: str) -> pl.DataFrame:
-    """A file of the record, as text. A row with no assignment dates from when the course had only its first."""
-    grid, names = read_grid(snapshot.folder / file), assignments_of(snapshot)
-    if not grid.height or "assignment" not in (header := grid.row(0)) or len(set(filter(None, header))) < grid.width:
+    rows = read_back(snapshot.folder / file)
+    if "assignment" not in rows or any("#" in name for name in rows.columns):  # as a blank or repeated header is named
         raise PeerageError(f"{snapshot.folder / file}, row 1: this is not the header that Peerage wrote. Restore it.")
-    rows = grid.slice(1).rename(dict(zip(grid.columns, header, strict=True))).with_columns(unguarded(pl.all()))
-    meant = {name: as_spelled_in(names, name) for name in rows["assignment"].drop_nulls().unique()}
-    return rows.with_columns(pl.col("assignment").replace(meant).fill_null(names[0]))
+    return in_assignments(rows, assignments_of(snapshot))

@@ -18,10 +18,11 @@ from ..grading.summaries import to_give
 from ..store.transaction import Files
 from .amending import EXCUSED, UNGRADED
 from .changes import PARTS, TODAYS_DATA, TOLERANCE, WORTH, by_part, in_order, matters
+from .credit import ReviewCredit
 from .factors import FACTOR
 from .record import GIVEN, Record, read_given, recording
-from .released_accounts import to_record
-from .students import ReviewCredit, tabulate_students
+from .released_accounts import Ledger, to_record
+from .students import tabulate_reviewing, tabulate_students
 
 _HOLDS = dict(zip(PARTS, ("hold", "reviewing_hold"), strict=True))
 
@@ -49,7 +50,8 @@ class Gradebook:
     record: Files  # as it was before the grading
     assignments: list[str]  # those that were asked for
     given: pl.DataFrame
-    credit: ReviewCredit | None
+    reviewing: pl.DataFrame  # today's, from `tabulate_reviewing`
+    ledger: Ledger
     include_held: bool
     accepted: pl.DataFrame | None = None  # the released grades that give way to today's
     tolerance: float = TOLERANCE
@@ -65,12 +67,13 @@ class Gradebook:
         include_held: bool,
     ) -> "Gradebook":
         given = read_given(result.loaded.folder, result.course)
-        return cls(result, record, _chosen(result, assignments), given, credit, include_held)
+        chosen, reviewing = _chosen(result, assignments), tabulate_reviewing(result, credit)
+        return cls(result, record, chosen, given, reviewing, Ledger(result), include_held)
 
     @cached_property
     def students(self) -> pl.DataFrame:
         """The rows of `student_grades`. Held grades are empty here, unless they are let out."""
-        students = tabulate_students(self.result, self.given, self.credit, self.accepted, self.include_held)
+        students = tabulate_students(self.result, self.given, self.reviewing, self.accepted, self.include_held)
         if self.include_held:
             return students
         holds = _HOLDS | dict.fromkeys(["factor", "adjusted_grade"], "hold") | {"reviewing_why": "reviewing_hold"}
@@ -169,7 +172,7 @@ class Gradebook:
         folder = self.result.loaded.folder
         assert folder
         events = events.with_columns(why=_joined(pl.col("why"), pl.lit(self.reason, pl.String)))
-        accounts = to_record(self.result, self.students.clear() if rows is None else rows, work, given, events)
+        accounts = to_record(self.ledger, self.students.clear() if rows is None else rows, work, given, events)
         return recording(folder, Record(work, given, self.given, events, accounts), self.record)
 
     def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = PARTS) -> Release:

@@ -7,7 +7,7 @@ import polars as pl
 from ..grading.result import Result
 from ..grading.summaries import to_give
 from .record import read_given
-from .students import tabulate_students
+from .students import tabulate_reviewing, tabulate_students
 
 _SHOWN_DECIMALS = 2
 _KEY = ["assignment", "student", "part"]
@@ -29,7 +29,7 @@ def moved_grades(folder: Path, earlier: Result, later: Result) -> pl.DataFrame:
 
 def _grades(folder: Path, result: Result) -> pl.DataFrame:
     """Work whose author is unknown stands for a student."""
-    rows = tabulate_students(result, read_given(folder, result.course))
+    rows = tabulate_students(result, read_given(folder, result.course), tabulate_reviewing(result))
     rows = rows.with_columns(student=pl.coalesce("student", "submission"))
     parts = [
         rows.with_columns(

@@ -15,8 +15,8 @@ from ..course.roster import student_ids
 from ..course.schedule import UNNAMED
 from ..course.spelling import as_spelled_in
 from ..course.tables import ROW, Table
-from ..sheets.files import read_grid, read_head
-from ..sheets.writing import as_csv, unguarded
+from ..sheets.files import read_cells, read_head
+from ..sheets.writing import as_csv, unguarded, unlike_thousands
 from ..store.folder import tables_in
 from ..store.journal import locked
 from ..store.transaction import Files, Transaction, read_files
@@ -49,19 +49,27 @@ class Record:
     accounts: dict[str, pl.DataFrame]  # by file
 
 
+def read_back(path: Path) -> pl.DataFrame:
+    """A file of the record as text, under its header."""
+    cells = read_cells(path)
+    return cells.with_columns(unguarded(column) for column in cells if column.str.starts_with("'").any())
+
+
+def in_assignments(rows: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    """With each `assignment` as the course spells it. A blank one dates from when the course had only its first."""
+    meant = {name: as_spelled_in(names, name) for name in rows["assignment"].drop_nulls().unique()}
+    return rows.with_columns(pl.col("assignment").replace(meant).fill_null(names[0]))
+
+
 def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
-    """What each student was given. A row with no assignment dates from when the course had only its first."""
+    """What each student was given."""
     if folder is None or not (path := folder / DETAILS / STUDENTS).exists():
         return GIVEN.to_frame()
-    grid = read_grid(path)
-    if grid.head(1).rows() not in ([tuple(GIVEN)[:end]] for end in (None, -len(FACTOR), -len(_WORTH + FACTOR))):
+    cells = read_back(path)
+    if cells.columns not in (GIVEN.names()[:end] for end in (None, -len(FACTOR), -len(_WORTH + FACTOR))):
         raise PeerageError(f"{path}, row 1: the header must be {', '.join(GIVEN)}. Restore it.")
-    grid.columns = GIVEN.names()[: grid.width]
-    grid = grid.with_columns(pl.lit(None, pl.String).alias(name) for name in GIVEN.names()[grid.width :])
-    cells = grid.with_columns(unguarded(pl.col(STUDENT))).with_row_index(ROW, offset=1)
-    rows = cells.slice(1).drop_nulls("student").with_columns(pl.col("assignment").fill_null(course.assignments.name[0]))
-    meant = {name: as_spelled_in(course.assignments.name, name) for name in rows["assignment"].unique()}
-    rows = rows.with_columns(pl.col("assignment").replace(meant))
+    cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in GIVEN.names()[cells.width :])
+    rows = in_assignments(cells.with_row_index(ROW, offset=2).drop_nulls("student"), course.assignments.name)
     rows = rows.with_columns(student=student_ids(course, rows["student"]).fill_null(rows["student"]))
     table = Table(str(path), rows)
     numbers = pl.col(_NUMBERS).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -86,13 +94,17 @@ def recording(folder: Path, record: Record, earlier: Files) -> Iterator[None]:
     It comes first so that, if the process is killed, no student can have a grade that is not on record.
     """
     unnamed = pl.col("assignment").replace(UNNAMED, None)  # so that the assignment can still be given a name
-    plainly = pl.col("grade").cast(pl.String).str.replace(r"(\.\d{3})$", "${1}0")  # 9.125 could pass for thousands
+    plainly = unlike_thousands(pl.col("grade").cast(pl.String))
     given = record.given.sort(STUDENT).with_columns(unnamed)
     with locked(folder):
         tables = {
             RELEASED: record.work.sort(SUBMISSION).with_columns(unnamed, plainly),
             f"{DETAILS}/{STUDENTS}": given if given["factor"].count() else given.drop(FACTOR),
-            **{name: rows for name, rows in record.accounts.items() if rows.height or earlier.get(name)},
+            **{
+                name: rows.sort(SUBMISSION, maintain_order=True).with_columns(unnamed)
+                for name, rows in record.accounts.items()
+                if rows.height or earlier.get(name)
+            },
         }
         if record.events.height:
             tables[HISTORY] = _history(folder, record)
@@ -113,11 +125,9 @@ def read_history(folder: Path, given: pl.DataFrame) -> pl.DataFrame:
         past = given.unpivot(["grade", "reviewing"], index=STUDENT, variable_name="part", value_name="now")
         past = past.drop_nulls("now").with_columns(why=pl.lit("released"))
         return pl.concat([pl.DataFrame(schema=_EVENT), past], how="diagonal_relaxed").cast(pl.String)
-    grid = read_grid(path)
-    if grid.head(1).rows() != [tuple(_EVENT)]:
+    if (events := read_back(path)).columns != _EVENT:
         raise PeerageError(f"{path}, row 1: the header must be {', '.join(_EVENT)}. Restore it.")
-    grid.columns = _EVENT
-    return grid.slice(1).with_columns(unguarded(pl.all()))
+    return events
 
 
 def _history(folder: Path, record: Record) -> pl.DataFrame:

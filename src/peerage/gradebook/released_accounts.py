@@ -4,7 +4,8 @@ Otherwise two versions of a page would give away a late review's scores, and oft
 is recorded: a comment is known by its checksum.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from zlib import crc32
 
@@ -15,18 +16,43 @@ from ..course.arrays import Ints
 from ..course.errors import PeerageError
 from ..course.identity import STUDENT, SUBMISSION, among
 from ..course.model import Course
-from ..course.schedule import UNNAMED
-from ..course.spelling import as_spelled_in
+from ..course.spelling import evenly_spaced
 from ..grading.groups import group_sizes
 from ..grading.people import members
 from ..grading.result import Result
-from ..sheets.files import read_grid
-from ..sheets.writing import unguarded
 from .accounts import BY_CRITERION, WORK, Accounts
 from .factors import ONLY_A_FACTOR
-from .record import ACCOUNTS, MARKS
+from .record import ACCOUNTS, MARKS, in_assignments, read_back
 
 _DECIMALS = 4  # of a grade, which survive a spreadsheet
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """A result's accounts, as recorded and as of today. Feedback and its release both need them, and share the work."""
+
+    result: Result
+    _today: dict[frozenset[str], Accounts] = field(default_factory=dict)
+
+    @cached_property
+    def groups(self) -> Ints:
+        return group_sizes(self.result)
+
+    @cached_property
+    def recorded(self) -> Accounts:
+        folder, course = self.result.loaded.folder, self.result.course
+        work = _read(folder, ACCOUNTS, WORK, course)
+        return Accounts(work, _read(folder, MARKS, BY_CRITERION, course)).about(work)
+
+    def today(self, work: pl.DataFrame) -> Accounts:
+        """Those of this work, from today's data."""
+        if work.is_empty():
+            return Accounts(WORK.to_frame().drop("grade", "factor", "comments"), BY_CRITERION.to_frame())
+        wanted = frozenset(work["assignment"].unique())
+        covering = next((each for each in self._today if each >= wanted), wanted)
+        if covering not in self._today:
+            self._today[covering] = Accounts.of(self.result, list(covering), self.groups)
+        return self._today[covering].about(work)
 
 
 def standing_grades(course: Course) -> pl.DataFrame:
@@ -36,63 +62,61 @@ def standing_grades(course: Course) -> pl.DataFrame:
     return course.names_of(item).with_columns(grade=items.released[item])
 
 
-def _gives(grades: pl.DataFrame) -> pl.Expr:
-    """Whether a row's `grade` is the one that its work has in `grades`."""
-    rounded = pl.col("grade").round(_DECIMALS)
-    return pl.struct(*SUBMISSION, rounded).is_in(grades.select(pl.struct(*SUBMISSION, rounded)).to_series().implode())
+def _matching(rows: pl.DataFrame, grades: pl.DataFrame) -> pl.DataFrame:
+    """The work for which `rows` have the same `grade` as `grades`."""
+    ours, theirs = (each.select(*SUBMISSION, pl.col("grade").round(_DECIMALS)) for each in (rows, grades))
+    return ours.join(theirs, on=ours.columns, how="semi").select(SUBMISSION)
 
 
-def as_released(result: Result, rows: pl.DataFrame, groups: Ints) -> Accounts:
+def as_released(ledger: Ledger, rows: pl.DataFrame) -> Accounts:
     """The recorded accounts that still explain the grades in these rows of `student_grades`."""
-    course = result.course
-    accounts, standing = _recorded(result), standing_grades(course)
-    gradeless = pl.col("grade").is_null() & among(rows.filter(_has_no_work_grade()), SUBMISSION)
-    gradeless &= ~among(rows.filter(~_has_no_work_grade()).drop_nulls("grade"), SUBMISSION)  # as a teammate may have
-    accounts = accounts.only(among(rows, SUBMISSION))
-    return accounts.only(_gives(standing) | gradeless).or_else(_regraded(result, accounts, groups))
+    accounts = ledger.recorded.about(rows)
+    gradeless = accounts.about(rows.filter(_has_no_work_grade())).work.filter(pl.col("grade").is_null())
+    graded = rows.filter(~_has_no_work_grade()).drop_nulls("grade")  # as a teammate may be
+    gradeless = gradeless.join(graded, on=SUBMISSION, how="anti").select(SUBMISSION)
+    standing = _matching(accounts.work, standing_grades(ledger.result.course))
+    return accounts.about(pl.concat([standing, gradeless])).or_else(_regraded(ledger, accounts))
 
 
-def _regraded(result: Result, recorded: Accounts, groups: Ints) -> Accounts:
+def _regraded(ledger: Ledger, recorded: Accounts) -> Accounts:
     """For released work whose grade is now the staff's alone. Late reviews have no part in it, so they stay unseen."""
-    course, items = result.course, result.course.items
-    work = course.names_of(np.flatnonzero(items.final & ~np.isnan(items.released) & items.remarked))
-    recorded = recorded.only(among(work, SUBMISSION))
+    course, items = ledger.result.course, ledger.result.course.items
+    recorded = recorded.about(course.names_of(np.flatnonzero(items.final & ~np.isnan(items.released) & items.remarked)))
     if recorded.work.is_empty():
         return recorded
-    today = Accounts.of(result, recorded.work["assignment"].unique().to_list(), groups)
-    return recorded.with_staffs_part_of(today.only(pl.col("staff_share") == 1))
+    today = ledger.today(recorded.work)
+    return recorded.with_staffs_part_of(today.about(today.work.filter(staff_share=1)))
 
 
 def to_record(
-    result: Result, rows: pl.DataFrame, work: pl.DataFrame, given: pl.DataFrame, events: pl.DataFrame
+    ledger: Ledger, rows: pl.DataFrame, work: pl.DataFrame, given: pl.DataFrame, events: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
     """The record's tables of accounts, once `rows` are released, and `work` and `given` are the grades that stand.
 
     An account is made when its grade is first given or changes, so work that was released without one never gets one.
     """
-    course, told = result.course, given.filter(pl.any_horizontal(pl.col("grade", "reviewing").is_not_null()))
-    told = pl.concat([told.select(STUDENT), course.amendments.filter(action="excuse").select(STUDENT)])
-    standing = standing_grades(course)
-    renewed = work.filter(~_gives(standing), among(rows.drop_nulls("grade"), SUBMISSION)).select(*SUBMISSION, "grade")
-    gradeless = rows.filter(_has_no_work_grade(), ~among(work, SUBMISSION), among(events, STUDENT))
+    course, recorded = ledger.result.course, ledger.recorded
+    renewed = work.select(*SUBMISSION, "grade").join(_matching(work, standing_grades(course)), SUBMISSION, "anti")
+    renewed = renewed.join(rows.drop_nulls("grade"), SUBMISSION, "semi")
+    gradeless = rows.filter(_has_no_work_grade()).join(work, SUBMISSION, "anti").join(events, STUDENT, "semi")
     gradeless = gradeless.select(*SUBMISSION, pl.when(ONLY_A_FACTOR).then("factor")).unique(SUBMISSION)
     renewed = pl.concat([renewed, gradeless], how="diagonal")
 
-    is_told = among(members(course).join(told, on=STUDENT, how="semi"), SUBMISSION) & ~among(work, SUBMISSION)
-    recorded = _recorded(result)
-    accounts = recorded.only(_gives(work) | (pl.col("grade").is_null() & is_told))
+    told = given.filter(pl.any_horizontal(pl.col("grade", "reviewing").is_not_null()))
+    told = pl.concat([told.select(STUDENT), course.amendments.filter(action="excuse").select(STUDENT)])
+    still_told = members(course).join(recorded.work.filter(pl.col("grade").is_null()), SUBMISSION, "semi")
+    still_told = still_told.join(told, STUDENT, "semi").join(work, SUBMISSION, "anti").select(SUBMISSION)
+    accounts = recorded.about(pl.concat([_matching(recorded.work, work), still_told]))
     if renewed.height:
-        groups, is_renewed = group_sizes(result), among(renewed, SUBMISSION)
-        today = Accounts.of(result, renewed["assignment"].unique().to_list(), groups).only(is_renewed)
-        comments = _checksummed(course, groups, renewed).sort("checksum", "group")
-        comments = comments.group_by(SUBMISSION).agg(comments=pl.format("#{}/{}", "checksum", "group").str.join(" "))
+        today = ledger.today(renewed)
+        comments = _checksummed(course, ledger.groups, renewed).sort("checksum", "group")
+        comments = comments.group_by(SUBMISSION).agg(comments=pl.format("#{}/{}", "checksum", "group"))
+        comments = comments.with_columns(pl.col("comments").list.join(" "))
         today = replace(today, work=today.work.join(comments, on=SUBMISSION, how="left"))
-        new = _regraded(result, recorded.only(is_renewed), groups).or_else(today)
+        new = _regraded(ledger, recorded.about(renewed)).or_else(today)
         complete = new.work.drop("grade", "factor").join(renewed, on=SUBMISSION)
         accounts = Accounts(complete.select(WORK.names()), new.marks).or_else(accounts)
-    unnamed = pl.col("assignment").replace(UNNAMED, None)
-    tables = {ACCOUNTS: accounts.work, MARKS: accounts.marks}
-    return {name: table.sort(SUBMISSION, maintain_order=True).with_columns(unnamed) for name, table in tables.items()}
+    return {ACCOUNTS: accounts.work, MARKS: accounts.marks}
 
 
 def comments_as_released(course: Course, released: Accounts, groups: Ints, smallest_group: int) -> pl.DataFrame:
@@ -120,32 +144,23 @@ def _checksummed(course: Course, groups: Ints, work: pl.DataFrame) -> pl.DataFra
     items = course.names_of().with_columns(item=np.arange(len(groups)), group=groups)
     items = items.join(work, on=SUBMISSION, how="semi")
     comments = course.comments.filter(~pl.col("own")).join(items, on="item", maintain_order="left")
-    words = comments["text"].str.normalize("NFC").str.replace_all(r"\s+", " ")
-    return comments.with_columns(checksum=pl.Series([f"{crc32(text.encode()):08x}" for text in words], dtype=pl.String))
+    words = comments.select(evenly_spaced(pl.col("text")).cast(pl.Binary)).to_series().to_list()
+    checksums = pl.Series([crc32(text).to_bytes(4) for text in words], dtype=pl.Binary)
+    return comments.with_columns(checksum=checksums.bin.encode("hex"))
 
 
 def _has_no_work_grade() -> pl.Expr:
     return pl.col("submission").is_not_null() & (ONLY_A_FACTOR | pl.col("source").is_in(["override", "excused"]))
 
 
-def _recorded(result: Result) -> Accounts:
-    folder, course = result.loaded.folder, result.course
-    return Accounts(_read(folder, ACCOUNTS, WORK, course), _read(folder, MARKS, BY_CRITERION, course))
-
-
 def _read(folder: Path | None, name: str, schema: pl.Schema, course: Course) -> pl.DataFrame:
-    """A row with no assignment dates from when the course had only its first."""
     if folder is None or not (path := folder / name).exists():
         return schema.to_frame()
-    grid, names = read_grid(path), course.assignments.name
     damaged = PeerageError(f"{path} is not as Peerage wrote it. Restore it, or delete it, and feedback will say less.")
-    if grid.head(1).rows() != [tuple(schema)]:
+    if (rows := read_back(path)).columns != schema.names():
         raise damaged
-    rows = grid.slice(1).rename(dict(zip(grid.columns, schema, strict=True))).with_columns(unguarded(pl.all()))
-    meant = {name: as_spelled_in(names, name) for name in rows["assignment"].drop_nulls().unique()}
-    rows = rows.drop_nulls("submission").with_columns(
-        pl.col("assignment").replace(meant).fill_null(names[0]),
-        *(pl.col(name).str.replace(",", ".") for name in schema if schema[name] == pl.Float64),
+    rows = in_assignments(rows.drop_nulls("submission"), course.assignments.name).with_columns(
+        *(pl.col(name).str.replace(",", ".", literal=True) for name in schema if schema[name] == pl.Float64),
         *(pl.col(name).str.to_lowercase() == "true" for name in schema if schema[name] == pl.Boolean),
     )
     try:

@@ -14,27 +14,39 @@ _ROW = [*STUDENT, "submission"]
 
 def release_grades(book: Gradebook, rows: pl.DataFrame, dry_run: bool) -> Release:
     done = book.summary(rows, recorded=not dry_run)
-    if not dry_run:
-        with book.recording(rows):
-            pass
+    _record(book, rows, dry_run)
     return done
 
 
 def update_grades(book: Gradebook, choice: Choice, dry_run: bool) -> Release:
     """Change the chosen grades that differ enough today, or that staff changed. Nothing else is recorded."""
-    book = replace(book, accepted=choice.among(book.beside_today(book.enrolled)).filter(matters(book.tolerance)))
-    rows = book.enrolled
-    changed = choice.among(book.beside_given(rows)).filter("differs")
-    done = release_grades(book, _only(rows, changed), dry_run)
-    rest = book.summary(rows, done.recorded)
-    return replace(rest, students=done.students, new=0, changes=done.changes)
+    book, changed = _updated(book, choice)
+    rows = _only(book.enrolled, changed)
+    done = replace(book.summary(book.enrolled, not dry_run), students=rows, new=0, changes=in_order(changed))
+    _record(book, rows, dry_run)
+    return done
+
+
+def _record(book: Gradebook, rows: pl.DataFrame, dry_run: bool) -> None:
+    if not dry_run:
+        with book.recording(rows):
+            pass
+
+
+def _pending(book: Gradebook, choice: Choice) -> pl.DataFrame:
+    return choice.among(book.beside_today(book.enrolled)).filter(matters(book.tolerance))
+
+
+def _updated(book: Gradebook, choice: Choice) -> tuple[Gradebook, pl.DataFrame]:
+    """The book in which the chosen grades give way to today's, and the grades that then differ from those given."""
+    book = replace(book, accepted=_pending(book, choice))
+    return book, choice.among(book.beside_given(book.enrolled)).filter("differs")
 
 
 def differences(book: Gradebook, only: str | None) -> pl.DataFrame:
     """All that an update would change where today's data differ, with `whose` decision each row is."""
-    choice = Choice(only=only)
-    pending = with_decisions(choice.among(book.beside_today(book.enrolled)).filter(matters(book.tolerance)))
-    return with_decisions(update_grades(book, Choice(decisions=pending), dry_run=True).changes)
+    pending = with_decisions(_pending(book, Choice(only=only)))
+    return with_decisions(in_order(_updated(book, Choice(decisions=pending))[1]))
 
 
 def _only(rows: pl.DataFrame, grades: pl.DataFrame) -> pl.DataFrame:

@@ -11,18 +11,16 @@ from ..grading.holds import hold_reviewing, hold_work
 from ..grading.promises import DECIMALS
 from ..grading.result import Result
 from .amending import amended
-from .credit import AS_RELEASED
-from .credit import ReviewCredit as ReviewCredit
+from .credit import AS_RELEASED, ReviewCredit
 from .factors import with_factors
-from .record import GIVEN
 
 _NO_GRADES = pl.DataFrame(schema=dict.fromkeys([*STUDENT, "submission", "part"], pl.String))
 
 
 def tabulate_students(
     result: Result,
-    given: pl.DataFrame | None = None,
-    credit: ReviewCredit | None = None,
+    given: pl.DataFrame,
+    todays_reviewing: pl.DataFrame,
     accepted: pl.DataFrame | None = None,
     include_held: bool = False,
 ) -> pl.DataFrame:
@@ -39,10 +37,9 @@ def tabulate_students(
     own = _own_grades(course, work)
     unclaimed = work.join(own, on=SUBMISSION, how="anti")
     own = pl.concat([own, _rated_members(result)], how="diagonal")
-    rows = own.join(_reviewing(result, credit or ReviewCredit()), on=STUDENT, how="full", coalesce=True)
+    rows = own.join(todays_reviewing, on=STUDENT, how="full", coalesce=True)
     rows = rows.join(_expected(course, work), on=STUDENT, how="full", coalesce=True)
     rows = pl.concat([rows, unclaimed], how="diagonal").join(_tops(course), on="assignment")
-    given = GIVEN.to_frame() if given is None else given
     rows = rows.join(given, on=STUDENT, how="left", suffix="_given")
     updated = accepted.filter(part="reviewing").select(*STUDENT, updated=True)
     rows = rows.join(updated, on=STUDENT, how="left")
@@ -108,7 +105,9 @@ def _rated_members(result: Result) -> pl.DataFrame:
     return rows.unique(STUDENT, keep="first").with_columns(pl.col("submission").fill_null(pl.col("student")))
 
 
-def _reviewing(result: Result, credit: ReviewCredit) -> pl.DataFrame:
+def tabulate_reviewing(result: Result, credit: ReviewCredit | None = None) -> pl.DataFrame:
+    """Each reviewer's grade in each assignment from today's data, with its reasons and any hold."""
+    credit = credit or ReviewCredit()
     reviewers = result.graders.select("assignment", "review_grade", "completion", student="grader")
     reviewers = reviewers.join(count_reviews(result.course), on=STUDENT)
     reviewers = reviewers.filter(pl.col("completion").is_not_null() | (pl.col("done") > 0))

@@ -6,9 +6,10 @@ import polars as pl
 
 from ..course.identity import SUBMISSION
 from ..gradebook.book import Gradebook
+from ..gradebook.disclosure import disclose
 from ..grading.people import members
-from .feedback import gather
-from .letter import Entry, awaiting, file_stem, mark_row
+from .feedback import entries_of
+from .letter import Entry, awaiting, file_stem
 from .pages import render
 from .reasons import Row
 
@@ -31,13 +32,14 @@ class Sheet:
         return f"{file_stem(self.student, self.entry.assignment)}-appeal.html"
 
     def page(self) -> str:
-        return render("appeal.html", sheet=self, mark_row=mark_row, awaiting=awaiting)
+        return render("appeal.html", sheet=self, awaiting=awaiting)
 
 
 def appeal_sheets(book: Gradebook, students: pl.DataFrame, smallest_group: int) -> list[Sheet]:
     """One for each of these rows of the book's `students`."""
     course, scales = book.result.course, book.result.course.assignments
-    rows, entries, _ = gather(book, students, smallest_group)
+    told = disclose(book, students, smallest_group)
+    rows, entries = told.rows, entries_of(told)
     tops = pl.DataFrame({"assignment": scales.name, "top": scales.max}).filter(~scales.observed)
     rows = rows.join(tops, on="assignment", how="left", maintain_order="left")
     sizes = members(course).group_by(SUBMISSION).agg(authors=pl.len())

@@ -3,16 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
-from markupsafe import Markup
-
-from .pages import plain, render, signed
+from .pages import macro, plain, render, signed
 
 PAGES = "*-" + "[0-9a-f]" * 10 + ".html"
-_REMEMBERED = 2**14  # marks: a class has few different ones, so each is laid out once
 
 
 class Comment(NamedTuple):
@@ -20,12 +17,25 @@ class Comment(NamedTuple):
     text: str
 
 
-class Mark(NamedTuple):
+class _Mark(NamedTuple):
     criterion: str
     mark: float
     class_mark: float | None
     out_of: float | None
     by_staff: bool
+
+
+class Mark(_Mark):
+    """A class has few different marks, and each is laid out once for all who have it."""
+
+    @cached_property
+    def html(self) -> str:
+        return str(macro("feedback-mark.html", "mark_row")(*self))
+
+    @cached_property
+    def line(self) -> str:
+        usual = "" if self.class_mark is None else f" (the class: {plain(self.class_mark)})"
+        return f"* {self.criterion}: {_out_of(self.mark, self.out_of)}{', from staff' * self.by_staff}{usual}"
 
 
 class Entry(NamedTuple):
@@ -64,7 +74,7 @@ class Letter:
         return f"{file_stem(self.student)}.html"
 
     def page(self) -> str:
-        return render("feedback.html", letter=self, mark_row=mark_row, awaiting=awaiting)
+        return render("feedback.html", letter=self, awaiting=awaiting)
 
     def message(self) -> str:
         """The page as plain text."""
@@ -78,11 +88,6 @@ def file_stem(*ids: str) -> str:
     return f"{letters or 'student'}-{sha256(chr(0).join(ids).encode()).hexdigest()[:10]}"
 
 
-@lru_cache(_REMEMBERED)
-def mark_row(mark: Mark) -> Markup:
-    return Markup(render("feedback-mark.html", **mark._asdict()))
-
-
 def awaiting(count: int) -> str:
     """Why comments are missing."""
     comments = "1 comment is" if count == 1 else f"{count:,} comments are"
@@ -94,18 +99,21 @@ def _as_text(entry: Entry) -> str:
     if not entry.of_teammates:
         lines.append(f"Your work: {'no grade' if entry.grade is None else _out_of(entry.grade, entry.out_of)}")
     lines += [entry.how, *entry.remarks]
-    lines += [f"{what}: {(signed if at else plain)(points)}" for at, (what, points) in enumerate(entry.steps)]
+    number = plain
+    for what, points in entry.steps:
+        lines.append(f"{what}: {number(points)}")
+        number = signed
     if entry.marks:
-        lines += ["", "Your marks by criterion (your reviewers' plain mean, unless from staff):"]
-        lines += map(_mark_line, entry.marks)
-    peers = "your teammates" if entry.of_teammates else "your reviewers"
-    for writers, comments in (("staff", entry.from_staff), (peers, entry.comments)):
-        if comments:
-            lines += ["", f"What {writers} wrote:", *map(_bullet, comments)]
+        lines.append("\nYour marks by criterion (your reviewers' plain mean, unless from staff):")
+        lines += [mark.line for mark in entry.marks]
+    if entry.from_staff:
+        lines += ["\nWhat staff wrote:", *_bullets(entry.from_staff)]
+    if entry.comments:
+        lines += [f"\nWhat your {'teammates' if entry.of_teammates else 'reviewers'} wrote:", *_bullets(entry.comments)]
     if entry.waiting:
-        lines += ["", awaiting(entry.waiting)]
+        lines.append(f"\n{awaiting(entry.waiting)}")
     if entry.reviewing is not None:
-        lines += ["", f"Your reviewing: {_out_of(entry.reviewing, 100)}", entry.on_reviewing or ""]
+        lines.append(f"\nYour reviewing: {_out_of(entry.reviewing, 100)}\n{entry.on_reviewing or ''}")
     return "\n".join(lines).rstrip()
 
 
@@ -113,13 +121,6 @@ def _out_of(points: float, top: float | None) -> str:
     return f"{plain(points)} out of {plain(top)}" if top else plain(points)
 
 
-@lru_cache(_REMEMBERED)
-def _mark_line(mark: Mark) -> str:
-    usual = "" if mark.class_mark is None else f" (the class: {plain(mark.class_mark)})"
-    return f"* {mark.criterion}: {_out_of(mark.mark, mark.out_of)}{', from staff' * mark.by_staff}{usual}"
-
-
-def _bullet(comment: Comment) -> str:
+def _bullets(comments: list[Comment]) -> list[str]:
     """Every line is indented alike, so that code keeps its shape and no line passes for one of the message's own."""
-    topic = f"({comment.topic}) " if comment.topic else ""
-    return f"* {topic}{comment.text}".replace("\n", "\n  ")
+    return [(f"* ({topic}) {text}" if topic else f"* {text}").replace("\n", "\n  ") for topic, text in comments]

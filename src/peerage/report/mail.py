@@ -2,10 +2,12 @@
 
 import polars as pl
 
+from ..course.identity import STUDENT
 from ..grading.rounding import half_up
 from ..methods.base import Progress
 from .letter import Letter
 
+_AT_ONCE = 50  # messages, so that the whole class's are never held twice
 _ADDRESS = r"""[^\s<>()\[\],;:@"\\]+@[\w-]+(?:\.[\w-]+)+"""
 
 
@@ -15,18 +17,21 @@ def mail_merge(letters: list[Letter], students: pl.DataFrame, progress: Progress
     `students` are the letters' own rows, so no cell says what a page does not. Also returns notes
     (who, assignment, reason) on those whose `email` is left blank.
     """
-    cells = []
-    for number, each in enumerate(letters, 1):
-        cells.append((each.student, each.name and each.called, each.email, each.file, each.message()))
-        progress("Writing messages", number, len(letters))
-    table = pl.DataFrame(cells, dict.fromkeys(("student", "name", "email", "page", "message"), pl.String), orient="row")
+    cells = [(each.student, each.name and each.called, each.email, each.file) for each in letters]
+    table = pl.DataFrame(cells, dict.fromkeys(("student", "name", "email", "page"), pl.String), orient="row")
     table, notes = _addressed(table)
+    messages = []
+    for first in range(0, len(letters), _AT_ONCE):
+        progress("Writing messages", first, len(letters))
+        messages.append(pl.Series([each.message() for each in letters[first : first + _AT_ONCE]]))
+    progress("Writing messages", len(letters), len(letters))
+    students = students.select(*STUDENT, "source", "grade", half_up(pl.col("factor")), "reviewing")
     grades = []
     for (name,), rows in students.group_by("assignment", maintain_order=True):
         own = table.select("student").join(rows, on="student", how="left", maintain_order="left")
         parts = {"grade": "factor" not in rows["source"], "factor": rows["factor"].count() > 0, "reviewing": True}
-        grades += [half_up(own[part]).alias(f"{name} {part}") for part, told in parts.items() if told]
-    return table.with_columns(grades).select(pl.exclude("message"), "message"), notes
+        grades += [own[part].alias(f"{name} {part}") for part, told in parts.items() if told]
+    return table.with_columns(*grades, message=pl.concat(messages)), notes
 
 
 def _addressed(table: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -8,9 +8,12 @@ handler and no request. A page adds directives in `allow`, such as "connect-src 
 from base64 import b64encode
 from functools import cache, lru_cache, partial
 from hashlib import sha256
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, cast
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2.runtime import Macro
 from markupsafe import Markup
 
 from ..course.errors import counted
@@ -31,6 +34,7 @@ def environment(*packages: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # folding constants takes longer than it saves
     )
 
     @cache
@@ -40,6 +44,7 @@ def environment(*packages: str) -> Environment:
     pages.globals["inline"] = inline
     pages.filters |= {"counted": counted, "plain": plain, "signed": signed, "digest": _digest}
     pages.filters["fixed"] = lru_cache(_REMEMBERED)(fixed)
+    pages.filters["runs"] = lambda rows: enumerate(groupby(rows, itemgetter(0)))  # of rows that begin alike
     pages.filters["with_flags"] = partial(worded, wording=as_flag)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
     return pages
@@ -47,6 +52,12 @@ def environment(*packages: str) -> Environment:
 
 def render(template: str, **context: Any) -> str:
     return environment().get_template(template).render(context)
+
+
+@cache
+def macro(template: str, name: str) -> Macro:
+    """For a small part that is drawn very often, since a macro is far quicker to call than a template is to render."""
+    return cast(Macro, getattr(environment().get_template(template).module, name))
 
 
 @lru_cache(_REMEMBERED)

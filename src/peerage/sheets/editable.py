@@ -11,7 +11,7 @@ from bs4.dammit import EncodingDetector
 from ..course.reading import Reading
 from ..course.tables import NUMBERS
 from .text import CsvText, separator_of
-from .writing import guarded
+from .writing import guarded, unlike_thousands
 
 
 class EditableCsv:
@@ -69,7 +69,7 @@ class EditableCsv:
     def _written(self, value: str | float | None) -> str:
         if value is None or isinstance(value, str):
             return guarded(pl.Series([value or ""])).item()
-        text = re.sub(r"(\.\d{3})$", r"\g<1>0", repr(float(value)).removesuffix(".0"))  # 9.125 could pass for thousands
+        text: str = unlike_thousands(pl.Series([repr(float(value)).removesuffix(".0")])).item()
         return text.replace(".", ",") if self._comma else text
 
     def _add_column(self, role: str) -> None:

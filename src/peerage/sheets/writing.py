@@ -28,6 +28,11 @@ def unguarded(text: _Text) -> _Text:
     return text.str.replace(_FORMULA.replace("^", "^'"), "$1")
 
 
+def unlike_thousands(number: _Text) -> _Text:
+    """With a fourth decimal where it has three, since 9.125 could pass for thousands."""
+    return number.str.replace(r"(\.\d{3})$", "${1}0")
+
+
 def write_csv(
     table: pl.DataFrame, file: IO[bytes], *, quoted: bool = False, marks: bool = False, for_people: bool = True
 ) -> None:

@@ -7,9 +7,8 @@ is taken as its place among the assignment's scores, so a crowded top mark or a 
 from itertools import product
 
 import numpy as np
-import polars as pl
 
-from ...course.arrays import Floats, Ints, group_mean, group_sum, ratio
+from ...course.arrays import Floats, Ints, group_mean, group_sum, number_distinct, ratio, stable_order
 from ...course.model import Course
 from .reference import Judged
 
@@ -24,6 +23,7 @@ _WAYS = (0.55, 0.15, 0.15)  # of those who do not read: full marks, one mark, at
 _LEVELS, _WOBBLE = (-0.5, 0.0, 0.5, 1.0, 1.5), 0.25  # of those who stay near one mark
 _LOGISTIC = 1.702  # makes the logistic curve close to the normal one
 _MOST_CORRELATION = 0.9
+_FINEST = 10**6  # steps in the scale: scores that are closer are the same
 
 
 def inattention(course: Course, judged: Judged) -> Floats:
@@ -54,10 +54,10 @@ def inattention(course: Course, judged: Judged) -> Floats:
 
 def _shares(task: Ints, values: Floats) -> tuple[Floats, Floats]:
     """The share of the task's values that lie below each, and the share that do not lie above it."""
-    value = pl.col("value").round(6)
-    below, upto = (value.rank("min") - 1) / pl.len(), value.rank("max") / pl.len()
-    rows = pl.DataFrame({"task": task, "value": values}).select(below=below.over("task"), upto=upto.over("task"))
-    return rows["below"].to_numpy(), rows["upto"].to_numpy()
+    first, level = number_distinct(task * (_FINEST + 1) + np.rint(values.clip(0, 1) * _FINEST).astype(np.intp))
+    alike, in_task = group_sum(level, None, 0), group_sum(task, None, 0)
+    upto, size = alike.cumsum() - (in_task.cumsum() - in_task)[task[first]], in_task[task[first]]
+    return ((upto - alike) / size)[level], (upto / size)[level]
 
 
 def _place(share: Floats) -> Floats:
@@ -86,9 +86,11 @@ def _expected(course: Course, judged: Judged, place: Floats) -> tuple[Floats, Fl
 
 def _repeating(judged: Judged, share: Floats) -> Floats:
     """Each score's chance from one who gives one mark throughout a task, and as often as not keeps it for the next."""
-    rows = pl.DataFrame({"grader": judged.grader, "task": judged.task, "score": judged.score.round(6)})
-    again = rows.select((pl.col("task", "score").diff() == 0).over("grader").fill_null(False))
-    same_task, same_score = again["task"].to_numpy(), again["score"].to_numpy()
+    order = stable_order(judged.grader)
+    grader, task, score = judged.grader[order], judged.task[order], np.rint(judged.score[order] * _FINEST)
+    same_task, same_score = np.zeros((2, len(order)), bool)
+    same_task[order[1:]] = (np.diff(grader) == 0) & (np.diff(task) == 0)
+    same_score[order[1:]] = (np.diff(grader) == 0) & (np.diff(score) == 0)
     return np.where(same_task, same_score, (same_score + share) / 2)
 
 

@@ -39,7 +39,8 @@ def _real(course: Course, comments: pl.DataFrame) -> pl.DataFrame:
     """The reviews that say enough, leaving out what their writer had already said of other work in the term."""
     rows = comments.filter(~pl.col("own"))
     rows = rows.hstack(course.names_of(rows["item"].to_numpy()))
-    rows = rows.with_columns(pl.col("text").str.to_lowercase().str.replace_all(r"\W+", "")).sort("item")
+    rows = rows.with_columns(pl.col("text").str.to_lowercase().str.replace_all(" ", "", literal=True))  # quickly
+    rows = rows.with_columns(pl.col("text").str.replace_all(r"\W+", "")).sort("item")
     first = pl.col("assignment", "submission").first().over("grader", "text")
     rows = rows.filter(pl.struct("assignment", "submission") == pl.struct(first))
     said = rows.group_by("item", "grader").agg(pl.col("text").unique().str.len_bytes().sum())

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...course.moderation import APPROVE, COMMENT, EDIT, WITHHOLD, with_ids
-from ...report.anonymity.comments import WAITING, screened_comments
+from ...gradebook.anonymity.comments import WAITING, screened_comments
 from ...store.journal import Conflict
 from ...store.moderation import with_comments
 from .forms import Fields

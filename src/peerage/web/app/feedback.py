@@ -14,6 +14,7 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from ...api.feedback import feedback_from, files_of
 from ...course.errors import PeerageError
 from ...gradebook.book import Gradebook
+from ...gradebook.disclosure import disclose
 from ...grading.groups import SMALLEST_GROUP
 from ...grading.summaries import to_give
 from ...report.appeal import appeal_sheets
@@ -77,7 +78,7 @@ def download(respond: Respond, temp: str) -> Response:
 def students_page(respond: Respond, student: str, assignment: Names = None, held: bool = False) -> Response:
     """Exactly as the student will see it."""
     book = _book(respond, assignment, held)
-    (letter,), _ = write_letters(book, _rows_of(book.enrolled, student), SMALLEST_GROUP)
+    (letter,) = write_letters(disclose(book, _rows_of(book.enrolled, student), SMALLEST_GROUP))
     return HTMLResponse(letter.page(), headers=_OWN_POLICY)
 
 

@@ -29,11 +29,8 @@ def waiting_comments(course: Course, assignments: Iterable[str]) -> pl.DataFrame
 
 
 def comments_for_students(course: Course) -> pl.DataFrame:
-    """The comments on others' work as its authors may read them. One `withheld`, or `waiting`, has no `text`.
-
-    They are in the order of their text, which says nothing of who wrote them or which go together.
-    """
+    """The comments on others' work as its authors may read them. One `withheld`, or `waiting`, has no `text`."""
     withheld = WAITING | pl.col("decision").eq_missing(WITHHOLD)
     text = pl.when(~withheld).then(pl.coalesce("edited", "text"))
     shown = screened_comments(course).with_columns(text=text, withheld=withheld)
-    return shown.select(*COMMENTS.names(), "withheld", waiting=WAITING).sort("item", "criterion", "text")
+    return shown.select(*COMMENTS.names(), "withheld", waiting=WAITING)

@@ -7,6 +7,7 @@ import polars as pl
 from .lexicon import choices, pattern
 
 _SOME_DIGITS = r"\d(?:[ .()-]{0,2}\d){2}"
+_AT_ONCE = 6  # expressions in one pass over the texts: many more outgrow the engine's tables
 _MENTION = r"(?:^|[^a-z\d])@[a-z_][\w.]{2}"
 _THEN_A_NUMBER = r"[^\n0-9]{0,14}\d(?:[ .-]?\d|[a-z]{1,3}\d){4}"
 _text, _unlinked = pl.col("text"), pl.col("unlinked")
@@ -48,11 +49,13 @@ def _has(texts: pl.Series, *shapes: str) -> pl.Expr:
     """Any of them, in any letter case. Words' edges are slow to find outside ASCII, so a first pass ignores them."""
     found = pl.repeat(False, len(texts), eager=True)
     if texts.count():  # an expression costs more to compile than to run on a class's comments
-        exact = [pattern(f"(?i){shape}") for shape in shapes]
-        rough = pl.select(pl.lit(texts).str.contains(_edgeless(each)).alias(str(at)) for at, each in enumerate(exact))
-        for expression, likely in zip(exact, rough, strict=True):
-            if len(at := likely.arg_true()):
-                found[at] = found[at] | texts[at].str.contains(expression)
+        exact = [pattern(f"(?i:{shape})") for shape in shapes]
+        for together in (exact[first : first + _AT_ONCE] for first in range(0, len(exact), _AT_ONCE)):
+            likely = texts.str.contains(_edgeless("|".join(together))).arg_true()
+            for expression in together if len(likely) else ():
+                at = likely.filter(texts[likely].str.contains(_edgeless(expression))) if len(together) > 1 else likely
+                if len(at):
+                    found[at] = found[at] | texts[at].str.contains(expression)
     return pl.lit(found)
 
 

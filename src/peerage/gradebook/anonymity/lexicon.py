@@ -8,6 +8,8 @@ from string import ascii_lowercase
 
 import polars as pl
 
+from ...course.spelling import beyond_ascii
+
 WORD = r"[\pL\pM\pN]+"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 # Letters and their marks, in few ranges: with Unicode's own hundreds, long expressions run ten times as slowly.
@@ -30,8 +32,9 @@ WORDLIKE = (
 
 def folded(text: pl.Expr) -> pl.Expr:
     """Without capitals or accents."""
-    plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(_ACCENTS, "")
-    return plain.str.replace_many(_STROKED).str.normalize("NFC")
+    lower = text.str.to_lowercase()
+    plain = beyond_ascii(lower).str.normalize("NFKD").str.replace_all(_ACCENTS, "")
+    return pl.coalesce(plain.str.replace_many(_STROKED).str.normalize("NFC"), lower)
 
 
 def undoubled(word: pl.Expr) -> pl.Expr:

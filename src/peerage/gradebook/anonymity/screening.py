@@ -3,6 +3,7 @@
 import polars as pl
 
 from ...course.model import Course
+from ...course.spelling import beyond_ascii
 from . import lexicon
 from .giveaways import giveaways
 from .lexicon import FAMILY_FIRST, UNSPACED, WORD, WORDLIKE, folded
@@ -18,6 +19,7 @@ _COULD_BE_A_NAME = rf"^[\pL\pM--{UNSPACED}]{{2,}}$|^[\p{{Katakana}}ー]+$|^\pL+\
 # Austen's Emma, Adam Smith, and Smith (2019).
 _SOMEONE_ELSE = r"'s \p{Lu}\pL+|\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+|\p{Lu}\pL+(?: et al\.?)?,? \(?\d{4}"
 _WITHIN = r"(?:[\p{Ll},] |\()\p{Lu}\p{Ll}+"
+_BETWEEN_WORDS = r"[^\pL\pM\pN]{2,}|[^\pL\pM\pN ]"  # all but a single space, which needs no replacing
 _PLAINLY = {
     r"\r\n?|<br ?/?>|</p>": "\n",
     r"[\p{Cf}\ufe0f]|</?(?:p|b|i|em|strong)>|\*\*": "",
@@ -34,7 +36,7 @@ def reasons_to_withhold(course: Course, comments: pl.DataFrame) -> pl.Series:
     """For each of these comments of the course, why it may identify its writer, or null."""
     texts = comments.select(_text.unique()).with_row_index("at")
     rows = comments.join(texts, on="text", maintain_order="left").select("at", "item", "grader").with_row_index()
-    texts, people = texts.with_columns(_as_seen(_text), english=_is_english(_text)), People.of(course)
+    texts, people = texts.with_columns(_as_seen(_text), opening=_text.str.head(_OPENING)), People.of(course)
     found = [
         rows.join(texts.select("at", reason=giveaways(texts)).drop_nulls(), on="at"),
         _with_a_name_in_place(texts, rows, people),
@@ -46,14 +48,14 @@ def reasons_to_withhold(course: Course, comments: pl.DataFrame) -> pl.Series:
 
 def _as_seen(text: pl.Expr) -> pl.Expr:
     """Without markup, unseen characters and fancy letters, and with one kind of space, line end and punctuation."""
-    text = text.str.normalize("NFKC")
+    text = pl.coalesce(beyond_ascii(text).str.normalize("NFKC"), text)
     for old, new in _PLAINLY.items():
         text = text.str.replace_all(old, new)
     return text.str.strip_chars()
 
 
-def _is_english(text: pl.Expr) -> pl.Expr:
-    words = text.str.head(_OPENING).str.to_lowercase().str.extract_all(r"\pL{3,}")
+def _is_english() -> pl.Expr:
+    words = pl.col("opening").str.to_lowercase().str.extract_all(r"\pL{3,}")
     return (words.list.eval(pl.element().is_in(lexicon.english().implode())).list.mean() >= 0.5).fill_null(False)
 
 
@@ -68,7 +70,7 @@ def _standing_in(place: Place, texts: pl.DataFrame) -> pl.DataFrame | None:
     if not place.at_the_end:
         found = found.with_columns(_text.str.extract_all(expression)).explode("text")
     about = {"reason": pl.lit(place.reason), "needs": place.needs.value, "addressing": place.addressing}
-    return found.select("at", "english", name=_text.str.extract(expression), **about)
+    return found.select("at", "opening", name=_text.str.extract(expression), **about)
 
 
 def _with_a_name_in_place(texts: pl.DataFrame, rows: pl.DataFrame, people: People) -> pl.DataFrame:
@@ -78,7 +80,7 @@ def _with_a_name_in_place(texts: pl.DataFrame, rows: pl.DataFrame, people: Peopl
         return rows.clear().with_columns(reason=pl.lit(SIGNATURE))
     found = pl.concat(standing).drop_nulls()
     apart = pl.col("name").str.replace(r"^(\p{Lu}\p{Ll}{2,})(\p{Lu}\p{Ll}{2,})$", "$1 $2")  # LucasSilva
-    found = found.with_columns(words=folded(apart).str.extract_all(WORD))
+    found = found.with_columns(words=folded(apart).str.extract_all(WORD), english=_is_english())
     found = found.with_columns(word=_words.list.first()).join(rows, on="at", maintain_order="left")
     found = found.with_columns(own=people.is_writer(found), authors=people.is_author(found))
     unnamed = ~pl.col("item").is_in(people.named_items.implode()) & (_words.list.len() == 1)
@@ -113,26 +115,24 @@ def _is_a_name(people: People) -> pl.Expr:
 
 def _with_own_name(texts: pl.DataFrame, rows: pl.DataFrame, people: People) -> pl.DataFrame:
     """The rows that have their writer's id or full name anywhere, or a part of it that can be no other word."""
-    texts = texts.with_columns(plain=" " + folded(_text).str.replace_all(r"[^\pL\pM\pN]+", " ") + " ")
-    in_full = _holding(texts, rows, people.spellings.rename({"spelling": "word"}))
     parts = people.words.filter(_word.str.contains(r"^\p{Ll}{3,}$"))
-    found = _holding(texts, rows, parts).join(texts, on="at")
+    short = _word.str.contains(FAMILY_FIRST) | _word.is_in(lexicon.names().implode())
+    short = people.words.filter(_word.str.contains(r"^\p{Han}{2}$"), short, ~_word.is_in(lexicon.words().implode()))
+    in_full, found, unspaced = _holding(texts, rows, people.spellings.rename({"spelling": "word"}), parts, short)
+    found = found.join(texts, on="at")
     left = _text.str.replace_all(_SOMEONE_ELSE, " ")
     # A name that is a word too, or outside English may be one, needs a capital within a sentence.
     within = left.str.replace_all(lexicon.pattern("<spoken_of>"), " ").str.extract_all(_WITHIN).list.join(" ")
-    anywhere = pl.col("english") & ~_word.is_in(lexicon.words().implode())
+    anywhere = _is_english() & ~_word.is_in(lexicon.words().implode())
     written = folded(pl.when(anywhere).then(left).otherwise(within)).str.extract_all(r"\pL+")
     found = found.filter(written.list.contains(_word))
-    short = _word.str.contains(r"^\p{Han}{2}$") & (
-        _word.str.contains(FAMILY_FIRST) | _word.is_in(lexicon.names().implode())
-    )
-    short &= ~_word.is_in(lexicon.words().implode())
-    found = pl.concat([found, _holding(texts, rows, people.words.filter(short))], how="diagonal")
+    found = pl.concat([found, unspaced], how="diagonal")
     return pl.concat([in_full.select("index"), found.filter(~people.is_author(found)).select("index")])
 
 
-def _holding(texts: pl.DataFrame, rows: pl.DataFrame, sought: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose text holds a `word` that is sought for their `grader`, each with that word."""
-    word = pl.col("plain").str.extract_many(sought["word"].unique().implode(), overlapping=True).list.unique()
-    found = texts.select("at", word=word).explode("word").drop_nulls().join(rows, on="at")
-    return found.join(sought, on=["grader", "word"], how="semi")
+def _holding(texts: pl.DataFrame, rows: pl.DataFrame, *sought: pl.DataFrame) -> list[pl.DataFrame]:
+    """For each table that is `sought`, the rows whose text holds a `word` of their `grader`'s, each with that word."""
+    plain = " " + folded(_text).str.replace_all(_BETWEEN_WORDS, " ") + " "
+    word = plain.str.extract_many(pl.concat(each["word"] for each in sought).unique().implode(), overlapping=True)
+    found = texts.lazy().select("at", word=word).explode("word").drop_nulls().unique().collect().join(rows, on="at")
+    return [found.join(each, on=["grader", "word"], how="semi") for each in sought]

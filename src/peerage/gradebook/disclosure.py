@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
 from ..course.errors import PeerageError
@@ -54,11 +53,11 @@ def disclose(book: Gradebook, students: pl.DataFrame, smallest_group: int) -> Di
         raise PeerageError(f"{Option('smallest_group')} must be 1 or more, not {smallest_group}.")
     course, ledger = book.result.course, book.ledger
     assignments = students["assignment"].unique().to_list()
-    items = _items(course).filter(pl.col("assignment").is_in(assignments))
+    items = _with_rounds(ledger.items, course).filter(pl.col("assignment").is_in(assignments))
     work = items.filter(pl.col("item") == pl.col("work")).select(*SUBMISSION, "work")
     released = as_released(ledger, book.chosen)
     accounts = released.or_else(ledger.today(work.join(released.work, SUBMISSION, "anti")))
-    eligible = comments_as_released(course, released, ledger.groups, smallest_group).join(items, "item", "semi")
+    eligible = comments_as_released(ledger, released, smallest_group).join(items, "item", "semi")
     as_told = replace(course, comments=eligible)  # so that no other comment is screened, or waits for staff
     # A form with one box for comments files them all under one criterion, which would mislabel them.
     several = pl.col("criterion").drop_nulls().n_unique().over("task") > 1
@@ -75,14 +74,10 @@ def disclose(book: Gradebook, students: pl.DataFrame, smallest_group: int) -> Di
     )
 
 
-def _items(course: Course) -> pl.DataFrame:
-    """Each item's names, its `task`, its `work`, and its `round` if the assignment has several."""
-    items = course.items
-    rows = course.names_of().with_columns(
-        item=np.arange(len(items)), task=items.task, round=course.tasks.round.gather(items.task)
-    )
-    several = pl.col("round").n_unique().over(pl.Series(items.assignment)) > 1
-    return rows.with_columns(pl.when(several).then("round"), work=pl.col("item").min().over(SUBMISSION))
+def _with_rounds(items: pl.DataFrame, course: Course) -> pl.DataFrame:
+    """With each item's `task`, and its `round` if the assignment has several."""
+    items = items.with_columns(task=course.items.task, round=course.tasks.round.gather(course.items.task))
+    return items.with_columns(pl.when(pl.col("round").n_unique().over("assignment") > 1).then("round"))
 
 
 def _beside_accounts(book: Gradebook, students: pl.DataFrame, accounts: Accounts, smallest_group: int) -> pl.DataFrame:
@@ -128,9 +123,8 @@ def _with_counts(rows: pl.DataFrame, staffs: pl.DataFrame, peers: pl.DataFrame, 
         written.group_by(comments_on="work").agg(written=pl.len()),
     )
     for table in counts:
-        rows = rows.hstack(
-            rows[["comments_on"]].join(table, "comments_on", "left", maintain_order="left")[:, 1:].fill_null(0)
-        )
+        counted = rows.select("comments_on").join(table, "comments_on", "left", maintain_order="left")
+        rows = rows.hstack(counted.drop("comments_on").fill_null(0))
     return rows.with_columns(left_out=pl.col("written") > pl.col("eligible"))
 
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from ..course.arrays import Ints
 from ..course.errors import PeerageError
-from ..course.identity import STUDENT, SUBMISSION, among
+from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
 from ..course.spelling import evenly_spaced
 from ..grading.groups import group_sizes
@@ -37,6 +37,12 @@ class Ledger:
     @cached_property
     def groups(self) -> Ints:
         return group_sizes(self.result)
+
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """Each `item` with its names, its `group`, and the first item of its `work`."""
+        items = self.result.course.names_of().with_columns(item=np.arange(len(self.groups)), group=self.groups)
+        return items.with_columns(work=pl.col("item").min().over(SUBMISSION))
 
     @cached_property
     def recorded(self) -> Accounts:
@@ -109,7 +115,7 @@ def to_record(
     accounts = recorded.about(pl.concat([_matching(recorded.work, work), still_told]))
     if renewed.height:
         today = ledger.today(renewed)
-        comments = _checksummed(course, ledger.groups, renewed).sort("checksum", "group")
+        comments = _checksummed(course, ledger.items.join(renewed, SUBMISSION, "semi")).sort("checksum", "group")
         comments = comments.group_by(SUBMISSION).agg(comments=pl.format("#{}/{}", "checksum", "group"))
         comments = comments.with_columns(pl.col("comments").list.join(" "))
         today = replace(today, work=today.work.join(comments, on=SUBMISSION, how="left"))
@@ -119,30 +125,25 @@ def to_record(
     return {ACCOUNTS: accounts.work, MARKS: accounts.marks}
 
 
-def comments_as_released(course: Course, released: Accounts, groups: Ints, smallest_group: int) -> pl.DataFrame:
+def comments_as_released(ledger: Ledger, released: Accounts, smallest_group: int) -> pl.DataFrame:
     """The course's comments without those that came after a release, or that too few people could have written."""
-    frozen = course.names_of().select(among(released.work, SUBMISSION)).to_series().to_numpy()
-    current = course.comments.filter((~frozen & (groups >= smallest_group))[course.comments["item"].to_numpy()])
-    known = released.work.select(*SUBMISSION, pl.col("comments").str.extract_all(r"\w+/\d+"))
-    known = (
-        known.drop_nulls()
-        .explode("comments")
-        .with_columns(
-            pl.col("comments").str.split_exact("/", 1).struct.rename_fields(["checksum", "group"]).struct.unnest()
-        )
-    )
-    key = [*SUBMISSION, "checksum"]
-    copy = pl.int_range(pl.len()).over(key).alias("copy")  # a late review may repeat another's words
-    known = known.filter(pl.col("group").cast(pl.Int64) >= smallest_group).with_columns(copy)
-    there = _checksummed(course, groups, released.work).sort("group", descending=True, maintain_order=True)
-    there = there.with_columns(copy).join(known, on=[*key, "copy"], how="semi")
+    course, items = ledger.result.course, ledger.items
+    frozen = items.join(released.work, SUBMISSION, "semi")
+    current = items.filter(pl.col("group") >= smallest_group).join(frozen, "item", "anti")
+    current = course.comments.join(current, "item", "semi", maintain_order="left")
+    known = frozen.select(*SUBMISSION, "work").unique("work").join(released.work, SUBMISSION)
+    known = known.select("work", pl.col("comments").str.extract_all(r"\w+/\d+")).explode("comments").drop_nulls()
+    checksum, group = (pl.col("comments").str.split_exact("/", 1).struct[at] for at in (0, 1))
+    known = known.filter(group.cast(pl.Int64) >= smallest_group).group_by("work", checksum=checksum).len("copies")
+    there = _checksummed(course, frozen).join(known, ["work", "checksum"], maintain_order="left")
+    # A late review may repeat another's words.
+    there = there.sort("group", descending=True, maintain_order=True)
+    there = there.filter(pl.col("copies").cum_count().over("work", "checksum") <= pl.col("copies"))
     return pl.concat([current, there.select(current.columns)])
 
 
-def _checksummed(course: Course, groups: Ints, work: pl.DataFrame) -> pl.DataFrame:
-    """Others' comments on this work, each with its `group` and a `checksum` that ignores spacing."""
-    items = course.names_of().with_columns(item=np.arange(len(groups)), group=groups)
-    items = items.join(work, on=SUBMISSION, how="semi")
+def _checksummed(course: Course, items: pl.DataFrame) -> pl.DataFrame:
+    """Others' comments on these items, each with a `checksum` that ignores spacing."""
     comments = course.comments.filter(~pl.col("own")).join(items, on="item", maintain_order="left")
     words = comments.select(evenly_spaced(pl.col("text")).cast(pl.Binary)).to_series().to_list()
     checksums = pl.Series([crc32(text).to_bytes(4) for text in words], dtype=pl.Binary)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from ...course.arrays import Floats, find, group_mean, group_sum, ratio
+from ...course.identity import SUBMISSION
 from ...course.model import Course
 from .reference import mean_of_others, sum_of_others
 
@@ -37,11 +38,10 @@ def comments_lacking(course: Course) -> Floats:
 
 def _real(course: Course, comments: pl.DataFrame) -> pl.DataFrame:
     """The reviews that say enough, leaving out what their writer had already said of other work in the term."""
-    rows = comments.filter(~pl.col("own"))
-    rows = rows.hstack(course.names_of(rows["item"].to_numpy()))
-    rows = rows.with_columns(pl.col("text").str.to_lowercase().str.replace_all(" ", "", literal=True))  # quickly
-    rows = rows.with_columns(pl.col("text").str.replace_all(r"\W+", "")).sort("item")
-    first = pl.col("assignment", "submission").first().over("grader", "text")
-    rows = rows.filter(pl.struct("assignment", "submission") == pl.struct(first))
-    said = rows.group_by("item", "grader").agg(pl.col("text").unique().str.len_bytes().sum())
+    work = course.names_of().select(pl.struct(SUBMISSION).rank("dense")).to_series()
+    letters = pl.col("text").str.to_lowercase().str.replace_all(" ", "", literal=True).str.replace_all(r"\W+", "")
+    rows = comments.filter(~pl.col("own")).select("item", "grader", letters).unique().sort("item")
+    rows = rows.with_columns(work=work.gather(rows["item"]))
+    rows = rows.filter(pl.col("work") == pl.col("work").first().over("grader", "text"))
+    said = rows.group_by("item", "grader").agg(pl.col("text").str.len_bytes().sum())
     return said.filter(pl.col("text") >= SHORTEST)

@@ -1,13 +1,11 @@
 """What gives a writer away whoever they are: an address, a handle, a link, a number, or how the author knows them."""
 
-import re
-
 import polars as pl
 
 from .lexicon import choices, pattern
+from .searching import candidates, roughly
 
 _SOME_DIGITS = r"\d(?:[ .()-]{0,2}\d){2}"
-_AT_ONCE = 6  # expressions in one pass over the texts: many more outgrow the engine's tables
 _MENTION = r"(?:^|[^a-z\d])@[a-z_][\w.]{2}"
 _THEN_A_NUMBER = r"[^\n0-9]{0,14}\d(?:[ .-]?\d|[a-z]{1,3}\d){4}"
 _text, _unlinked = pl.col("text"), pl.col("unlinked")
@@ -17,7 +15,7 @@ def giveaways(texts: pl.DataFrame) -> pl.Series:
     """For each `text`, the reason that staff are given for the first that it has, or null."""
     texts = texts.with_columns(unlinked=_without(_text, "<link>")).with_columns(
         linking=_where(_text, r"[a-z\d]\.[a-z]{2}|://"),
-        apps=pl.when(_unlinked.str.to_lowercase().str.contains(_edgeless(pattern("<apps>|line")))).then(_unlinked),
+        apps=_where(_unlinked, roughly(pattern("(?i)<apps>"))),
         addresses=_without(_where(_text, "@"), "<made_up>"),
         mentions=_without(_where(_unlinked, "@"), "<code_at>|<addressed_at>"),
         numbers=_without(_where(_unlinked, _SOME_DIGITS), "<cited_number>"),
@@ -46,21 +44,11 @@ def _has_own_link(texts: pl.Series) -> pl.Expr:
 
 
 def _has(texts: pl.Series, *shapes: str) -> pl.Expr:
-    """Any of them, in any letter case. Words' edges are slow to find outside ASCII, so a first pass ignores them."""
+    """Any of them, in any letter case."""
     found = pl.repeat(False, len(texts), eager=True)
-    if texts.count():  # an expression costs more to compile than to run on a class's comments
-        exact = [pattern(f"(?i:{shape})") for shape in shapes]
-        for together in (exact[first : first + _AT_ONCE] for first in range(0, len(exact), _AT_ONCE)):
-            likely = texts.str.contains(_edgeless("|".join(together))).arg_true()
-            for expression in together if len(likely) else ():
-                at = likely.filter(texts[likely].str.contains(_edgeless(expression))) if len(together) > 1 else likely
-                if len(at):
-                    found[at] = found[at] | texts[at].str.contains(expression)
+    for expressions, likely in candidates(texts, [pattern(f"(?i:{shape})") for shape in shapes]):
+        found[likely] = found[likely] | texts[likely].str.contains("|".join(expressions))
     return pl.lit(found)
-
-
-def _edgeless(expression: str) -> str:
-    return re.sub(r"\(\?-u:\\b\)|\\b", "", expression)
 
 
 def _without(text: pl.Expr, shape: str) -> pl.Expr:

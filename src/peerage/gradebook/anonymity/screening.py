@@ -9,6 +9,7 @@ from .giveaways import giveaways
 from .lexicon import FAMILY_FIRST, UNSPACED, WORD, WORDLIKE, folded
 from .people import People
 from .places import PLACES, SIGNATURE, Needs, Place
+from .searching import candidates
 
 OWN_NAME = "it has its writer's name or id"
 _ENDING = 160  # characters, in which a signature lies
@@ -59,9 +60,20 @@ def _is_english() -> pl.Expr:
     return (words.list.eval(pl.element().is_in(lexicon.english().implode())).list.mean() >= 0.5).fill_null(False)
 
 
+def _in_places(texts: pl.DataFrame) -> list[pl.DataFrame]:
+    """What stands in each place that some text has. Those at the end are quick to find, and need no first pass."""
+    anywhere = [lexicon.pattern(place.shape) for place in PLACES if not place.at_the_end]
+    likely = {each: texts[at] for together, at in candidates(texts["text"], anywhere) for each in together}
+    endings, found = texts.with_columns(_text.str.tail(_ENDING)), []
+    for place in PLACES:
+        searched = endings if place.at_the_end else likely.get(lexicon.pattern(place.shape))
+        if searched is not None and (standing := _standing_in(place, searched)) is not None:
+            found.append(standing)
+    return found
+
+
 def _standing_in(place: Place, texts: pl.DataFrame) -> pl.DataFrame | None:
     expression = lexicon.pattern(place.shape)
-    texts = texts.with_columns(_text.str.tail(_ENDING)) if place.at_the_end else texts
     found = texts.filter(_text.str.contains(expression))
     if found.is_empty():  # which spares compiling its other expressions
         return None
@@ -76,7 +88,7 @@ def _standing_in(place: Place, texts: pl.DataFrame) -> pl.DataFrame | None:
 def _with_a_name_in_place(texts: pl.DataFrame, rows: pl.DataFrame, people: People) -> pl.DataFrame:
     """The rows in which a name stands where writers put theirs. An author's at the end is a greeting to them."""
     texts = texts.with_columns(_text.str.replace_all(lexicon.pattern("<quotation>"), '${1}""'))
-    if not (standing := [each for place in PLACES if (each := _standing_in(place, texts)) is not None]):
+    if not (standing := _in_places(texts)):
         return rows.clear().with_columns(reason=pl.lit(SIGNATURE))
     found = pl.concat(standing).drop_nulls()
     apart = pl.col("name").str.replace(r"^(\p{Lu}\p{Ll}{2,})(\p{Lu}\p{Ll}{2,})$", "$1 $2")  # LucasSilva

@@ -22,16 +22,6 @@ def loosely(column: str) -> pl.Expr:
     return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars_end(".")
 
 
-def evenly_spaced(text: pl.Expr) -> pl.Expr:
-    """In one Unicode form, and with one space for each run of spacing."""
-    return pl.coalesce(beyond_ascii(text).str.normalize("NFC"), text).str.replace_all(r"\s{2,}|[^\S ]", " ")
-
-
-def beyond_ascii(text: pl.Expr) -> pl.Expr:
-    """Null for plain ASCII, which no Unicode form changes. Working one out is slow."""
-    return pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
-
-
 def folded(text: pl.Expr) -> pl.Expr:
     """Text as someone might type it to search: in lower case, and without accents."""
     return text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{Mn}", "").str.replace_many(_PLAIN_LETTERS)
@@ -57,6 +47,16 @@ def any_order(column: str) -> pl.Expr:
 def unpadded(text: pl.Expr) -> pl.Expr:
     """A number without its leading zeros. Other text stays."""
     return text.str.replace(r"^0+(\d+)$", "$1")
+
+
+def evenly_spaced(text: pl.Expr) -> pl.Expr:
+    """In one Unicode form, and with one space for each run of spacing."""
+    return pl.coalesce(beyond_ascii(text).str.normalize("NFC"), text).str.replace_all(r"\s{2,}|[^\S ]", " ")
+
+
+def beyond_ascii(text: pl.Expr) -> pl.Expr:
+    """Null for plain ASCII, which no Unicode form changes. Working one out is slow."""
+    return pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
 
 
 def pair_in(column: str) -> pl.Expr:

@@ -72,17 +72,21 @@ class Gradebook:
 
     @cached_property
     def students(self) -> pl.DataFrame:
-        """The rows of `student_grades`. Held grades are empty here, unless they are let out."""
-        students = tabulate_students(self.result, self.given, self.reviewing, self.accepted, self.include_held)
+        """The rows of `student_grades`, in every assignment."""
+        return self._tabulated(self.result.course.assignments.name.to_list(), self.accepted)
+
+    @cached_property
+    def chosen(self) -> pl.DataFrame:
+        """Those in the assignments that were asked for."""
+        return self._tabulated(self.assignments, self.accepted)
+
+    def _tabulated(self, assignments: Sequence[str], accepted: pl.DataFrame | None) -> pl.DataFrame:
+        """Held grades are empty here, unless they are let out."""
+        students = tabulate_students(self.result, assignments, self.given, self.reviewing, accepted, self.include_held)
         if self.include_held:
             return students
         holds = _HOLDS | dict.fromkeys(["factor", "adjusted_grade"], "hold") | {"reviewing_why": "reviewing_hold"}
         return students.with_columns(pl.when(pl.col(hold).is_null()).then(name) for name, hold in holds.items())
-
-    @cached_property
-    def chosen(self) -> pl.DataFrame:
-        """The rows of `students` in the assignments that were asked for."""
-        return self.students.filter(pl.col("assignment").is_in(self.assignments))
 
     @cached_property
     def enrolled(self) -> pl.DataFrame:
@@ -125,11 +129,15 @@ class Gradebook:
 
     def beside_today(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Those of these students' grades, by part, for which today's data would give others."""
-        if not (self.given.height or self.released.height):
-            rows = rows.clear()
-        everything = pl.concat(rows.select(*STUDENT, "submission", part=pl.lit(part)) for part in PARTS)
-        today = replace(self, accepted=everything).students if rows.height else self.students.clear()
-        standing = rows.select(
+        on_record = pl.concat([self.given["assignment"], self.released["assignment"]]).unique()
+        recorded = rows.filter(pl.col("assignment").is_in(on_record.implode()))
+        everything = pl.concat(recorded.select(*STUDENT, "submission", part=pl.lit(part)) for part in PARTS)
+        today = (
+            self._tabulated(recorded["assignment"].unique().to_list(), everything)
+            if recorded.height
+            else self.chosen.clear()
+        )
+        standing = recorded.select(
             *STUDENT, "submission", pl.col(*PARTS, "work_grade", "out_of", "waived", *FACTOR).name.suffix("_was")
         )
         both = today.join(standing, on=[*STUDENT, "submission"], nulls_equal=True)
@@ -172,7 +180,7 @@ class Gradebook:
         folder = self.result.loaded.folder
         assert folder
         events = events.with_columns(why=_joined(pl.col("why"), pl.lit(self.reason, pl.String)))
-        accounts = to_record(self.ledger, self.students.clear() if rows is None else rows, work, given, events)
+        accounts = to_record(self.ledger, self.chosen.clear() if rows is None else rows, work, given, events)
         return recording(folder, Record(work, given, self.given, events, accounts), self.record)
 
     def summary(self, rows: pl.DataFrame, recorded: bool, parts: Sequence[str] = PARTS) -> Release:
@@ -205,7 +213,7 @@ class Gradebook:
         work = work.with_row_index("item").filter(course.items.final).join(course.record, on="item", how="left")
         return work.drop("item").with_columns(pl.col("regraded").fill_null(False))
 
-    @property
+    @cached_property
     def released(self) -> pl.DataFrame:
         """The record of each submission's grade."""
         return self._marks.drop_nulls("grade").select(*SUBMISSION, "grade", "recorded").unnest("recorded")

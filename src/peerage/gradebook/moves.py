@@ -29,7 +29,8 @@ def moved_grades(folder: Path, earlier: Result, later: Result) -> pl.DataFrame:
 
 def _grades(folder: Path, result: Result) -> pl.DataFrame:
     """Work whose author is unknown stands for a student."""
-    rows = tabulate_students(result, read_given(folder, result.course), tabulate_reviewing(result))
+    given, assignments = read_given(folder, result.course), result.course.assignments.name.to_list()
+    rows = tabulate_students(result, assignments, given, tabulate_reviewing(result))
     rows = rows.with_columns(student=pl.coalesce("student", "submission"))
     parts = [
         rows.with_columns(

@@ -1,5 +1,7 @@
 """What each student gets: the grade for their work and the grade for their reviewing."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from ..course.identity import STUDENT, SUBMISSION, among
@@ -19,27 +21,29 @@ _NO_GRADES = pl.DataFrame(schema=dict.fromkeys([*STUDENT, "submission", "part"],
 
 def tabulate_students(
     result: Result,
+    assignments: Sequence[str],
     given: pl.DataFrame,
     todays_reviewing: pl.DataFrame,
     accepted: pl.DataFrame | None = None,
     include_held: bool = False,
 ) -> pl.DataFrame:
-    """One row for each student who is enrolled, wrote or reviewed in each assignment. The manual lists the columns.
+    """One row for each student who is enrolled, wrote or reviewed in each of these assignments.
 
-    `given` is the record of what students were given. It stands, except that the `accepted` grades (assignment,
-    student, submission, part) become today's. One that is held today replaces none, except with `include_held`.
+    The manual lists the columns. `given` is the record of what students were given. It stands, except that the
+    `accepted` grades (assignment, student, submission, part) become today's. One that is held today replaces none,
+    except with `include_held`.
     Work that gives no student their grade, as when its author is unknown, has a row with no `student`.
     """
-    course = result.course
+    course, wanted = result.course, pl.col("assignment").is_in(assignments)
     accepted = _NO_GRADES if accepted is None else accepted
-    work = _work_grades(result, accepted.filter(part="grade"), include_held)
+    work = _work_grades(result, accepted.filter(part="grade"), include_held).filter(wanted)
     work = work.join(course.teamwork.links, on="assignment", how="anti")  # a mean rating by teammates is no grade
     own = _own_grades(course, work)
     unclaimed = work.join(own, on=SUBMISSION, how="anti")
     own = pl.concat([own, _rated_members(result)], how="diagonal")
-    rows = own.join(todays_reviewing, on=STUDENT, how="full", coalesce=True)
+    rows = own.join(todays_reviewing.filter(wanted), on=STUDENT, how="full", coalesce=True)
     rows = rows.join(_expected(course, work), on=STUDENT, how="full", coalesce=True)
-    rows = pl.concat([rows, unclaimed], how="diagonal").join(_tops(course), on="assignment")
+    rows = pl.concat([rows, unclaimed], how="diagonal").join(_tops(course).filter(wanted), on="assignment")
     rows = rows.join(given, on=STUDENT, how="left", suffix="_given")
     updated = accepted.filter(part="reviewing").select(*STUDENT, updated=True)
     rows = rows.join(updated, on=STUDENT, how="left")
@@ -86,12 +90,8 @@ def tabulate_students(
 
 def _expected(course: Course, work: pl.DataFrame) -> pl.DataFrame:
     """Those who need a row whatever they did: the enrolled, wherever there is work, and whoever has an amendment."""
-    scales = course.assignments
-    under_way = (
-        work.select("assignment")
-        .unique()
-        .filter(pl.col("assignment").is_in(scales.name.filter(~scales.calibration).implode()))
-    )
+    under_way = course.assignments.name.filter(~course.assignments.calibration).to_frame("assignment")
+    under_way = under_way.join(work, on="assignment", how="semi")
     enrolled = course.roster.filter(~pl.col("left").fill_null(False)).select("student")
     return pl.concat([under_way.join(enrolled, how="cross"), course.amendments.select(STUDENT)]).unique()
 

@@ -41,3 +41,5 @@ if __name__ == "__main__":
         runs = pl.DataFrame([one_run(original, Path(place)) for _ in range(RUNS)])
     for name, median in runs.median().row(0, named=True).items():
         print(f"{name}: {median:.2f}")
+    first, again = (runs[:, at + 1] / runs[:, at] for at in (0, 2))
+    print(f"export over grade: {first.median():.2f} times, and {again.median():.2f} once released")

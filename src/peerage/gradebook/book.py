@@ -132,11 +132,8 @@ class Gradebook:
         on_record = pl.concat([self.given["assignment"], self.released["assignment"]]).unique()
         recorded = rows.filter(pl.col("assignment").is_in(on_record.implode()))
         everything = pl.concat(recorded.select(*STUDENT, "submission", part=pl.lit(part)) for part in PARTS)
-        today = (
-            self._tabulated(recorded["assignment"].unique().to_list(), everything)
-            if recorded.height
-            else self.chosen.clear()
-        )
+        assignments = recorded["assignment"].unique().to_list()
+        today = self._tabulated(assignments, everything) if assignments else self.chosen.clear()
         standing = recorded.select(
             *STUDENT, "submission", pl.col(*PARTS, "work_grade", "out_of", "waived", *FACTOR).name.suffix("_was")
         )

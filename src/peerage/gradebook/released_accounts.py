@@ -160,7 +160,7 @@ def _read(folder: Path | None, name: str, schema: pl.Schema, course: Course) -> 
     damaged = PeerageError(f"{path} is not as Peerage wrote it. Restore it, or delete it, and feedback will say less.")
     if (rows := read_back(path)).columns != schema.names():
         raise damaged
-    rows = in_assignments(rows.drop_nulls("submission"), course.assignments.name).with_columns(
+    rows = in_assignments(rows.drop_nulls("submission"), course.assignments.name.to_list()).with_columns(
         *(pl.col(name).str.replace(",", ".", literal=True) for name in schema if schema[name] == pl.Float64),
         *(pl.col(name).str.to_lowercase() == "true" for name in schema if schema[name] == pl.Boolean),
     )

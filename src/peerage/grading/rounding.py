@@ -10,7 +10,12 @@ Column = TypeVar("Column", pl.Series, pl.Expr)
 
 def half_up(points: Column) -> Column:
     """To two decimals."""
-    return (((points * 100).round(6) + 0.5).floor() / 100).round(2)
+    return (nearest_whole(points * 100) / 100).round(2)
+
+
+def nearest_whole(steps: Column) -> Column:
+    """A half goes up also where binary fractions fall a hair short of it."""
+    return (steps.round(6) + 0.5).floor()
 
 
 def rounded_to_add_up(points: Column) -> Column:

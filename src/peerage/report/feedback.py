@@ -4,7 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -45,7 +45,7 @@ def entries_of(told: Disclosure) -> list[Entry]:
     words = _once_each(facts(rows, told.marks), lambda row: (how_reached(row), remarks_on(row)))
     marks = _once_each(told.marks.select(Mark._fields), lambda row: Mark(**row))
     steps_taken = list(zip(_shared(steps["what"]), steps["points"].to_list(), strict=True))
-    parts = {
+    parts: dict[str, list[Any]] = {
         "how": [how for how, _ in words],
         "remarks": [remarks for _, remarks in words],
         "steps": _runs(steps_taken, steps["row"], pl.int_range(rows.height, eager=True)),
@@ -56,7 +56,8 @@ def entries_of(told: Disclosure) -> list[Entry]:
         "on_reviewing": _shared(rows["reviewing_why"]),
         "of_teammates": (rows["source"] == "factor").to_list(),
     }
-    return list(map(Entry, *(parts[name] if name in parts else rows[name].to_list() for name in Entry._fields)))
+    parts |= {name: rows[name].to_list() for name in Entry._fields if name not in parts}
+    return list(map(Entry._make, zip(*(parts[name] for name in Entry._fields), strict=True)))
 
 
 def _comments(comments: pl.DataFrame) -> list[Comment]:

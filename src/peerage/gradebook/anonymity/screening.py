@@ -128,8 +128,8 @@ def _is_a_name(people: People) -> pl.Expr:
 def _with_own_name(texts: pl.DataFrame, rows: pl.DataFrame, people: People) -> pl.DataFrame:
     """The rows that have their writer's id or full name anywhere, or a part of it that can be no other word."""
     parts = people.words.filter(_word.str.contains(r"^\p{Ll}{3,}$"))
-    short = _word.str.contains(FAMILY_FIRST) | _word.is_in(lexicon.names().implode())
-    short = people.words.filter(_word.str.contains(r"^\p{Han}{2}$"), short, ~_word.is_in(lexicon.words().implode()))
+    a_name = _word.str.contains(FAMILY_FIRST) | _word.is_in(lexicon.names().implode())
+    short = people.words.filter(_word.str.contains(r"^\p{Han}{2}$"), a_name, ~_word.is_in(lexicon.words().implode()))
     in_full, found, unspaced = _holding(texts, rows, people.spellings.rename({"spelling": "word"}), parts, short)
     found = found.join(texts, on="at")
     left = _text.str.replace_all(_SOMEONE_ELSE, " ")

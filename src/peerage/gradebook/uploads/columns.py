@@ -8,6 +8,7 @@ import polars as pl
 
 from ...course.errors import PeerageError, listed
 from ...course.remedies import Option
+from ...grading.rounding import nearest_whole
 from ..amending import EXCUSED
 from .download import Download
 from .formats import Canvas, Item, UploadFormat, fold
@@ -90,8 +91,7 @@ class Marking:
         return Column(assignment, {"reviewing": points}, replace(item, out_of=points), marks, excused, excused.clear())
 
     def _rounded(self, students: pl.DataFrame, mark: pl.Expr, top: float | None) -> pl.DataFrame:
-        """Halves go up, as students expect, also where binary fractions fall a hair short of one."""
-        steps = ((mark / self.round_to).round(6) + 0.5).floor()
+        steps = nearest_whole(mark / self.round_to)
         most = pl.max_horizontal(mark, top or math.inf)  # rounding alone never passes the top
         return students.select("student", mark=pl.min_horizontal(steps * self.round_to, most).round(6) + 0.0)
 

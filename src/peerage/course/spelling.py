@@ -54,6 +54,16 @@ def unpadded(text: pl.Expr) -> pl.Expr:
     return text.str.replace(r"^0+(\d+)$", "$1")
 
 
+def evenly_spaced(text: pl.Expr) -> pl.Expr:
+    """In one Unicode form, and with one space for each run of spacing."""
+    return pl.coalesce(beyond_ascii(text).str.normalize("NFC"), text).str.replace_all(r"\s{2,}|[^\S ]", " ")
+
+
+def beyond_ascii(text: pl.Expr) -> pl.Expr:
+    """Null for plain ASCII, which no Unicode form changes. Working one out is slow."""
+    return pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)
+
+
 def pair_in(column: str) -> pl.Expr:
     """The two numbers of an id such as `1-2`, in either order, since the locale decides which becomes the month."""
     return _sorted_numbers(pl.when(pl.col(column).str.contains(PAIR)).then(column))

@@ -1,10 +1,9 @@
 """What gives a writer away whoever they are: an address, a handle, a link, a number, or how the author knows them."""
 
-import re
-
 import polars as pl
 
 from .lexicon import choices, pattern
+from .searching import candidates, roughly
 
 _SOME_DIGITS = r"\d(?:[ .()-]{0,2}\d){2}"
 _MENTION = r"(?:^|[^a-z\d])@[a-z_][\w.]{2}"
@@ -16,7 +15,7 @@ def giveaways(texts: pl.DataFrame) -> pl.Series:
     """For each `text`, the reason that staff are given for the first that it has, or null."""
     texts = texts.with_columns(unlinked=_without(_text, "<link>")).with_columns(
         linking=_where(_text, r"[a-z\d]\.[a-z]{2}|://"),
-        apps=pl.when(_unlinked.str.to_lowercase().str.contains(_edgeless(pattern("<apps>|line")))).then(_unlinked),
+        apps=_where(_unlinked, roughly(pattern("(?i)<apps>"))),
         addresses=_without(_where(_text, "@"), "<made_up>"),
         mentions=_without(_where(_unlinked, "@"), "<code_at>|<addressed_at>"),
         numbers=_without(_where(_unlinked, _SOME_DIGITS), "<cited_number>"),
@@ -45,19 +44,11 @@ def _has_own_link(texts: pl.Series) -> pl.Expr:
 
 
 def _has(texts: pl.Series, *shapes: str) -> pl.Expr:
-    """Any of them, in any letter case. Words' edges are slow to find outside ASCII, so a first pass ignores them."""
+    """Any of them, in any letter case."""
     found = pl.repeat(False, len(texts), eager=True)
-    if texts.count():  # an expression costs more to compile than to run on a class's comments
-        exact = [pattern(f"(?i){shape}") for shape in shapes]
-        rough = pl.select(pl.lit(texts).str.contains(_edgeless(each)).alias(str(at)) for at, each in enumerate(exact))
-        for expression, likely in zip(exact, rough, strict=True):
-            if len(at := likely.arg_true()):
-                found[at] = found[at] | texts[at].str.contains(expression)
+    for expressions, likely in candidates(texts, [pattern(f"(?i:{shape})") for shape in shapes]):
+        found[likely] = found[likely] | texts[likely].str.contains("|".join(expressions))
     return pl.lit(found)
-
-
-def _edgeless(expression: str) -> str:
-    return re.sub(r"\(\?-u:\\b\)|\\b", "", expression)
 
 
 def _without(text: pl.Expr, shape: str) -> pl.Expr:

@@ -13,6 +13,7 @@ from ..platforms import SignIn, fetch
 from ..store import LoadedCourse, Source, config
 from ..store.folder import tables_in
 from ..store.journal import locked
+from ..store.loaded import TO_SEND_COMMENTS
 from ..store.memory import Memory
 from ..store.merging.forms import Export
 from ..store.merging.importing import Imported, with_export
@@ -91,6 +92,8 @@ def _read(
     for path in tables_in(folder).values():
         if any(other.exists() and other.samefile(path) for other in export.paths):
             raise PeerageError(f"{path} is already a table of this course. Import into another folder.")
-    if export.folder and (export.folder / config.FILE).is_file():
+    if export.has_private_comments:
+        raise PeerageError(f"The staff's comments in {export.folder} may be private. {TO_SEND_COMMENTS}")
+    if export.folder and export.config.is_about_grading:
         export.remarks.say(f"The method and settings in the source's {config.FILE} are not copied.")
     return found

@@ -9,7 +9,8 @@ import polars as pl
 from ..course.errors import PeerageError
 from ..course.tables import COLUMNS
 from ..simulation import Scenario, Simulated, generate, usual_scenario
-from ..store import write_tables
+from ..store import config, write_files
+from ..store.outputs import csv_writers
 
 TRUTH = "truth"
 
@@ -31,7 +32,8 @@ def simulate(
 
 
 def write_course(folder: Path, tables: Mapping[str, pl.DataFrame]) -> None:
-    write_tables(folder, {f"{kind}.csv": frame for kind, frame in tables.items()})
+    writers = csv_writers({f"{kind}.csv": frame for kind, frame in tables.items()})
+    write_files(folder, {**writers, config.FILE: lambda file: file.write(config.FORMAT_LINE.encode())})
 
 
 def refuse_course(folder: Path) -> None:

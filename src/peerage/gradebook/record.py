@@ -99,7 +99,7 @@ def recording(folder: Path, record: Record, earlier: Files) -> Iterator[None]:
         written = _set_aside(folder, record.work.columns, earlier) | {
             name: as_csv(rows, marks=name == HISTORY) for name, rows in tables.items()
         }
-        (transaction := Transaction(folder, earlier, written)).commit()
+        (transaction := Transaction(folder, earlier, written).upgrading()).commit()
         try:
             yield
         except BaseException:

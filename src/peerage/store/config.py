@@ -10,19 +10,32 @@ import msgspec
 
 from ..course.errors import PeerageError
 from ..sheets.choices import Choices
+from .folder import bears_format_1
 from .journal import recover
 
 FILE = "peerage.toml"
-FORMAT = 1
+FORMAT = 2
+FORMAT_LINE = f"format = {FORMAT}  # of this folder, which an older Peerage would misread\n"
 
 
 class Config(Choices, frozen=True, forbid_unknown_fields=True):
-    format: int = FORMAT
+    format: int | None = None
     method: str | None = None
     settings: dict[str, object] = msgspec.field(default_factory=dict)
     count_self: bool = False
     moderate: bool = False
+    send_staff_comments: bool | None = None
     seed: int = 0
+
+    @property
+    def is_about_grading(self) -> bool:
+        return any((self.method, self.settings, self.count_self, self.moderate, self.seed))
+
+    def sends_staff_comments(self, folder: Path | None) -> bool:
+        """Whether the staff table's `comment` is for students. In format 1 it was a column of the staff's own."""
+        if self.send_staff_comments is not None:
+            return self.send_staff_comments
+        return self.format > 1 if self.format else not (folder and bears_format_1(folder))
 
     def overridden(self, **changes: object) -> "Config":
         """With the changes that are not None. Those to a table, such as `columns`, add to it."""
@@ -53,19 +66,23 @@ def only_choices(options: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def read_config(folder: Path) -> Config:
     recover(folder)
-    path = folder / FILE
-    if not path.is_file():
-        return Config()
     try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
+        return parsed((folder / FILE).read_bytes() if (folder / FILE).is_file() else None)
+    except OSError as error:
+        raise PeerageError(f"Cannot read {folder / FILE} ({error.strerror or error}).") from None
+
+
+def parsed(content: bytes | None) -> Config:
+    try:
+        document = tomllib.loads((content or b"").decode("utf-8-sig"))
         if isinstance(version := document.get("format"), int) and version > FORMAT:
-            raise ValueError(f"it is in format {version}, from a newer Peerage, and this one reads format {FORMAT}")
+            raise ValueError(f"it is in format {version}, from a newer Peerage, and this one reads up to {FORMAT}")
         if isinstance(columns := document.get("columns"), dict):  # TOML reads staff.score as a table within it
             for kind in [name for name, value in columns.items() if isinstance(value, dict)]:
                 columns |= {f"{kind}.{role}": header for role, header in columns.pop(kind).items()}
         checked_seed(document.get("seed", 0))
         return msgspec.convert(document, Config)
-    except (ValueError, OSError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise PeerageError(f"{FILE}: {_explained(error)}. Correct the file or upgrade Peerage.") from None
 
 
@@ -80,7 +97,7 @@ def without_choices(content: bytes | None) -> bytes | None:
     return tomlkit.dumps(document).encode() if choices else None
 
 
-def with_values(content: bytes | None, values: Mapping[str, str | bool]) -> bytes:
+def with_values(content: bytes | None, values: Mapping[str, str | int]) -> bytes:
     """A `peerage.toml` with these values. Its comments stay, but a method's settings go with the method."""
     import tomlkit
 

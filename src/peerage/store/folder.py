@@ -6,9 +6,17 @@ from pathlib import Path
 from ..course.errors import PeerageError
 from ..course.tables import kind_named
 from ..sheets.files import SUFFIXES
-from .journal import recover
+from .journal import BACKUPS, recover
 
 IMPORT_NOTES, IMPORTS = "import_notes.csv", "imports.toml"
+_SINCE_FORMAT_1 = (IMPORT_NOTES, "released/students.csv", BACKUPS)  # what only Peerage writes
+_SINCE_FORMAT_2 = (IMPORTS, "released/history.csv")
+
+
+def bears_format_1(folder: Path) -> bool:
+    """Whether the last Peerage to write there wrote format 1, which it did not state."""
+    older, newer = (any((folder / name).exists() for name in names) for names in (_SINCE_FORMAT_1, _SINCE_FORMAT_2))
+    return older and not newer
 
 
 def tables_in(folder: Path) -> dict[str, Path]:

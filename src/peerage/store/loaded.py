@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import polars as pl
+
 from ..course.ballots import with_choices_as_reviews
 from ..course.build import build_course
 from ..course.errors import PeerageError
@@ -20,9 +22,13 @@ from ..course.schedule import one_name_each
 from ..course.tables import COLUMNS, Remarks, Table, Tables
 from ..sheets.choices import FILE_LAYOUTS, KindsStated
 from ..sheets.tables import Source
-from .config import Config, read_config
+from .config import FILE, Config, read_config
 from .folder import forms_in, tables_in
 from .sources import holds_no_choices, read_sources
+
+TO_SEND_COMMENTS = (
+    f"Move any private ones to a column of another name, and then set `send_staff_comments = true` in {FILE}."
+)
 
 
 @dataclass(frozen=True)
@@ -87,15 +93,27 @@ class LoadedCourse:
     @cached_property
     def course(self) -> Course:
         self.require_reviews()
-        tables, config = self.tables, self.config
+        tables, config, remarks = self.tables, self.config, deepcopy(self.remarks)
+        if self.has_private_comments:
+            staff = tables["staff"]
+            tables = {**tables, "staff": staff.holding(staff.rows.with_columns(comment=pl.lit(None, pl.String)))}
+            remarks.say(f"Students do not see the comments in {staff.file}, which may be private. {TO_SEND_COMMENTS}")
         return build_course(
             tables,
             scale=self.scale,
             staff_scale=self.staff_scale,
             count_self=config.count_self,
             moderate=config.moderate,
-            remarks=deepcopy(self.remarks),
+            remarks=remarks,
         )
+
+    @property
+    def has_staff_comments(self) -> bool:
+        return "staff" in self.as_written and self.as_written["staff"].has("comment")
+
+    @property
+    def has_private_comments(self) -> bool:
+        return not self.config.sends_staff_comments(self.folder) and self.has_staff_comments
 
     @cached_property
     def history(self) -> History | None:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from . import journal
+from .config import FILE
 from .journal import Conflict, Writer
+from .upgrade import upgraded
 
 Files = Mapping[str, bytes | None]  # by name within a folder; None for one that is not there
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO  # what anyone but its owner may do with a file
@@ -25,6 +27,7 @@ class Transaction:
     folder: Path
     read: Files  # what the change rests on. A file that is to be written and is not here must not exist yet
     written: Files
+    upgrades: bool = True  # whether it changes the course itself, which is then in today's format
 
     @property
     def changes(self) -> Files:
@@ -35,6 +38,7 @@ class Transaction:
 
         What goes `along` with it is written in the same step, unchecked and with no backup.
         """
+        self = self.upgrading()
         folder, changes = self.folder, self.changes
         for name in changes:
             if lock := next((each for each in (f"~${name}", f".~lock.{name}#") if (folder / each).exists()), None):
@@ -48,6 +52,14 @@ class Transaction:
         journal.apply(folder, copies | writers, self._refuse_if_changed)
         return folder / place if replaced else None
 
+    def upgrading(self) -> "Transaction":
+        """The same change, along with the one to `peerage.toml` that states the format."""
+        if not (self.upgrades and self.changes):
+            return self
+        read = self.read if FILE in self.written else {**read_files(self.folder, [FILE]), **self.read}
+        written = {**self.written, FILE: upgraded(self.folder, {**read, **self.written}[FILE])}
+        return Transaction(self.folder, read, written, upgrades=False)
+
     def outdated(self) -> str | None:
         """A file that is no longer as it was read, if there is one."""
         now = read_files(self.folder, sorted({*self.read, *self.written}))
@@ -56,7 +68,7 @@ class Transaction:
     def reversed(self) -> "Transaction":
         """The transaction that puts back the very bytes which this one replaced."""
         changes = self.changes
-        return Transaction(self.folder, changes, {name: self.read.get(name) for name in changes})
+        return Transaction(self.folder, changes, {name: self.read.get(name) for name in changes}, upgrades=False)
 
     def _writer(self, name: str) -> Writer | None:
         """A new file is as private as the most private of those that it succeeds."""

@@ -10,15 +10,17 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
+from .config import FILE
 from .journal import Conflict, disk_errors
 from .transaction import Files, Transaction, read_files
+from .upgrade import upgraded
 
 HIDDEN = ".peerage-app"
 MOST_CHANGES, MOST_BYTES = 1000, 2**28  # the latest change is kept, whatever its size
@@ -100,11 +102,13 @@ def among_hidden(folder: Path, written: Files) -> Transaction:
     """Write files of the hidden folder, which is its owner's alone since it holds copies of private ones."""
     with disk_errors(folder):
         (folder / HIDDEN).mkdir(0o700, exist_ok=True)
-    return Transaction(folder, read_files(folder, written), written)
+    return Transaction(folder, read_files(folder, written), written, upgrades=False)
 
 
 def _packed(change: Change, made: Transaction, watched: dict[str, str | None]) -> tuple[Change, Files]:
-    """The change under a new key, and the archive that takes back what was `made`."""
+    """The change under a new key, and the archive that takes back what was `made`. An upgrade is never taken back."""
+    if FILE in made.changes:
+        made = replace(made.upgrading(), read={**made.read, FILE: upgraded(made.folder, made.read.get(FILE))})
     changes = made.changes
     content = _zipped((name, earlier) for name in changes if (earlier := made.read.get(name)) is not None)
     expects = watched | {name: _digest(later) for name, later in changes.items()}

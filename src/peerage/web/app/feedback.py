@@ -38,11 +38,12 @@ def choose(respond: Respond, assignment: Names = None, held: bool = False, temp:
     ready = next(respond.workspace.temp_folder(temp).iterdir(), None) if temp else None
     page = partial(respond.page, "feedback", graded, offered=offered, chosen=chosen, held=held, temp=temp, ready=ready)
     try:
-        done = feedback_from(_book(respond, chosen, held))
+        done = feedback_from(book := _book(respond, chosen, held))
     except PeerageError as error:
         return page(done=None, waiting=[], problem=error)
     waiting = {entry.assignment for letter in done.letters.values() for entry in letter.entries if entry.waiting}
-    return page(done=done, waiting=sorted(waiting), choices=_choices(chosen, held))
+    private = book.result.loaded.has_private_comments
+    return page(done=done, waiting=sorted(waiting), private=private, choices=_choices(chosen, held))
 
 
 @router.post("/feedback")

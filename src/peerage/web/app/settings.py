@@ -11,7 +11,7 @@ from .proposals import Entry, Values, as_text, show, submit
 from .responder import Respond
 
 router = APIRouter()
-_SWITCHES = ("count_self", "moderate")
+_SWITCHES = ("count_self", "moderate", "send_staff_comments")
 
 
 @router.get("/settings")
@@ -28,7 +28,9 @@ def change(respond: Respond, drafts: Kept, fields: Fields) -> Response:
 
 def _present(snapshot: Snapshot) -> Values:
     chosen = config.read_config(snapshot.folder)
-    switches = {name: as_text(getattr(chosen, name)) for name in _SWITCHES}
+    switches = {"count_self": as_text(chosen.count_self), "moderate": as_text(chosen.moderate)}
+    if not chosen.sends_staff_comments(snapshot.folder):
+        switches["send_staff_comments"] = as_text(False)
     return {"method": (chosen.method or methods.DEFAULT).lower(), **switches}
 
 

@@ -13,6 +13,7 @@ from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...gradebook.assignments import Revision
 from ...gradebook.record import DETAILS, record_in
+from ...store.config import FILE
 from ...store.journal import Conflict, locked
 from ...store.snapshot import Snapshot
 from ...store.transaction import Files, Transaction, read_files
@@ -189,9 +190,9 @@ class Workspace:
             raise Conflict(f"Nothing was changed, since the course could then not be graded. {error}") from None
 
     def _with_record(self) -> Files:
-        """The course's files, and all that is on record about its releases."""
+        """The course's tables, and all that is on record about its releases."""
         details = (path.relative_to(self.folder).as_posix() for path in (self.folder / DETAILS).rglob("[!.]*"))
-        return {**Snapshot.of(self.folder).files, **read_files(self.folder, details)}
+        return {**Snapshot.of(self.folder).with_files({FILE: None}).files, **read_files(self.folder, details)}
 
     def _markers(self) -> dict[str, str]:
         with suppress(OSError, msgspec.DecodeError):

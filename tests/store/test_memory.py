@@ -189,3 +189,15 @@ def test_spellings_of_an_assignment_are_one_unless_both_are_listed(course):
     write_course(course, reviews="assignment,grader,submission,score|Essay,a,x,2|ESSAY,a,x,4", staff="submission,score")
     write_course(course, assignments="assignment|Essay|ESSAY")
     assert graded(course) == {"Essay": {"x": 2}, "ESSAY": {"x": 4}}
+
+
+def test_plain_headers_bring_back_a_ranking_only_for_places_and_no_scale_of_another_kind(bring, course):
+    plain = "grader,submission,score"
+    bring("Essay", ["a,b,4", "b,c,3", "c,a,5"], plain, scale=(0, 5))
+    bring("Posters", ["a,b,1", "a,c,2", "a,d,3", "b,c,1", "b,a,2"], plain, assignment="Posters", kind="ranks")
+    bring("Talks", ["c,b,1", "c,a,2", "d,a,1", "d,b,2"], plain, assignment="Talks")
+    bring("late", ["a,c,Clarity,1"], "grader,submission,criterion,score", assignment="Quiz")
+    bring("Report", ["a,b,4", "a,c,2", "b,c,5", "b,a,3"], plain, assignment="Report")
+    listed = pl.read_csv(course / "assignments.csv")
+    assert by(listed.drop_nulls("kind"), "assignment", "kind") == {"Posters": "ranks", "Talks": "ranks"}
+    assert by(listed, "assignment", "max")["Posters"] is None

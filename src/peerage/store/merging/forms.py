@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 
 from ...course.errors import PeerageError, listed
-from ...course.kinds import CONTRIBUTION
+from ...course.kinds import CONTRIBUTION, RANKS
 from ...course.reading import Reading, UnclearColumns
 from ...course.remedies import Option
 from ...course.spelling import title_key
@@ -162,14 +162,23 @@ def _hold_scores(export: LoadedCourse, reading: Reading, form: Form) -> dict[str
     return {share.name: share.item() > 1 / 2 for share in shares if share.count()}
 
 
+def _holds_places(reading: Reading) -> bool:
+    """Whether most graders gave both a first place and another."""
+    grader, score = (pl.col(reading.columns[role][0]) for role in ("grader", "score"))
+    place = score.cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
+    ranked = reading.sample.group_by(grader).agg(ranked=(place.min() == 1) & (place.max() > 1))["ranked"]
+    return ranked.sum() > ranked.len() / 2
+
+
 def _read_like(export: LoadedCourse, form: Form, reading: Reading, known: Mapping[str, str]) -> Export:
     given, own = _choices(export), by_header(export.config, reading)
     earlier = {name: value for name, value in form.choices.items() if name in Choices.__struct_fields__}
     if earlier.get("sheet") and not reading.file.casefold().endswith(f"[{earlier['sheet']}]".casefold()):
         del earlier["sheet"]
-    if reading.has_own_headers and earlier.get("kind") == CONTRIBUTION:  # any scores may come under these headers
-        del earlier["kind"]
     roles = Config().overridden(columns=earlier.pop("columns", None)).columns_of("reviews")
+    if reading.has_own_headers and not (earlier.get("kind") == RANKS and _holds_places(reading)):
+        earlier.pop("kind", None)  # any scores may come under these headers
+        roles.pop("rank", None)
     answered = _hold_scores(export, reading, form) if form.empty else {}
     new = [h for h in reading.headers if h not in known or (known[h] in form.empty and answered.get(h))]
     reworded = {now: was for now, was in known.items() if _ANYONE not in was and title_key(now) != title_key(was)}

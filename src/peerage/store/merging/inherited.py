@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ...course.kinds import kinds_of
 from ...course.remedies import Option
 from ...course.tables import OUT_OF, Remarks, Table, Tables
 from .responses import reworded, standing
@@ -23,6 +24,7 @@ def with_inherited_scales(old: Tables, new: Tables, model: str, remarks: Remarks
         or names[0] in old["reviews"].rows["assignment"]
         or stated.filter(assignment=names[0])["max"].count()
         or new["rubric"].rows.height
+        or _kind_of(new, names[0]) != _kind_of(old, model)
         or set(earlier["criterion"].unique().replace(wording)) != set(reviews["criterion"].unique())
     ):
         return dict(new)
@@ -44,3 +46,7 @@ def with_inherited_scales(old: Tables, new: Tables, model: str, remarks: Remarks
         "assignments": new["assignments"].holding(new["assignments"].rows.with_columns(ends)),
         "rubric": new["rubric"].holding(own.select(new["rubric"].rows.columns)),
     }
+
+
+def _kind_of(tables: Tables, assignment: str) -> str:
+    return kinds_of(tables["assignments"].rows.filter(assignment=assignment)["kind"], Remarks())[0]

@@ -84,7 +84,8 @@ def _comments(graded: GradedCourse) -> pl.DataFrame:
     """With the writer's `name`, and who the work is `by`."""
     course = graded.result.course
     rows = with_ids(screened_comments(course), course).with_columns(name=pl.col("writer").replace(graded.names))
-    return rows.join(graded.grades.select(*SUBMISSION, "by"), on=SUBMISSION, how="left", maintain_order="left")
+    authors = graded.members.group_by(SUBMISSION).agg(by=pl.col("called").str.join(", "))
+    return rows.join(authors, on=SUBMISSION, how="left", maintain_order="left")
 
 
 def _stamp(row: Row) -> str:

@@ -10,6 +10,7 @@ from support import by, write_course
 import peerage
 from peerage import PeerageError
 from peerage.store.cells import with_scale
+from peerage.store.config import FILE, FORMAT_LINE
 from peerage.store.edits import Work, set_aside
 from peerage.store.journal import Conflict
 from peerage.store.marks import Mark, set_mark
@@ -140,7 +141,7 @@ def test_other_tables_become_csv_with_a_backup_and_undo_restores_them(tmp_path, 
     (original,) = tmp_path.glob("backups/*/reviews.*")
     assert original.read_bytes() == before[original.name]
     workspace.take_back(workspace.history.done[-1].key)
-    assert Snapshot.of(tmp_path).files == before
+    assert Snapshot.of(tmp_path).files == {**before, FILE: FORMAT_LINE.encode() + before.get(FILE, b"")}
 
 
 def test_a_file_saved_during_an_edit_is_not_overwritten(course):

@@ -18,7 +18,7 @@ WORK = "work?assignment=Essay&submission=a"
 @pytest.fixture
 def folder(tmp_path):
     write_course(tmp_path, reviews="grader,submission,score|b,a,40|a,b,70", assignments="assignment,max|Essay,100")
-    (tmp_path / "peerage.toml").write_text('method = "mean"')
+    (tmp_path / "peerage.toml").write_text('format = 2\nmethod = "mean"')
     return tmp_path
 
 

@@ -38,8 +38,7 @@ class Transaction:
 
         What goes `along` with it is written in the same step, unchecked and with no backup.
         """
-        self = self.upgrading()
-        folder, changes = self.folder, self.changes
+        folder, changes, whole = self.folder, self.changes, self.upgrading()
         for name in changes:
             if lock := next((each for each in (f"~${name}", f".~lock.{name}#") if (folder / each).exists()), None):
                 raise Conflict(
@@ -48,12 +47,12 @@ class Transaction:
                 )
         place, replaced = journal.new_backup(), [name for name in changes if backup and self.read.get(name) is not None]
         copies = {f"{place}/{name}": partial(journal.copy_of, folder / name) for name in replaced}
-        writers = {name: part._writer(name) for part in (self, along) if part for name in part.changes}
-        journal.apply(folder, copies | writers, self._refuse_if_changed)
+        writers = {name: part._writer(name) for part in (whole, along) if part for name in part.changes}
+        journal.apply(folder, copies | writers, whole._refuse_if_changed)
         return folder / place if replaced else None
 
     def upgrading(self) -> "Transaction":
-        """The same change, along with the one to `peerage.toml` that states the format."""
+        """The same change, along with the one to `peerage.toml` that states the format and so needs no backup."""
         if not (self.upgrades and self.changes):
             return self
         read = self.read if FILE in self.written else {**read_files(self.folder, [FILE]), **self.read}

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
@@ -89,7 +90,8 @@ class Workspace:
             self._regrader.graded(Snapshot(later.folder, later.files))
         self._replace(earlier, later, Change(description, work=key))
         if deferred:
-            self._regrader.follow(earlier, later, key)
+            stated = {name: content for name, content in read_files(self.folder, [FILE]).items() if content}
+            self._regrader.follow(earlier, replace(later, files={**later.files, **stated}), key)  # with its format
 
     def revise(self, revision: Revision) -> None:
         """Rename or remove an assignment, after which the course may be empty."""

@@ -144,7 +144,7 @@ def _shared(call):
 
 def _post_course(method):
     def job(case):
-        files = {path.stem: (path.name, path.read_bytes()) for path in case.original.iterdir()}
+        files = {path.stem: (path.name, path.read_bytes()) for path in case.original.glob("*.csv")}
         return partial(case.api.post, "v1/grade", files=files, data={"options": json.dumps({"method": method})})
 
     return job

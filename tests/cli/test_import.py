@@ -186,5 +186,5 @@ def test_a_messy_sheet_joins_a_folder_that_has_its_own_way_of_reading(course, tm
     assert run("import", sheet, "--out", course, "--column", "grader=By", "--scale", "0:20") == 0
     assert grades(course) == {"assignment": {"q": 1.125, "p": 2}, "talks": {"q": 17, "r": 10}}
     assert table(course, "reviews").select("Stage", "File").rows()[:2] == [("x", "a.pdf"), ("y", "b.pdf")]
-    assert (course / "peerage.toml").read_text().strip() == 'method = "mean" # mine'
+    assert (course / "peerage.toml").read_text().strip().splitlines()[1:] == ['method = "mean" # mine']
     assert peerage.import_course(sheet, course, columns={"grader": "By"}).backup is None

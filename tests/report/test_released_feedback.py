@@ -226,8 +226,10 @@ def test_held_work_shows_no_comment_that_would_single_out_a_later_one(course):
     assert (told.grade, told.comments, told.from_staff, done.staff_comments) == (None, [], [], 0)
 
 
-def test_an_older_folders_staff_comments_are_announced(tmp_path, capsys):
+def test_an_older_folders_staff_comments_are_announced_once_they_are_sent(tmp_path, capsys):
     course = shutil.copytree(Path(__file__).parents[1] / "stored" / "format-1" / "course", tmp_path / "course")
+    settings = course / "peerage.toml"
+    settings.write_text(f"send_staff_comments = true\n{settings.read_text()}")
     write_course(course, staff="assignment,submission,score,comment|Essay,w1,80,Copied?|Essay,w3,40,")
     assert run("feedback", course, "--out", tmp_path / "out") == 0
     assert "Students will read 1 comment from the staff table" in capsys.readouterr().out

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import RLock
@@ -13,6 +14,7 @@ from ...course.errors import PeerageError
 from ...course.identity import SUBMISSION
 from ...gradebook.assignments import Revision
 from ...gradebook.record import DETAILS, record_in
+from ...store.config import FILE
 from ...store.journal import Conflict, locked
 from ...store.snapshot import Snapshot
 from ...store.transaction import Files, Transaction, read_files
@@ -88,7 +90,8 @@ class Workspace:
             self._regrader.graded(Snapshot(later.folder, later.files))
         self._replace(earlier, later, Change(description, work=key))
         if deferred:
-            self._regrader.follow(earlier, later, key)
+            stated = {name: content for name, content in read_files(self.folder, [FILE]).items() if content}
+            self._regrader.follow(earlier, replace(later, files={**later.files, **stated}), key)  # with its format
 
     def revise(self, revision: Revision) -> None:
         """Rename or remove an assignment, after which the course may be empty."""
@@ -189,9 +192,9 @@ class Workspace:
             raise Conflict(f"Nothing was changed, since the course could then not be graded. {error}") from None
 
     def _with_record(self) -> Files:
-        """The course's files, and all that is on record about its releases."""
+        """The course's tables, and all that is on record about its releases."""
         details = (path.relative_to(self.folder).as_posix() for path in (self.folder / DETAILS).rglob("[!.]*"))
-        return {**Snapshot.of(self.folder).files, **read_files(self.folder, details)}
+        return {**Snapshot.of(self.folder).with_files({FILE: None}).files, **read_files(self.folder, details)}
 
     def _markers(self) -> dict[str, str]:
         with suppress(OSError, msgspec.DecodeError):

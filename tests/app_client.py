@@ -7,7 +7,7 @@ from starlette.testclient import TestClient
 
 from peerage.web.app.guard import Guard
 from peerage.web.app.server import create_app
-from peerage.web.app.workspace import Workspace
+from peerage.web.app.state.workspace import Workspace
 
 
 class Tab:

@@ -7,7 +7,7 @@ from support import run, write_course
 
 import peerage
 from peerage.course.remedies import Option, as_flag, worded
-from peerage.web.app.wording import for_the_app
+from peerage.web.app.exchange.wording import for_the_app
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from peerage.store.journal import Conflict
 from peerage.store.marks import Mark, set_mark
 from peerage.store.plain import as_plain_file, laid_out
 from peerage.store.snapshot import Snapshot
-from peerage.web.app.workspace import Workspace
+from peerage.web.app.state.workspace import Workspace
 
 REVIEWS = "grader,submission,score|a,w1,4|b,w1,6|a,w2,7|b,w2,9"
 W1, W2 = Work("assignment", "w1"), Work("assignment", "w2")

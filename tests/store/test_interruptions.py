@@ -17,7 +17,7 @@ from peerage import PeerageError
 from peerage.methods import create
 from peerage.store import journal
 from peerage.store.edits import Work, set_aside
-from peerage.web.app.workspace import Workspace
+from peerage.web.app.state.workspace import Workspace
 
 REVIEWS = "assignment,grader,submission,score|e1,a,b,4|e1,b,a,6|e1,c,a,7|e1,a,c,9"
 

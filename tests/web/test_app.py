@@ -12,7 +12,7 @@ from support import by, run, write_course
 import peerage
 from peerage.web.app.guard import Guard
 from peerage.web.app.server import create_app
-from peerage.web.app.workspace import Workspace
+from peerage.web.app.state.workspace import Workspace
 
 REVIEWS = "grader,submission,score,comment|b,a,41.5,sparse|c,a,63.5,fine|a,b,70,|c,b,90,|a,c,55,|b,c,65,"
 WORK = "work?assignment=Essay&submission=a"

@@ -9,7 +9,7 @@ from app_client import started
 from support import by, write_course
 
 import peerage
-from peerage.web.app import regrading
+from peerage.web.app.state import regrading
 
 REVIEWS = "grader,submission,score|b,a,40|c,a,60|a,b,70|c,b,90|a,c,55|b,c,65"
 A = "check?assignment=Essay&submission=a"

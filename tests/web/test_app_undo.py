@@ -10,7 +10,7 @@ import peerage
 from peerage.store import journal, undo
 from peerage.store.snapshot import Snapshot
 from peerage.store.undo import HIDDEN, UndoHistory
-from peerage.web.app.workspace import Workspace
+from peerage.web.app.state.workspace import Workspace
 
 WORK = "work?assignment=Essay&submission=a"
 

@@ -16,49 +16,22 @@ from starlette.exceptions import HTTPException
 from ...course.errors import PeerageError
 from ...course.remedies import Option
 from ..limits import SizeLimit
-from . import (
-    allocating,
-    assignments,
-    checking,
-    comments,
-    feedback,
-    gradebook,
-    importing,
-    posting,
-    proposals,
-    releases,
-    results,
-    roster,
-    search,
-    settings,
-    setup,
-    student,
-    undoing,
-)
-from .drafts import Drafts
+from . import settings, undoing
+from .checking import checks
+from .exchange import proposals
+from .exchange.drafts import Drafts
+from .exchange.responder import Responder
 from .guard import LOOPBACK, Guard
-from .responder import Responder
-from .workspace import NoCourse, Workspace
+from .importing import preview
+from .releasing import canvas, comments, feedback, gradebook, history
+from .results import assignment, overview, search, student
+from .setting_up import allocation, class_list, renaming, rules
+from .state.workspace import NoCourse, Workspace
 
 UPLOAD_BYTES = 256 * 2**20
 _PAGES = (
-    allocating,
-    assignments,
-    checking,
-    comments,
-    feedback,
-    gradebook,
-    importing,
-    posting,
-    proposals,
-    releases,
-    results,
-    roster,
-    search,
-    settings,
-    setup,
-    student,
-    undoing,
+    *(overview, assignment, student, search, checks, preview, gradebook, canvas, history, feedback, comments),
+    *(rules, class_list, allocation, renaming, settings, proposals, undoing),
 )
 
 

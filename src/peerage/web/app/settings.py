@@ -5,10 +5,10 @@ from fastapi import APIRouter, Response
 from ... import methods
 from ...store import config
 from ...store.snapshot import Snapshot
-from .drafts import Kept
-from .forms import Fields
-from .proposals import Entry, Values, as_text, show, submit
-from .responder import Respond
+from .exchange.drafts import Kept
+from .exchange.forms import Fields
+from .exchange.proposals import Entry, Values, as_text, show, submit
+from .exchange.responder import Respond
 
 router = APIRouter()
 _SWITCHES = ("count_self", "moderate")

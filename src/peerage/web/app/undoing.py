@@ -4,8 +4,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from fastapi import APIRouter, Response
 
-from .forms import Fields
-from .responder import Respond
+from .exchange.forms import Fields
+from .exchange.responder import Respond
 
 router = APIRouter()
 

@@ -1,0 +1,1 @@
+"""What all pages share, from the form that comes in to the page that goes out."""

@@ -1,0 +1,1 @@
+"""The pages that give out grades and feedback."""

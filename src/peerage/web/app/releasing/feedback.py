@@ -1,0 +1,112 @@
+"""Students' feedback: look at their pages, then download them all."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import IO, Annotated
+from urllib.parse import urlencode
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import polars as pl
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+
+from ....api.feedback import feedback_from, files_of
+from ....course.errors import PeerageError
+from ....gradebook.book import Gradebook
+from ....grading.groups import SMALLEST_GROUP
+from ....grading.summaries import to_give
+from ....report.appeal import appeal_sheets
+from ....report.feedback import write_letters
+from ....store import write_files
+from ....store.journal import Conflict, Writer
+from ..exchange.forms import Form
+from ..exchange.responder import Respond
+
+router = APIRouter()
+Names = Annotated[list[str] | None, Query()]
+_OWN_POLICY = {"Content-Security-Policy": "frame-ancestors 'none'"}  # a student's page states the rest itself
+
+
+@router.get("/feedback")
+def choose(respond: Respond, assignment: Names = None, held: bool = False, temp: str | None = None) -> Response:
+    """Who gets what. `temp` holds an archive that has just been made."""
+    graded = respond.workspace.graded()
+    offered = to_give(graded.result)
+    ratings = graded.result.course.teamwork.links["assignment"]
+    chosen = assignment or sorted(offered, key=lambda name: name not in ratings)[-1:]
+    ready = next(respond.workspace.temp_folder(temp).iterdir(), None) if temp else None
+    page = partial(
+        respond.page, "releasing/feedback", graded, offered=offered, chosen=chosen, held=held, temp=temp, ready=ready
+    )
+    try:
+        done = feedback_from(_book(respond, chosen, held))
+    except PeerageError as error:
+        return page(done=None, waiting=[], problem=error)
+    waiting = {entry.assignment for letter in done.letters.values() for entry in letter.entries if entry.waiting}
+    return page(done=done, waiting=sorted(waiting), choices=_choices(chosen, held))
+
+
+@router.post("/feedback")
+def pack(respond: Respond, form: Form) -> Response:
+    """Make the archive of just what was shown, as a draft or as a release."""
+    workspace, version, held = respond.workspace, str(form.get("version")), "held" in form
+    chosen, releases = [str(name) for name in form.getlist("assignment")], form.get("action") == "release"
+    if not chosen:
+        raise PeerageError("Choose at least one assignment.")
+    temp, description = workspace.new_temp_folder(), f"Released grades in {', '.join(chosen)} with their feedback."
+    with workspace.releasing(version, description) if releases else workspace.turn():
+        if workspace.graded().snapshot.version != version:
+            raise Conflict("The course has changed since you saw this feedback. Look at it again.")
+        book = _book(respond, chosen, held)
+        done = feedback_from(book)
+        with book.recording(done.release.students) if releases else nullcontext():
+            write_files(temp, {f"feedback{'' if releases else '-draft'}.zip": partial(_zip, files_of(done))})
+    outcome = "The grades are released." if releases else "This is a draft, so nothing was recorded."
+    workspace.notices.append(f"The feedback is ready. {outcome}")
+    address = f"{respond.url('feedback', temp=temp.name)}&{_choices(chosen, held)}"
+    return RedirectResponse(address, 303)
+
+
+@router.get("/feedback-archive")
+def download(respond: Respond, temp: str) -> Response:
+    for path in respond.workspace.temp_folder(temp).glob("*.zip"):
+        return FileResponse(path, filename=path.name)
+    raise PeerageError("That file is no longer here. Start again.")
+
+
+@router.get("/feedback-page")
+def students_page(respond: Respond, student: str, assignment: Names = None, held: bool = False) -> Response:
+    """Exactly as the student will see it."""
+    book = _book(respond, assignment, held)
+    (letter,), _ = write_letters(book, _rows_of(book.enrolled, student), SMALLEST_GROUP)
+    return HTMLResponse(letter.page(), headers=_OWN_POLICY)
+
+
+@router.get("/appeal")
+def appeal(respond: Respond, student: str, assignment: str) -> Response:
+    book = _book(respond, [assignment], False)
+    (sheet,) = appeal_sheets(book, _rows_of(book.chosen, student), SMALLEST_GROUP)
+    return HTMLResponse(sheet.page(), headers=_OWN_POLICY)
+
+
+def _book(respond: Respond, assignments: list[str] | None, held: bool) -> Gradebook:
+    return respond.workspace.graded().giving(assignments, held)
+
+
+def _choices(assignments: list[str], held: bool) -> str:
+    """As part of an address."""
+    return urlencode({"assignment": assignments, "held": ["on"] * held}, doseq=True)
+
+
+def _rows_of(students: pl.DataFrame, student: str) -> pl.DataFrame:
+    if (rows := students.filter(student=student)).is_empty():
+        raise PeerageError(f"{student} gets no feedback here. They may have left the course.")
+    return rows
+
+
+def _zip(writers: Mapping[str, Writer], file: IO[bytes]) -> None:
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        for name, write in writers.items():
+            with archive.open(name, "w") as member:
+                write(member)

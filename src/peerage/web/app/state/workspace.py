@@ -1,0 +1,195 @@
+"""What the app knows while it runs, and the one way in which it changes the course."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import RLock
+
+import msgspec
+
+from ....course.errors import PeerageError
+from ....course.identity import SUBMISSION
+from ....gradebook.assignments import Revision
+from ....gradebook.record import DETAILS, record_in
+from ....store.journal import Conflict, locked
+from ....store.snapshot import Snapshot
+from ....store.transaction import Files, Transaction, read_files
+from ....store.undo import HIDDEN, Change, Outdated, UndoHistory, among_hidden
+from .graded_course import GradedCourse, Submission
+from .regrading import Regrader, Standing
+
+_MARKERS = f"{HIDDEN}/markers.json"  # by home folder, since several people may share a course
+_NOT_RECALLED = "Files that were already downloaded, and grades that were posted, are not recalled."
+
+
+class NoCourse(Exception):
+    """The folder holds no reviews yet."""
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.notices: list[str] = []  # for the next page to show
+        self.skipped: list[tuple[str, str]] = []  # checks put off, by assignment and submission
+        self.marked: list[dict[str, object]] = []  # each newly marked submission's row of grades, as it was before
+        self.first_error: float | None = None  # expected before the first of those marks
+        self.scratch = TemporaryDirectory(prefix="peerage-")  # uploads and downloads
+        self._turn = RLock()
+        self._regrader = Regrader()
+
+    def graded(self) -> GradedCourse:
+        """The folder as it is now, graded as the command line grades it."""
+        with self._turn:
+            snapshot = Snapshot.of(self.folder)
+            if not snapshot.has_reviews:
+                raise NoCourse
+            return self._regrader.graded(snapshot)
+
+    def standing(self) -> Standing:
+        """For Check, which need not wait for the latest marks to be graded."""
+        with self._turn:
+            return self._regrader.standing(Snapshot.of(self.folder)) or Standing(self.graded())
+
+    def assignments(self) -> list[str]:
+        """Their names, or none while the folder cannot be graded."""
+        try:
+            return self.graded().result.course.assignments.name.to_list()
+        except (NoCourse, PeerageError):
+            return []
+
+    def subjects(self) -> set[object]:
+        """The work and the people that a page can be about."""
+        try:
+            result = self.graded().result
+        except (NoCourse, PeerageError):
+            return set()
+        return {*result.course.assignments.name, *result.grades.select(SUBMISSION).iter_rows(), *result.course.people}
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Be the only one who changes the course, from looking at it to saving it."""
+        with self._turn, locked(self.folder):
+            yield
+
+    def save(self, earlier: Snapshot, later: Snapshot, description: str, keep_backup: bool = False) -> None:
+        """Put the `later` course in place of the `earlier`, if it can still be graded."""
+        if later.has_reviews:
+            self._regrader.graded(later)
+        self._replace(earlier, later, Change(description), keep_backup)
+        self.first_error = None  # the error no longer differs by the marks alone
+
+    def save_mark(self, work: Submission, later: Snapshot, description: str, deferred: bool) -> None:
+        """Likewise. For a mark that cannot make the course ungradable, the regrading may be `deferred`."""
+        earlier, key = work.graded.snapshot, (work.work.assignment, work.work.submission)
+        if not deferred:
+            self._regrader.graded(Snapshot(later.folder, later.files))
+        self._replace(earlier, later, Change(description, work=key))
+        if deferred:
+            self._regrader.follow(earlier, later, key)
+
+    def revise(self, revision: Revision) -> None:
+        """Rename or remove an assignment, after which the course may be empty."""
+        if backup := self._commit(revision.transaction, Change(revision.description), backup=True):
+            self.notices.append(
+                f"{revision.description} The files as they were are in {backup.relative_to(self.folder)}."
+            )
+        self.first_error = None
+
+    @contextmanager
+    def releasing(self, version: str, description: str = "Released grades.") -> Iterator[None]:
+        """Give out the grades of the `version` that the user saw. What the block records can be undone."""
+        with self.turn():
+            if Snapshot.of(self.folder).version != version:
+                raise Conflict("The course has changed since you saw these grades. Look at them again.")
+            before = self._with_record()
+            try:
+                yield
+            finally:
+                made = Transaction(self.folder, before, {**dict.fromkeys(before), **self._with_record()})
+                if made.changes:
+                    self.history.recording(made, Change(description, _NOT_RECALLED), record_in(self.folder)).commit()
+
+    @property
+    def history(self) -> UndoHistory:
+        return UndoHistory.of(self.folder)
+
+    def take_back(self, key: str, redo: bool = False) -> Change:
+        """Undo the latest change, or redo the latest that was undone."""
+        verb = "redone" if redo else "undone"
+        with self.turn():
+            history = self.history
+            changes = history.undone if redo else history.done
+            if not changes or changes[-1].key != key:
+                raise Conflict(f"Nothing was {verb}: another tab has made or undone a change since.")
+            try:
+                made, kept = history.step(redo)
+                self._refuse_to_spoil(made)
+            except Outdated as error:
+                history.forgetting(redo).commit()
+                raise Conflict(f"Nothing was {verb}: {error} That change is no longer offered.") from None
+            made.commit(
+                backup=len(made.changes) > 1 and not redo, along=kept
+            )  # the next change ends the chance to redo
+        change = changes[-1]
+        self.notices.append(f"{verb.capitalize()}: {change.description} {change.warning * (not redo)}".strip())
+        return change
+
+    @property
+    def marker(self) -> str | None:
+        """The name that this user marks under, which may be blank. None until they have been asked."""
+        return self._markers().get(str(Path.home()))
+
+    def remember_marker(self, name: str) -> None:
+        if name != self.marker:
+            markers = self._markers() | {str(Path.home()): name}
+            among_hidden(self.folder, {_MARKERS: msgspec.json.encode(markers)}).commit()
+
+    def new_temp_folder(self) -> Path:
+        """One for a page's uploads or downloads, whose name the page can hold."""
+        folder = Path(self.scratch.name, secrets.token_hex())
+        folder.mkdir()
+        return folder
+
+    def temp_folder(self, name: str) -> Path:
+        for folder in Path(self.scratch.name).iterdir():
+            if folder.name == name:
+                return folder
+        raise PeerageError("That file is no longer here. Start again.")
+
+    def _replace(self, earlier: Snapshot, later: Snapshot, change: Change, keep_backup: bool = False) -> None:
+        transaction = earlier.leading_to(later)
+        replaced = [name for kind, name in earlier.names.items() if later.names.get(kind, name) != name]
+        backup = self._commit(transaction, change, backup=keep_backup or len(transaction.changes) > 1)
+        if replaced:
+            self.notices.append(f"{', '.join(replaced)} became plain CSV, which Peerage can edit.")
+        if backup:
+            self.notices.append(f"The files as they were are in {backup.relative_to(self.folder)}.")
+
+    def _commit(self, made: Transaction, change: Change, backup: bool) -> Path | None:
+        """A release that is made elsewhere afterwards ends the chance to undo it."""
+        with self.turn():
+            kept = self.history.recording(made, change, record_in(self.folder)) if made.changes else None
+            return made.commit(backup, along=kept)
+
+    def _refuse_to_spoil(self, made: Transaction) -> None:
+        """Other files may have come to rest on the change, as a mark typed in a spreadsheet does on a scale."""
+        if not self.assignments():
+            return
+        later = Snapshot.of(self.folder).with_files({name: to for name, to in made.changes.items() if "/" not in name})
+        try:
+            if later.has_reviews:
+                self._regrader.graded(later)
+        except PeerageError as error:
+            raise Conflict(f"Nothing was changed, since the course could then not be graded. {error}") from None
+
+    def _with_record(self) -> Files:
+        """The course's files, and all that is on record about its releases."""
+        details = (path.relative_to(self.folder).as_posix() for path in (self.folder / DETAILS).rglob("[!.]*"))
+        return {**Snapshot.of(self.folder).files, **read_files(self.folder, details)}
+
+    def _markers(self) -> dict[str, str]:
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode((self.folder / _MARKERS).read_bytes(), type=dict[str, str])
+        return {}

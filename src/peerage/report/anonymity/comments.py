@@ -22,6 +22,12 @@ def screened_comments(course: Course) -> pl.DataFrame:
     return comments.join(course.moderation, on=COMMENT, how="left", maintain_order="left")
 
 
+def screen_alike(later: Course, course: Course) -> None:
+    """Spare the screening of `later`, which is this screened course with only its moderation table changed."""
+    if later.comments.equals(course.comments):
+        _reasons[later] = _reasons[course]
+
+
 def waiting_comments(course: Course, assignments: Iterable[str]) -> pl.DataFrame:
     """Those of the `screened_comments` in these assignments that are withheld until staff decide."""
     waiting = screened_comments(course).filter(WAITING)

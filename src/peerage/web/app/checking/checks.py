@@ -55,7 +55,7 @@ def work(respond: Respond, assignment: str, submission: str) -> Response:
 def mark(respond: Respond, fields: Fields, assignment: str, submission: str, within: str | None = None) -> Response:
     """Enter, change or remove a staff mark. `within` is given by Check, and leads on to the next submission."""
     workspace = respond.workspace
-    with workspace.turn():
+    with workspace.marking():
         standing = Standing(workspace.graded()) if within is None else workspace.standing()
         found = standing.graded.submission(assignment, submission)
         form = MarkForm(found, fields.get("shown_to") or None)

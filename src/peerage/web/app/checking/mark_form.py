@@ -1,6 +1,5 @@
 """The form for a staff mark: what it shows of one piece of work, and what is made of its answers."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ import polars as pl
 from ....course.errors import PeerageError
 from ....store.marks import Mark, mark_in, own_rows
 from ..exchange.forms import number
+from ..state.fingerprint import fingerprint
 from ..state.graded_course import Row, Submission
 
 _WEB_ADDRESS = r"(?i)^https?://[^\s/\\]\S*$"
@@ -70,9 +70,9 @@ class MarkForm:
     @property
     def stamp(self) -> str:
         """Differs if the staff's rows for this work do, or what a mark for it would mean."""
-        rows = self.rows.select("criterion", "score", "reason", "marker", "comment").rows()
+        rows = self.rows.select("criterion", "score", "reason", "marker", "comment").sort(pl.all())
         scale = self.work.scale["stated"] and self.work.scale["high"]
-        return _digest(sorted(map(repr, rows)), self.work.work.round, scale, self.criteria)
+        return fingerprint(rows, self.work.work.round, scale, self.criteria)
 
     @cached_property
     def fields(self) -> dict[str, str]:
@@ -101,7 +101,7 @@ class MarkForm:
         comment = "\n".join(fields.get("comment", "").splitlines()) or None
         mark = Mark(number(fields.get("score"), "The mark"), criteria, self._reason(fields), marker, comment)
         if doubt := self._doubt(mark, len(given)):
-            answers = _digest(mark.total, criteria)
+            answers = fingerprint(mark.total, criteria)
             if fields.get("sure") != answers:
                 raise Doubt(doubt, answers)
         # A changed mark on released work is a regrade, which leaves the earlier check to count for the class.
@@ -109,13 +109,13 @@ class MarkForm:
         return replace(mark, reason="regrade") if regrade else mark
 
     def is_routine(self, mark: Mark) -> bool:
-        """Whether it is the work's first, and so plainly on its scale that it cannot make the course ungradable."""
+        """Whether it is the work's only one, and so plainly on its scale that it cannot make the course ungradable."""
         course, scale = self.work.graded.result.course, self.work.scale
         criteria, reviews = course.criteria, course.reviews
         its_task = course.tasks.assignment == course.assignments.name.index_of(self.work.work.assignment)
         own = its_task[criteria.task]
         has_versions = len(set(criteria.form[own])) > len(set(criteria.task[own]))
-        if mark.is_blank or self.rows.height or has_versions:
+        if mark.is_blank or self.others or self.rows["marker"].n_unique() > 1 or has_versions:
             return False
         if scale["stated"]:
             return True
@@ -159,7 +159,3 @@ def _criterion_score(typed: str | None, criterion: Row) -> float | None:
 
 def _shown(score: float | None) -> str:
     return "" if score is None else np.format_float_positional(score, 9, trim="-")
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -57,6 +57,15 @@ def scale(fields: Mapping[str, str], prefix: str = "") -> Scale | None:
     return low, high
 
 
+def share(typed: str | None, what: str) -> float | None:
+    """A percentage as a fraction."""
+    if (percent := number((typed or "").removesuffix("%").strip(), what)) is None:
+        return None
+    if not (percent == 0 or 1 < percent <= 100):  # 0.7 or 1 may well be meant as a fraction
+        raise PeerageError(f"Give {what} as a percentage up to 100, such as 70.")
+    return round(percent / 100, 10)
+
+
 def keep_uploads(temp: Path, uploads: Mapping[str, UploadFile], fields: Iterable[str]) -> None:
     """Keep each field's file under its own name, which tells its format and may name the assignment."""
     for field in uploads.keys() & fields:

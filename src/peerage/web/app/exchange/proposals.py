@@ -1,7 +1,7 @@
 """Change the course from a form that shows its present values. A change that moves grades is confirmed first."""
 
-import hashlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,10 +11,10 @@ from fastapi import APIRouter, Response
 from ....course.errors import BadRows, PeerageError
 from ....course.tables import ROW
 from ....gradebook.moves import moved_grades
-from ....grading.run import grade_loaded
 from ....store.journal import Conflict
 from ....store.merging.changes import in_words
 from ....store.snapshot import Snapshot
+from ..state.fingerprint import fingerprint
 from ..state.workspace import NoCourse, Workspace
 from .drafts import Drafts, Kept
 from .responder import Respond, Responder
@@ -38,9 +38,7 @@ class Proposal:
 
     def save(self, workspace: Workspace) -> None:
         with workspace.turn():
-            if (earlier := Snapshot.of(workspace.folder)).version != self.version:
-                raise Conflict("Nothing was saved: the course has changed since the preview. Make the change again.")
-            workspace.save(earlier, self.later, self.description)
+            workspace.save(workspace.as_seen(self.version), self.later, self.description)
         workspace.notices.insert(0, "Saved.")
 
 
@@ -59,16 +57,19 @@ def moves_between(workspace: Workspace, later: Snapshot) -> pl.DataFrame:
     """The grades that `later` moves. It must be fit to grade, though the present course need not be."""
     if not later.has_reviews:
         return pl.DataFrame()
+    earlier = None
+    with suppress(NoCourse, PeerageError):
+        earlier = workspace.graded().result
     try:
-        result = grade_loaded(later.loaded)
+        result = workspace.trying(later).result
     except BadRows as error:  # by now its rows may hold numbers in place of ids
         if table := next((each for each in later.tables.values() if each.file == error.file), None):
             error.rows = table.rows.join(error.rows, on=ROW, how="semi")
         raise
-    try:
-        return moved_grades(workspace.folder, workspace.graded().result, result)
-    except (NoCourse, PeerageError):
-        return pl.DataFrame()
+    with suppress(PeerageError):
+        if earlier:
+            return moved_grades(workspace.folder, earlier, result)
+    return pl.DataFrame()
 
 
 def without_row_numbers(error: PeerageError) -> PeerageError:
@@ -85,7 +86,7 @@ def as_text(cell: object) -> str:
 def show(respond: Responder, drafts: Drafts, draft: str | None, page: str, present: Values, **context: Any) -> Response:
     """The form with its `present` values, or with those of the `draft` that was typed into it."""
     entry = drafts.get(draft, Entry) if draft else Entry(page, {})
-    values = {**present, "shown": _stamp(present), **entry.typed}
+    values = {**present, "shown": fingerprint(present), **entry.typed}
     return respond.page(page, problem=entry.problem, values=values, **context)
 
 
@@ -100,11 +101,11 @@ def submit(
     """Have the course `changed` by the fields that differ from its present values."""
     workspace, path, query = respond.workspace, entry.path, entry.query
     with workspace.turn():
-        snapshot = Snapshot.of(workspace.folder)
+        snapshot = workspace.snapshot()
         present = present_in(snapshot)
         typed = {name: entry.typed.get(name, "") for name in (*present, "shown")}
         try:
-            if typed["shown"] != _stamp(present):
+            if typed["shown"] != fingerprint(present):
                 typed = {}
                 raise Conflict("Nothing was saved: this was changed elsewhere meanwhile. Here it is as it is now.")
             if not (changes := {name: typed[name] for name, value in present.items() if typed[name] != value}):
@@ -146,7 +147,3 @@ def _proposed(drafts: Drafts, draft: str) -> tuple[Entry, Proposal]:
     if not (entry := drafts.get(draft, Entry)).proposal:
         raise PeerageError("There is nothing to confirm here.")
     return entry, entry.proposal
-
-
-def _stamp(values: Values) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:32]

@@ -12,14 +12,17 @@ from jinja2 import Environment
 
 from ....course.errors import PeerageError
 from ....report import charts
+from ....report.overview import checks_chart, common_span
 from ....report.pages import environment
 from ....store.journal import Conflict
 from ..state.graded_course import GradedCourse
 from ..state.workspace import Workspace
+from .paging import ROWS, Paged
 from .wording import for_the_app, why_of
 
 _STYLES, _SCRIPTS = ["staff.css", "app.css"], ["app.js"]
 _ALLOW = "connect-src 'self'; form-action 'self'"
+_NO_FRAMES = "frame-ancestors 'none'"
 
 
 class Responder:
@@ -44,19 +47,10 @@ class Responder:
     ) -> Response:
         workspace, address = self.workspace, self.request.url
         notices, workspace.notices = workspace.notices, []
-        context = {
-            "typed": None,
-            "here": f"{address.path}?{address.query}" if self.request.method == "GET" else self.url(""),
-            **context,
-            **{"styles": _STYLES, "scripts": _SCRIPTS, "allow": _ALLOW, "charts": charts, "url": self.url},
-            **{
-                "page": name.rpartition("/")[2],
-                "graded": graded,
-                "problem": problem,
-                "notices": notices,
-                "workspace": workspace,
-            },
-        }
+        here = f"{address.path}?{address.query}" if self.request.method == "GET" else self.url("")
+        context = {"typed": None, "here": here, **context, "url": self.url, "workspace": workspace}
+        context |= {"page": name.rpartition("/")[2], "graded": graded, "problem": problem, "notices": notices}
+        context["paged"] = lambda table, called, size=ROWS: Paged(table, called, context["here"], size)
         status = 409 if isinstance(problem, Conflict) else 422 if isinstance(problem, PeerageError) else 200
         html = _pages().get_template(f"{name}.html").render(context)
         return HTMLResponse(html, status, {"Content-Security-Policy": _policy()})
@@ -65,9 +59,16 @@ class Responder:
 Respond = Annotated[Responder, Depends()]
 
 
+def standalone(html: str) -> Response:
+    """A report or a student's page, which states its own policy but for the part that only a header can."""
+    return HTMLResponse(html.encode(errors="replace"), headers={"Content-Security-Policy": _NO_FRAMES})
+
+
 @cache
 def _pages() -> Environment:
-    pages = environment(__package__)
+    pages = environment(__package__.rpartition(".")[0])  # the templates are the whole app's
+    pages.globals |= {"styles": _STYLES, "scripts": _SCRIPTS, "allow": _ALLOW, "charts": charts}
+    pages.globals |= {"common_span": common_span, "checks_chart": checks_chart}
     pages.filters |= {"for_the_app": for_the_app, "why_held": why_of}
     return pages
 
@@ -80,5 +81,5 @@ def _policy() -> str:
     styles, scripts = digest(inline("base.css", *_STYLES)), digest(inline(*_SCRIPTS))
     return (
         f"default-src 'none'; style-src {styles}; script-src {scripts}; "
-        f"img-src data:; {_ALLOW}; base-uri 'none'; frame-ancestors 'none'"
+        f"img-src data:; {_ALLOW}; base-uri 'none'; {_NO_FRAMES}"
     )

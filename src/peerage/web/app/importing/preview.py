@@ -1,6 +1,5 @@
 """Take in an export: show how it would be read and what it would change, and import it once that is confirmed."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -26,12 +25,11 @@ from ....store.memory import Memory
 from ....store.merging.importing import Imported, with_export
 from ....store.merging.linking import Link
 from ....store.merging.names import Decisions
-from ....store.snapshot import Snapshot
 from ..exchange.drafts import Drafts, Kept
-from ..exchange.forms import Fields, Form, number, scale
+from ..exchange.forms import Fields, Form, number, scale, share
 from ..exchange.proposals import moves_between
 from ..exchange.responder import Respond, Responder
-from ..setting_up.rules import share
+from ..state.fingerprint import fingerprint
 from .question import LACKING, SHAPE, Offer, with_answer
 from .received_files import BESIDE, Delivery, Fetched
 
@@ -100,7 +98,7 @@ def _take_in(
     source, done, asked, moves = None, None, "", pl.DataFrame()
     problem: PeerageError | None = None
     with workspace.turn():
-        snapshot = Snapshot.of(workspace.folder)
+        snapshot = workspace.snapshot()
         try:
             options: dict[str, Any] = {
                 "scale": scale(fields),
@@ -111,7 +109,7 @@ def _take_in(
             weight = share(fields.get("contribution_weight"), "“Share at stake”")
             if link := Link(fields.get("applies_to") or None, weight, fields.get("contribution_rule") or None):
                 choices["kind"] = choices["kind"] or CONTRIBUTION
-            asked = _stamp(delivery.export, sorted(delivery.beside.items()), wish, link, options, choices)
+            asked = fingerprint(delivery.export, sorted(delivery.beside.items()), wish, link, options, choices)
             source = delivery.opened(Memory.of(snapshot), wish.assignment, options | choices)
             later, done = with_export(snapshot, source, wish, link)
             if "confirm" in fields and (asked, snapshot.version) == (fields.get("previewed"), fields.get("version")):
@@ -149,11 +147,6 @@ def _take_in(
 
 def _go(respond: Responder, drafts: Drafts, preview: Preview) -> Response:
     return respond.go("import", draft=drafts.keep(preview))
-
-
-def _stamp(*choices: object) -> str:
-    """Differs whenever a file or a choice does, so that only what was previewed is imported."""
-    return hashlib.sha256(repr(choices).encode()).hexdigest()
 
 
 def _roles(fields: Mapping[str, str], kind: str) -> dict[str, str]:

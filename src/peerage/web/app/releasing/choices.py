@@ -1,6 +1,5 @@
-"""What the pages that give out grades share: the choices, their memory, and proof of what was previewed."""
+"""What the pages that give out grades share: the choices, and their memory."""
 
-import hashlib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -49,12 +48,6 @@ def marking(fields: Mapping[str, str]) -> dict[str, Any]:
             raise PeerageError(f"A total needs both grades. Clear “Reviewing's share” to give {only} only.")
         options["review_weight"] = share / 100
     return options
-
-
-def fingerprint(*shown: object) -> str:
-    """Differs whenever any of these tables or values does. A confirmation carries that of its preview."""
-    texts = [each.write_csv() if isinstance(each, pl.DataFrame) else repr(each) for each in shown]
-    return hashlib.sha256(repr(texts).encode()).hexdigest()[:32]
 
 
 def named(rows: pl.DataFrame, graded: GradedCourse) -> pl.DataFrame:

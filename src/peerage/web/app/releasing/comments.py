@@ -1,24 +1,23 @@
 """Decide on the comments that may identify their writers, and on any other."""
 
-from hashlib import sha256
-from typing import Annotated, Literal
+from typing import Literal
 
 import polars as pl
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from ....course.errors import PeerageError
 from ....course.identity import SUBMISSION
 from ....course.moderation import APPROVE, COMMENT, EDIT, WITHHOLD, with_ids
-from ....report.anonymity.comments import WAITING, screened_comments
+from ....report.anonymity.comments import WAITING, screen_alike, screened_comments
 from ....store.journal import Conflict
 from ....store.moderation import with_comments
 from ..exchange.forms import Fields
 from ..exchange.responder import Respond
+from ..state.fingerprint import fingerprint
 from ..state.graded_course import GradedCourse, Row
 
 router = APIRouter()
 
-_PAGE = 25
 _DECIDED = pl.col("decision").is_not_null()
 _LISTS = {"waiting": WAITING, "decided": _DECIDED, "others": ~WAITING & ~_DECIDED}
 _SAID = {APPROVE: "goes out as written", EDIT: "goes out as edited", WITHHOLD: "is kept back"}
@@ -26,13 +25,7 @@ Shown = Literal["waiting", "decided", "others"]
 
 
 @router.get("/comments")
-def comments(
-    respond: Respond,
-    assignment: str | None = None,
-    show: Shown = "waiting",
-    find: str = "",
-    start: Annotated[int, Query(ge=0, lt=2**31)] = 0,
-) -> Response:
+def comments(respond: Respond, assignment: str | None = None, show: Shown = "waiting", find: str = "") -> Response:
     graded = respond.workspace.graded()
     rows = _comments(graded)
     if assignment:
@@ -41,19 +34,8 @@ def comments(
     counts = {name: rows.filter(case).height for name, case in _LISTS.items()}
     within = pl.concat_str("text", "writer", "name", "submission", "by", separator="\n", ignore_nulls=True)
     rows = rows.filter(_LISTS[show], within.str.to_lowercase().str.contains(find.strip().lower(), literal=True))
-    start = min(start, max(rows.height - 1, 0) // _PAGE * _PAGE)
-    listed = [row | {"stamp": _stamp(row)} for row in rows.slice(start, _PAGE).iter_rows(named=True)]
     choices = {"assignment": assignment or None, "show": show, "find": find or None}
-    return respond.page(
-        "releasing/comments",
-        graded,
-        rows=listed,
-        counts=counts,
-        total=rows.height,
-        start=start,
-        step=_PAGE,
-        choices=choices,
-    )
+    return respond.page("releasing/comments", graded, rows=rows, counts=counts, stamp=_stamp, choices=choices)
 
 
 @router.post("/comments")
@@ -72,7 +54,9 @@ def decide(respond: Respond, fields: Fields, item: int, grader: int) -> Response
         edited = pl.lit(typed if decision == EDIT else None, pl.String)
         comment = comment.with_columns(decision=pl.lit(decision), edited=edited)
         later, row = with_comments(graded.snapshot, graded.result.loaded, comment), comment.row(0, named=True)
-        if later.loaded.course.moderation.join(comment, on=[*COMMENT, "decision"], how="semi").is_empty():
+        course = workspace.trying(later).result.course
+        screen_alike(course, graded.result.course)
+        if course.moderation.join(comment, on=[*COMMENT, "decision"], how="semi").is_empty():
             raise PeerageError("A row of the moderation table decides on this and other comments. Change it there.")
         description = f"The comment by {row['name']} on {row['by'] or row['submission']} {_SAID[decision]}."
         workspace.save(graded.snapshot, later, description)
@@ -96,6 +80,4 @@ def _comments(graded: GradedCourse) -> pl.DataFrame:
 
 def _stamp(row: Row) -> str:
     """Differs once the comment, or the decision on it, does."""
-    return sha256(
-        repr([row[name] for name in (*SUBMISSION, "writer", "text", "decision", "edited")]).encode()
-    ).hexdigest()
+    return fingerprint(*(row[name] for name in (*SUBMISSION, "writer", "text", "decision", "edited")))

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 
 from ....api.feedback import feedback_from, files_of
 from ....course.errors import PeerageError
@@ -19,13 +19,12 @@ from ....grading.summaries import to_give
 from ....report.appeal import appeal_sheets
 from ....report.feedback import write_letters
 from ....store import write_files
-from ....store.journal import Conflict, Writer
+from ....store.journal import Writer
 from ..exchange.forms import Form
-from ..exchange.responder import Respond
+from ..exchange.responder import Respond, standalone
 
 router = APIRouter()
 Names = Annotated[list[str] | None, Query()]
-_OWN_POLICY = {"Content-Security-Policy": "frame-ancestors 'none'"}  # a student's page states the rest itself
 
 
 @router.get("/feedback")
@@ -36,15 +35,15 @@ def choose(respond: Respond, assignment: Names = None, held: bool = False, temp:
     ratings = graded.result.course.teamwork.links["assignment"]
     chosen = assignment or sorted(offered, key=lambda name: name not in ratings)[-1:]
     ready = next(respond.workspace.temp_folder(temp).iterdir(), None) if temp else None
-    page = partial(
-        respond.page, "releasing/feedback", graded, offered=offered, chosen=chosen, held=held, temp=temp, ready=ready
-    )
+    shown = {"offered": offered, "chosen": chosen, "held": held, "temp": temp, "ready": ready}
+    page = partial(respond.page, "releasing/feedback", graded, **shown)
     try:
         done = feedback_from(_book(respond, chosen, held))
     except PeerageError as error:
         return page(done=None, waiting=[], problem=error)
     waiting = {entry.assignment for letter in done.letters.values() for entry in letter.entries if entry.waiting}
-    return page(done=done, waiting=sorted(waiting), choices=_choices(chosen, held))
+    students = graded.everyone.filter(pl.col("student").is_in(list(done.letters)))
+    return page(done=done, students=students, waiting=sorted(waiting), choices=_choices(chosen, held))
 
 
 @router.post("/feedback")
@@ -56,8 +55,7 @@ def pack(respond: Respond, form: Form) -> Response:
         raise PeerageError("Choose at least one assignment.")
     temp, description = workspace.new_temp_folder(), f"Released grades in {', '.join(chosen)} with their feedback."
     with workspace.releasing(version, description) if releases else workspace.turn():
-        if workspace.graded().snapshot.version != version:
-            raise Conflict("The course has changed since you saw this feedback. Look at it again.")
+        workspace.as_seen(version)
         book = _book(respond, chosen, held)
         done = feedback_from(book)
         with book.recording(done.release.students) if releases else nullcontext():
@@ -68,26 +66,19 @@ def pack(respond: Respond, form: Form) -> Response:
     return RedirectResponse(address, 303)
 
 
-@router.get("/feedback-archive")
-def download(respond: Respond, temp: str) -> Response:
-    for path in respond.workspace.temp_folder(temp).glob("*.zip"):
-        return FileResponse(path, filename=path.name)
-    raise PeerageError("That file is no longer here. Start again.")
-
-
 @router.get("/feedback-page")
 def students_page(respond: Respond, student: str, assignment: Names = None, held: bool = False) -> Response:
     """Exactly as the student will see it."""
     book = _book(respond, assignment, held)
     (letter,), _ = write_letters(book, _rows_of(book.enrolled, student), SMALLEST_GROUP)
-    return HTMLResponse(letter.page(), headers=_OWN_POLICY)
+    return standalone(letter.page())
 
 
 @router.get("/appeal")
 def appeal(respond: Respond, student: str, assignment: str) -> Response:
     book = _book(respond, [assignment], False)
     (sheet,) = appeal_sheets(book, _rows_of(book.chosen, student), SMALLEST_GROUP)
-    return HTMLResponse(sheet.page(), headers=_OWN_POLICY)
+    return standalone(sheet.page())
 
 
 def _book(respond: Respond, assignments: list[str] | None, held: bool) -> Gradebook:

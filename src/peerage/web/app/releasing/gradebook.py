@@ -22,8 +22,9 @@ from ....gradebook.uploads.formats import UPLOAD_FORMATS
 from ....grading.summaries import to_give
 from ..exchange.forms import Fields, Uploads, keep_uploads, kept_upload, number
 from ..exchange.responder import Respond
+from ..state.fingerprint import fingerprint
 from ..state.graded_course import GradedCourse
-from .choices import CHANGED, MARKING, fingerprint, marking, remember, remembered
+from .choices import CHANGED, MARKING, marking, remember, remembered
 
 router = APIRouter()
 _POINTS = {"points": "“Work out of”", "review_points": "“Reviewing out of”"}
@@ -102,10 +103,7 @@ def downloads(respond: Respond, temp: str, made: str, to: str, notes: int) -> Re
 
 @router.get("/download")
 def download(respond: Respond, temp: str, name: str) -> Response:
-    for path in respond.workspace.temp_folder(temp).iterdir():
-        if path.name == name and path.is_file():
-            return FileResponse(path, filename=name)
-    raise PeerageError("That file is no longer here. Start again.")
+    return FileResponse(respond.workspace.temp_file(temp, name), filename=name)
 
 
 def _factors(graded: GradedCourse) -> set[str]:

@@ -2,27 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Any
 
 import polars as pl
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from ....course.errors import PeerageError, counted
 from ....course.identity import SUBMISSION
 from ....course.schedule import UNNAMED
 from ....gradebook.book import Gradebook
 from ....gradebook.changes import DECISION, PARTS, Choice
-from ....gradebook.record import read_given, read_history
+from ....gradebook.record import read_history
 from ....gradebook.releasing import differences, release_grades, update_grades, withdraw_grades
 from ....grading.summaries import to_give
 from ..exchange.forms import Fields
 from ..exchange.responder import Respond
 from ..exchange.wording import for_the_app
+from ..state.fingerprint import fingerprint
 from ..state.graded_course import GradedCourse
-from .choices import CHANGED, fingerprint, named
+from .choices import CHANGED, named
 
 router = APIRouter()
-_EVENTS_PER_PAGE = 200
 
 
 @dataclass(frozen=True)
@@ -42,28 +42,20 @@ def show(
     include_held: bool = False,
     unticked: bool = False,
     changed: bool = False,
-    page: Annotated[int, Query(ge=1, le=10**6)] = 1,
 ) -> Response:
     """One assignment's releases, or else every assignment's count. Each has its history."""
-    folder, graded = respond.workspace.folder, respond.workspace.graded()
-    given = read_given(folder, graded.result.course)
-    history = _history(graded, given, assignment)
-    shown: dict[str, Any] = {
-        "assignment": assignment,
-        "events": history.height,
-        "page_number": page,
-        "per_page": _EVENTS_PER_PAGE,
-    }
-    shown["history"] = history.slice((page - 1) * _EVENTS_PER_PAGE, _EVENTS_PER_PAGE)
+    graded = respond.workspace.graded()
+    book = graded.book() if assignment is None else graded.giving([assignment], include_held)
+    shown: dict[str, Any] = {"assignment": assignment, "history": _history(graded, book.given, assignment)}
     if assignment is None:
-        names, standing = dict.fromkeys([*to_give(graded.result), *given["assignment"]]), _standing(graded.book())
+        names, standing = dict.fromkeys([*to_give(graded.result), *book.given["assignment"]]), _standing(book)
         counts = {name: standing.filter(assignment=name).select(PARTS).count().row(0) for name in names}
         return respond.page("releasing/releases", graded, None, counts=counts, **shown)
-    book = graded.giving([assignment], include_held)
     lists = {"going": _going_out(book), "differing": differences(book, only), "held": book.held()}
-    lists["holders"] = _standing(book).filter(assignment=book.assignments[0])
     seen = {name: fingerprint(lists[name]) for name in ("going", "differing")}
     shown |= {name: named(rows, graded) for name, rows in lists.items()}
+    shown["differing"] = _by_decision(shown["differing"])
+    shown["people"] = _as_options(named(_standing(book).filter(assignment=book.assignments[0]), graded))
     shown |= {"seen": seen, "only": only, "include_held": include_held or None, "unticked": unticked}
     return respond.page("releasing/releases", graded, CHANGED if changed else None, **shown)
 
@@ -138,6 +130,20 @@ def _confirm(
                 action.record(book, ticked)
             workspace.notices.append(f"{description} {action.advice}".strip())
     return respond.go("releases", **scope)
+
+
+def _by_decision(differing: pl.DataFrame) -> pl.DataFrame:
+    """A decision's rows follow each other. The first has the names of all who are decided on `together`."""
+    rows = differing.with_row_index().sort(pl.col("index").min().over(DECISION), "index")
+    names = pl.col("name").implode().over(DECISION)
+    return rows.with_columns(together=pl.when(pl.struct(DECISION).is_first_distinct()).then(names))
+
+
+def _as_options(holders: pl.DataFrame) -> list[tuple[str, ...]] | None:
+    """The students who have a released grade, or None if not even unclaimed work has one."""
+    name = pl.col("name")
+    called = pl.when(name == pl.col("student")).then(name).otherwise(pl.format("{} ({})", name, "student"))
+    return holders.drop_nulls("student").sort("name").select("student", called).rows() if holders.height else None
 
 
 def _choice(student: str, only: str) -> Choice:

@@ -1,7 +1,5 @@
 """One assignment's grades or factors, and its scale."""
 
-import math
-
 import polars as pl
 from fastapi import APIRouter, Response
 
@@ -22,14 +20,11 @@ from .matching import matching, work_keys
 from .progress import progress_of
 
 router = APIRouter()
-_PAGE = 50
 _ORDERS = ("submission", "place", "grade", "peer_mean", "reviews", "source")
 
 
 @router.get("/assignment")
-def assignment(
-    respond: Respond, name: str, find: str = "", order: str = "submission", down: bool = False, page: int = 1
-) -> Response:
+def assignment(respond: Respond, name: str, find: str = "", order: str = "submission", down: bool = False) -> Response:
     graded = respond.workspace.graded()
     result, book, grades = graded.result, graded.book(), graded.grades.filter(assignment=name)
     if grades.is_empty():
@@ -38,9 +33,9 @@ def assignment(
     shown: Row = {
         "name": name,
         "scale": scale,
-        "progress": progress_of(book)[name],
+        "progress": graded.on_record(progress_of)[name],
         "holds": list_holds(graded, book, name),
-        "missing": result.missing.filter(assignment=name).to_dicts(),
+        "missing": result.missing.filter(assignment=name),
     }
     if scale["of_teammates"]:
         return respond.page("results/teams", graded, teams=_teams(graded, name), **shown)
@@ -49,8 +44,6 @@ def assignment(
     order = order if order in _ORDERS else "submission"
     key = folded(pl.col("title")) if order == "submission" else pl.col(order)
     found = found.sort(key, "submission", descending=[down, False], nulls_last=True)
-    pages = max(1, math.ceil(found.height / _PAGE))
-    page = min(max(page, 1), pages)
     return respond.page(
         "results/assignment",
         graded,
@@ -58,8 +51,8 @@ def assignment(
         pairs=checked(result).filter(assignment=name),
         curve=curve_chart(result, name, (scale["low"], scale["high"])),
         unclear=awaiting_reasons(result.course)[result.course.assignments.name.index_of(name)],
-        rows=found.slice((page - 1) * _PAGE, _PAGE).to_dicts(),
-        view={"find": find, "order": order, "down": down, "page": page, "pages": pages, "found": found.height},
+        found=found,
+        view={"find": find, "order": order, "down": down},
         **shown,
     )
 
@@ -79,10 +72,10 @@ def state_scale(respond: Respond, fields: Fields, name: str, of_staff: bool = Fa
     return respond.go("assignment", name=name)
 
 
-def _teams(graded: GradedCourse, name: str) -> list[list[Row]]:
-    """Each team's members with their factors. Teams that need a conversation come first."""
+def _teams(graded: GradedCourse, name: str) -> pl.DataFrame:
+    """A row for each team, whose `members` have their factors. Teams that need a conversation come first."""
     rows = graded.result.contributions.filter(assignment=name)
     rated = graded.members.filter(assignment=name).select("student", "submission").unique("student")
     calm = (pl.col("conversation").is_null() & pl.col("hold").is_null()).all().over("team")
     rows = rows.join(rated, on="student", how="left").sort(calm, "team", "student")
-    return [team.to_dicts() for team in rows.partition_by("team", maintain_order=True)]
+    return rows.group_by("team", maintain_order=True).agg(members=pl.struct(pl.all()))

@@ -11,7 +11,7 @@ from ....gradebook.factors import NO_TOP, UNLINKED
 from ....grading.factors import FACTOR_HOLDS
 from ....grading.holds import SETTLED_BY
 from ..exchange.wording import why_of
-from ..state.graded_course import GradedCourse, Row
+from ..state.graded_course import GradedCourse
 
 _UNGRADED = "no score counts for it"
 _SEVERAL = "several pieces with different grades are recorded as theirs"
@@ -47,7 +47,7 @@ class Hold:
     remedy: str
     settled_by: str
     reviewing: bool  # whether it is on grades for reviewing
-    rows: list[Row]  # a `title`, and either a `student` or the row of a submission's grade
+    rows: pl.DataFrame  # a `title`, and either a `student` or the row of a submission's grade
 
 
 def list_holds(graded: GradedCourse, book: Gradebook, assignment: str) -> list[Hold]:
@@ -66,5 +66,5 @@ def list_holds(graded: GradedCourse, book: Gradebook, assignment: str) -> list[H
             else:
                 rows = work.join(held, on=SUBMISSION, how="semi").sort(pl.col("source") != "staff", "title")
             remedy = _REMEDIES.get(settled_by, f"{hold.partition('. ')[2]}.")
-            holds.append(Hold(why_of(hold), remedy, settled_by, reviewing, rows.to_dicts()))
+            holds.append(Hold(why_of(hold), remedy, settled_by, reviewing, rows))
     return holds

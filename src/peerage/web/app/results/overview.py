@@ -2,13 +2,11 @@
 
 import polars as pl
 from fastapi import APIRouter, Response
-from fastapi.responses import HTMLResponse
 
 from ....course.tables import ROW
 from ....grading.holds import describe_holds
 from ....report.document import render_report
-from ....store.snapshot import Snapshot
-from ..exchange.responder import Respond
+from ..exchange.responder import Respond, standalone
 from ..state.graded_course import GradedCourse
 from .progress import most_pressing, progress_of
 
@@ -19,7 +17,7 @@ _TOLD_BY_PROGRESS = ("No scale was given", "The data now differ")
 @router.get("/")
 def overview(respond: Respond) -> Response:
     graded = respond.workspace.graded()
-    result, assignments = graded.result, progress_of(graded.book())
+    result, assignments = graded.result, graded.on_record(progress_of)
     holds = describe_holds(result.grades)
     return respond.page(
         "results/overview",
@@ -34,15 +32,14 @@ def overview(respond: Respond) -> Response:
 
 @router.get("/report")
 def report(respond: Respond) -> Response:
-    """The report that `peerage grade` writes. It states its own policy."""
-    html = render_report(respond.workspace.graded().result, respond.workspace.folder.name).encode(errors="replace")
-    return HTMLResponse(html, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
+    """The report that `peerage grade` writes."""
+    return standalone(render_report(respond.workspace.graded().result, respond.workspace.folder.name))
 
 
 @router.get("/version")
 def version(respond: Respond) -> str:
     """Lets a page notice a change made in a spreadsheet or another tab."""
-    return Snapshot.of(respond.workspace.folder).version
+    return respond.workspace.snapshot().version
 
 
 def _notes(graded: GradedCourse) -> pl.DataFrame:

@@ -8,13 +8,14 @@ from fastapi import APIRouter, Response
 from ....course.ballots import CHOICE, with_choices_as_reviews
 from ....course.errors import PeerageError
 from ....course.identity import STUDENT, SUBMISSION
+from ....course.model import Course
 from ....course.roster import student_ids
 from ....course.tables import ROW
-from ....store.amendments import REMOVE, with_amendment
-from ....store.journal import Conflict
+from ....store.amendments import REMOVE, Amended, with_amendment
 from ..exchange.forms import Fields
 from ..exchange.responder import Respond
 from ..state.graded_course import GradedCourse, Row, as_written
+from ..state.workspace import Workspace
 
 router = APIRouter()
 
@@ -33,19 +34,26 @@ def amend(respond: Respond, fields: Fields, id: str, assignment: str) -> Respons
         graded = workspace.graded()
         snapshot, person = graded.snapshot, _person(graded, id)
         try:
-            if snapshot.version != fields.get("version"):
-                raise Conflict("Not saved: the course changed after the page was shown. Look again, and save it again.")
+            workspace.as_seen(fields.get("version"))
             amount, reason, only = (fields.get(name) or None for name in ("amount", "reason", "only"))
             amended = with_amendment(
                 snapshot, snapshot.loaded, person["student"], action, amount, assignment, reason, only
             )
-            if amended.loaded.course.amendments.equals(graded.result.course.amendments):
+            if _course_with(workspace, amended).amendments.equals(graded.result.course.amendments):
                 raise PeerageError("They have this amendment already. To add a second, give it another reason.")
             done = "Removed an amendment of" if action == REMOVE else "Amended"
             workspace.save(snapshot, amended.snapshot, f"{done} {person['called']}'s grade in {assignment}.")
         except PeerageError as error:
             return _page(respond, graded, person, problem=error, refused=fields | {"assignment": assignment})
     return respond.go("student", id=person["student"])
+
+
+def _course_with(workspace: Workspace, amended: Amended) -> Course:
+    try:
+        return workspace.trying(amended.snapshot).result.course
+    except PeerageError:
+        amended.loaded.course  # noqa: B018  # which blames the amendment, and not a row of a file that is not saved
+        raise
 
 
 def _person(graded: GradedCourse, given: str) -> Row:

@@ -14,7 +14,6 @@ from ....course.tables import Remarks
 from ....course.teams import with_team_members
 from ....sheets.writing import as_csv
 from ....store.assignments import assignments_of, with_assignment_renamed, without_allocation
-from ....store.journal import Conflict
 from ....store.snapshot import Snapshot
 from ..exchange.drafts import Kept
 from ..exchange.forms import Fields
@@ -38,15 +37,19 @@ class Plan:
 @router.get("/allocate")
 def choose(respond: Respond, drafts: Kept, assignment: str = "", draft: str | None = None) -> Response:
     """The form, with the plan that it led to or else the assignment's saved allocation."""
-    snapshot = Snapshot.of(respond.workspace.folder)
+    snapshot = respond.workspace.snapshot()
     plan = drafts.get(draft, Plan) if draft else Plan(_USUAL | {"assignment": assignment}, assignment=assignment)
+    rows = _by_name(plan.proposal.later if plan.proposal else snapshot, plan.assignment)
+    is_shown = pl.col("against").is_not_null() | pl.col("against").is_null().all()  # pairs, where there are any
+    work = pl.struct("submission", "authors", "against", "against_authors").filter(is_shown)
     return respond.page(
         "setting_up/allocate",
         problem=plan.problem,
         plan=plan,
         draft=draft,
         seen=snapshot.version,
-        rows=_by_name(plan.proposal.later if plan.proposal else snapshot, plan.assignment),
+        rows=rows,
+        reviewers=rows.group_by("grader", maintain_order=True).agg(pl.first("name"), work=work),
         saved=name_tables(snapshot.tables)[0]["allocation"].rows["assignment"].unique(maintain_order=True).to_list(),
         known=respond.workspace.assignments(),
         has_people=snapshot.has_reviews or bool(snapshot.names.keys() & {"students", "authors"}),
@@ -59,7 +62,7 @@ def preview(respond: Respond, drafts: Kept, fields: Fields) -> Response:
     messages: list[str] = []
     try:
         with workspace.turn():
-            snapshot = Snapshot.of(workspace.folder)
+            snapshot = workspace.snapshot()
             name, later = _allocated(snapshot, fields, messages.append)
             proposal = Proposal.of(workspace, snapshot, later, f"Allocated the reviews of {name}.")
         plan = Plan(fields, None, name, proposal, tuple(messages))
@@ -84,15 +87,14 @@ def save(respond: Respond, drafts: Kept, draft: str) -> Response:
 def remove(respond: Respond, drafts: Kept, fields: Fields, assignment: str) -> Response:
     workspace = respond.workspace
     with workspace.turn():
-        if (snapshot := Snapshot.of(workspace.folder)).version != fields.get("version"):
-            raise Conflict("Nothing was removed: the course has changed since the page was shown. Look at it again.")
+        snapshot = workspace.as_seen(fields.get("version"))
         later, description = without_allocation(snapshot, assignment), f"Removed the allocation of {assignment}."
         return settle(respond, drafts, Entry("allocate", {}), Proposal.of(workspace, snapshot, later, description))
 
 
 @router.get("/allocation")
 def download(respond: Respond, assignment: str) -> Response:
-    if (rows := _by_name(Snapshot.of(respond.workspace.folder), assignment)).is_empty():
+    if (rows := _by_name(respond.workspace.snapshot(), assignment)).is_empty():
         raise PeerageError(f"No allocation is saved for {assignment}.")
     headers = {"Content-Disposition": f'attachment; filename="{FILE}"'}
     return Response(as_csv(rows.select(each for each in rows if each.count())), headers=headers, media_type="text/csv")

@@ -21,7 +21,7 @@ _DETAILS = ("name", "email", "section", "team", "aliases", "left")
 
 @router.get("/class")
 def the_class(respond: Respond, drafts: Kept, student: str | None = None, draft: str | None = None) -> Response:
-    snapshot = Snapshot.of(respond.workspace.folder)
+    snapshot = respond.workspace.snapshot()
     if not (student := (student or "").strip()):
         students = _students(snapshot).sort(pl.coalesce("name", "student").str.to_lowercase())
         return respond.page("setting_up/class", students=students, known=respond.workspace.assignments())

@@ -18,7 +18,7 @@ from ....store.cells import CRITERION, Cells, with_assignment, with_rows, withou
 from ....store.merging.tables import rubric_by_assignment, spelled_out
 from ....store.snapshot import Snapshot
 from ..exchange.drafts import Kept
-from ..exchange.forms import Fields, number, scale
+from ..exchange.forms import Fields, number, scale, share
 from ..exchange.proposals import Entry, Values, as_text, show, submit
 from ..exchange.responder import Respond
 from ..state.workspace import NoCourse
@@ -33,7 +33,7 @@ _NEW = "new"  # in place of a number, for the rubric's row in which a criterion 
 
 @router.get("/setup")
 def set_up(respond: Respond, drafts: Kept, assignment: str | None = None, draft: str | None = None) -> Response:
-    if not (snapshot := Snapshot.of(respond.workspace.folder)).has_reviews:
+    if not (snapshot := respond.workspace.snapshot()).has_reviews:
         raise NoCourse
     names = assignments_of(snapshot)
     name = assignment_called(snapshot, assignment or names[-1])
@@ -47,15 +47,6 @@ def set_up(respond: Respond, drafts: Kept, assignment: str | None = None, draft:
 def change(respond: Respond, drafts: Kept, fields: Fields, assignment: str) -> Response:
     entry, description = Entry("setup", {"assignment": assignment}, fields), f"Changed the setup of {assignment}."
     return submit(respond, drafts, entry, partial(_present, assignment), partial(_changed, assignment), description)
-
-
-def share(typed: str | None, what: str) -> float | None:
-    """A percentage as a fraction."""
-    if (percent := number((typed or "").removesuffix("%").strip(), what)) is None:
-        return None
-    if not (percent == 0 or 1 < percent <= 100):  # 0.7 or 1 may well be meant as a fraction
-        raise PeerageError(f"Give {what} as a percentage up to 100, such as 70.")
-    return round(percent / 100, 10)
 
 
 def _criteria(name: str, snapshot: Snapshot) -> list[dict[str, Any]]:

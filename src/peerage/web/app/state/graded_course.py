@@ -1,11 +1,10 @@
 """A graded course, as the pages look things up in it."""
 
-import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -21,8 +20,11 @@ from ....grading.explanation import explain_grade
 from ....grading.result import Result
 from ....store.edits import Work, deciding_totals, exclusion, reviews_of
 from ....store.snapshot import Snapshot
+from .fingerprint import fingerprint
 
 Row = dict[str, Any]
+_Figures = TypeVar("_Figures")
+_REMEMBERED = 3  # gradebooks: the whole course's, and the latest that were previewed
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,36 @@ class GradedCourse:
         rows = ids.to_frame("student").join(course.roster, on="student", how="left")
         return rows.with_columns(called=pl.coalesce("name", "student")).sort(folded(pl.col("called")), "student")
 
+    def with_files_of(self, marked: Snapshot) -> "GradedCourse":
+        """The same grades beside later files. What was looked up in the result alone is not looked up again."""
+        later = GradedCourse(marked, self.result)
+        vars(later).update(grades=self.grades, names=self.names, members=self.members)
+        return later
+
     def book(self) -> Gradebook:
-        """What students get in every assignment, held grades included. It reads the record of releases afresh."""
+        """What students get in every assignment, held grades included."""
         return self.giving(self.result.course.assignments.name.to_list(), include_held=True)
 
     def giving(self, assignments: Sequence[str] | None, include_held: bool = False) -> Gradebook:
         """What `peerage export` would give out in these assignments, without grading again."""
-        return Gradebook.of(self.result, record_in(self.snapshot.folder), assignments, None, include_held)
+        return self._books(self._record(), tuple(assignments or ()), include_held)
+
+    def on_record(self, figures: Callable[[Gradebook], _Figures]) -> _Figures:
+        """These `figures` of the whole `book`, which are worked out again only if the record of releases differs."""
+        return self._figures(self._record(), figures)
+
+    def _record(self) -> tuple[tuple[str, bytes | None], ...]:
+        """Read afresh each time. What rests on it is remembered under its very bytes, and so is never out of date."""
+        return tuple(record_in(self.snapshot.folder).items())
+
+    @cached_property
+    def _books(self) -> Callable[..., Gradebook]:
+        result = self.result
+        return lru_cache(_REMEMBERED)(lambda record, names, held: Gradebook.of(result, dict(record), names, None, held))
+
+    @cached_property
+    def _figures(self) -> Callable[..., Any]:
+        return lru_cache(_REMEMBERED)(lambda _, figures: figures(self.book()))
 
     def scale(self, assignment: str) -> Row:
         """The staff's ends and whether they are `stated`; the peers' top and whether it is only `observed`."""
@@ -141,7 +166,7 @@ class Submission:
                     "name": self.graded.names.get(grader, grader),
                     "flags": flags.get(grader),
                     "own": grader in self.authors,
-                    "stamp": _stamp(own.select("criterion", "score", "excluded"), self.work.round),
+                    "stamp": fingerprint(own.select("criterion", "score", "excluded").sort(pl.all()), self.work.round),
                 }
             )
         return reviews
@@ -167,7 +192,3 @@ def as_written(review: pl.DataFrame) -> Row:
         "private": review["private"].drop_nulls().unique(maintain_order=True).to_list(),
         "excluded": exclusion(review),
     }
-
-
-def _stamp(rows: pl.DataFrame, *context: object) -> str:
-    return hashlib.sha256(repr((sorted(map(repr, rows.rows())), context)).encode()).hexdigest()[:32]

@@ -1,18 +1,23 @@
-"""Keep a course's grades, and bring them up to date in the background after a new mark."""
+"""Keep a course's grades, and bring them up to date in the background after a mark."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock, Timer
+from types import FrameType
 
 from ....course.errors import PeerageError
 from ....grading.run import grade_loaded
-from ....methods.base import Progress, silent
 from ....store.snapshot import Snapshot
 from .graded_course import GradedCourse
 
 PAUSE = 0.4  # seconds from a mark to regrading, so that the next page has the processor to itself
+_OWN_CODE = f"{__name__.partition('.')[0]}."
+_KEPT = 2  # graded courses: the folder's, and one that was previewed or that Undo leads back to
 
 
-class _Overtaken(Exception):
+class _Overtaken(BaseException):
     """Another mark has come, so these grades would be out of date."""
 
 
@@ -26,51 +31,62 @@ class Standing:
 
 class Regrader:
     def __init__(self) -> None:
-        self.latest: GradedCourse | None = None
-        self._marked: Snapshot | None = None  # the course as the latest mark left it
+        self._kept: list[GradedCourse] = []  # the one that was last asked for is first
+        self._marked: Snapshot | None = None  # the course as the latest mark left it, until that is graded
         self._marks: list[tuple[str, tuple[str, str]]] = []  # that led there: the version before each, and its work
+        self._due: object = None  # stands for the one regrading that is still wanted
         self._grading = Lock()
 
-    def graded(self, snapshot: Snapshot, progress: Progress = silent) -> GradedCourse:
+    def graded(self, snapshot: Snapshot) -> GradedCourse:
         with self._grading:
-            latest = self.latest
-            if not latest or latest.snapshot != snapshot:
-                latest = self.latest = GradedCourse(snapshot, grade_loaded(snapshot.loaded, progress=progress))
-            return latest
+            graded = self._find(snapshot) or GradedCourse(snapshot, grade_loaded(snapshot.loaded))
+            self._kept = [graded, *(each for each in self._kept if each is not graded)][:_KEPT]
+            if snapshot == self._marked:
+                self._marked = None
+            return graded
 
     def standing(self, snapshot: Snapshot) -> Standing | None:
-        """Without waiting, if nothing but new marks lies between the latest grades and this snapshot."""
-        latest, marked = self.latest, self._marked
-        if latest and latest.snapshot == snapshot:
-            return Standing(latest)
-        versions = [version for version, _ in self._marks]
-        if not (latest and marked and marked == snapshot and latest.snapshot.version in versions):
+        """Without waiting, if nothing but routine marks lies between some kept grades and this snapshot."""
+        if graded := self._find(snapshot):
+            return Standing(graded)
+        marked, kept = self._marked, {each.snapshot.version: each for each in self._kept}
+        since = max((at for at, (version, _) in enumerate(self._marks) if version in kept), default=None)
+        if marked is None or marked != snapshot or since is None:
             return None
-        unseen = frozenset(work for _, work in self._marks[versions.index(latest.snapshot.version) :])
-        graded = GradedCourse(marked, latest.result)
-        vars(graded)["grades"] = latest.grades  # which rest on the result alone, and are slow to look up again
-        return Standing(graded, unseen)
+        unseen = frozenset(work for _, work in self._marks[since:])
+        return Standing(kept[self._marks[since][0]].with_files_of(marked), unseen)
 
     def follow(self, earlier: Snapshot, later: Snapshot, work: tuple[str, str]) -> None:
-        """Regrade soon, now that this work has been marked."""
+        """This work has been marked."""
         self._marks = [*self._marks * (self._marked == earlier), (earlier.version, work)]
         self._marked = later
-        timer = Timer(PAUSE, self._catch_up, [later])
-        timer.daemon = True
-        timer.start()
 
-    def _catch_up(self, marked: Snapshot) -> None:
-        def go_on(*_: object) -> None:
-            if self._marked is not marked:
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Stop any regrading, which would slow the block down, and start again soon after it."""
+        self._due = None
+        try:
+            yield
+        finally:
+            if self._marked:
+                self._due = due = object()
+                timer = Timer(PAUSE, self._catch_up, [self._marked, due])
+                timer.daemon = True
+                timer.start()
+
+    def _find(self, snapshot: Snapshot) -> GradedCourse | None:
+        return next((each for each in self._kept if each.snapshot == snapshot), None)
+
+    def _catch_up(self, marked: Snapshot, due: object) -> None:
+        def stop_if_overtaken(frame: FrameType, *_: object) -> None:
+            """Called as each function begins. Only Peerage's own are stopped, so no library is left half-way."""
+            if self._due is not due and frame.f_globals.get("__name__", "").startswith(_OWN_CODE):
                 raise _Overtaken
 
-        snapshot = Snapshot(marked.folder, marked.files)  # read whole, as the command line would read it
+        sys.settrace(stop_if_overtaken)  # for this thread alone
         try:
-            for stage in ("tables", "course"):
-                go_on()
-                getattr(snapshot.loaded, stage)
-            go_on()
-            self.graded(snapshot, go_on)
+            graded = self.graded(Snapshot(marked.folder, marked.files))  # read whole, as the command line would
+            graded.grades, graded.snapshot.tables  # noqa: B018  # what the next mark looks up
         except _Overtaken:
             pass
         except PeerageError:

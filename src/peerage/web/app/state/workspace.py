@@ -1,7 +1,7 @@
 """What the app knows while it runs, and the one way in which it changes the course."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,18 +39,31 @@ class Workspace:
         self._turn = RLock()
         self._regrader = Regrader()
 
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self.folder)
+
+    def as_seen(self, version: object) -> Snapshot:
+        """The folder, provided that it is still the `version` that a page showed."""
+        if (snapshot := self.snapshot()).version != version:
+            raise Conflict("Nothing was done: the course has changed since the page was shown. Look at it again.")
+        return snapshot
+
     def graded(self) -> GradedCourse:
         """The folder as it is now, graded as the command line grades it."""
         with self._turn:
-            snapshot = Snapshot.of(self.folder)
+            snapshot = self.snapshot()
             if not snapshot.has_reviews:
                 raise NoCourse
             return self._regrader.graded(snapshot)
 
+    def trying(self, later: Snapshot) -> GradedCourse:
+        """A course that is not saved yet. Saving it next will not grade it again."""
+        return self._regrader.graded(later)
+
     def standing(self) -> Standing:
         """For Check, which need not wait for the latest marks to be graded."""
         with self._turn:
-            return self._regrader.standing(Snapshot.of(self.folder)) or Standing(self.graded())
+            return self._regrader.standing(self.snapshot()) or Standing(self.graded())
 
     def assignments(self) -> list[str]:
         """Their names, or none while the folder cannot be graded."""
@@ -73,10 +86,16 @@ class Workspace:
         with self._turn, locked(self.folder):
             yield
 
+    @contextmanager
+    def marking(self) -> Iterator[None]:
+        """A turn in which a mark is saved. Marks whose regrading was deferred are graded after it."""
+        with self._regrader.giving_way(), self.turn():
+            yield
+
     def save(self, earlier: Snapshot, later: Snapshot, description: str, keep_backup: bool = False) -> None:
         """Put the `later` course in place of the `earlier`, if it can still be graded."""
         if later.has_reviews:
-            self._regrader.graded(later)
+            self.trying(later)
         self._replace(earlier, later, Change(description), keep_backup)
         self.first_error = None  # the error no longer differs by the marks alone
 
@@ -84,7 +103,7 @@ class Workspace:
         """Likewise. For a mark that cannot make the course ungradable, the regrading may be `deferred`."""
         earlier, key = work.graded.snapshot, (work.work.assignment, work.work.submission)
         if not deferred:
-            self._regrader.graded(Snapshot(later.folder, later.files))
+            self.trying(Snapshot(later.folder, later.files))
         self._replace(earlier, later, Change(description, work=key))
         if deferred:
             self._regrader.follow(earlier, later, key)
@@ -98,11 +117,10 @@ class Workspace:
         self.first_error = None
 
     @contextmanager
-    def releasing(self, version: str, description: str = "Released grades.") -> Iterator[None]:
+    def releasing(self, version: str, description: str) -> Iterator[None]:
         """Give out the grades of the `version` that the user saw. What the block records can be undone."""
         with self.turn():
-            if Snapshot.of(self.folder).version != version:
-                raise Conflict("The course has changed since you saw these grades. Look at them again.")
+            self.as_seen(version)
             before = self._with_record()
             try:
                 yield
@@ -129,9 +147,8 @@ class Workspace:
             except Outdated as error:
                 history.forgetting(redo).commit()
                 raise Conflict(f"Nothing was {verb}: {error} That change is no longer offered.") from None
-            made.commit(
-                backup=len(made.changes) > 1 and not redo, along=kept
-            )  # the next change ends the chance to redo
+            keep_backup = len(made.changes) > 1 and not redo  # the next change ends the chance to redo
+            made.commit(keep_backup, along=kept)
         change = changes[-1]
         self.notices.append(f"{verb.capitalize()}: {change.description} {change.warning * (not redo)}".strip())
         return change
@@ -153,10 +170,10 @@ class Workspace:
         return folder
 
     def temp_folder(self, name: str) -> Path:
-        for folder in Path(self.scratch.name).iterdir():
-            if folder.name == name:
-                return folder
-        raise PeerageError("That file is no longer here. Start again.")
+        return _among(Path(self.scratch.name).iterdir(), name)
+
+    def temp_file(self, folder: str, name: str) -> Path:
+        return _among(filter(Path.is_file, self.temp_folder(folder).iterdir()), name)
 
     def _replace(self, earlier: Snapshot, later: Snapshot, change: Change, keep_backup: bool = False) -> None:
         transaction = earlier.leading_to(later)
@@ -177,19 +194,27 @@ class Workspace:
         """Other files may have come to rest on the change, as a mark typed in a spreadsheet does on a scale."""
         if not self.assignments():
             return
-        later = Snapshot.of(self.folder).with_files({name: to for name, to in made.changes.items() if "/" not in name})
+        later = self.snapshot().with_files({name: to for name, to in made.changes.items() if "/" not in name})
         try:
             if later.has_reviews:
-                self._regrader.graded(later)
+                self.trying(later)
         except PeerageError as error:
             raise Conflict(f"Nothing was changed, since the course could then not be graded. {error}") from None
 
     def _with_record(self) -> Files:
         """The course's files, and all that is on record about its releases."""
         details = (path.relative_to(self.folder).as_posix() for path in (self.folder / DETAILS).rglob("[!.]*"))
-        return {**Snapshot.of(self.folder).files, **read_files(self.folder, details)}
+        return {**self.snapshot().files, **read_files(self.folder, details)}
 
     def _markers(self) -> dict[str, str]:
         with suppress(OSError, msgspec.DecodeError):
             return msgspec.json.decode((self.folder / _MARKERS).read_bytes(), type=dict[str, str])
         return {}
+
+
+def _among(paths: Iterable[Path], name: str) -> Path:
+    """A name from an address is only ever compared, so that it cannot lead elsewhere."""
+    for path in paths:
+        if path.name == name:
+            return path
+    raise PeerageError("That file is no longer here. Start again.")

@@ -1,6 +1,7 @@
 """Time the app in Chromium: from pressing Enter on a mark until the next page has loaded.
 
 Marks come at once, and then after pauses that land them before, in and after the regrading that follows a mark.
+Then each of some marks is corrected, after going back to it.
 """
 
 import os
@@ -40,20 +41,30 @@ def marks(page, pauses):
     return statistics.median(entries), max(entries)
 
 
+def corrections(page):
+    entries = []
+    for step in range(ENTRIES):
+        page.go_back()
+        page.keyboard.type(f"0.5{step}1")
+        entries.append(timed(page, "Enter"))
+    return statistics.median(entries), max(entries)
+
+
 def measure(page, folder):
     with serving(folder, "--no-browser") as address:
         page.goto(f"{address}checks")
         at_once, paused = marks(page, [0] * ENTRIES), marks(page, [PAUSE_STEP * (step + 1) for step in range(ENTRIES)])
         assert f"{2 * ENTRIES} marked" in page.inner_text("main")
+        corrected = corrections(page)
         page.wait_for_selector("#error")
         page.locator(".reviews summary").first.click()
         page.wait_for_selector("[name=reason]:focus")
-        return *at_once, *paused, timed(page, "Enter"), timed(page, "Alt+u"), os.getloadavg()[0]
+        return *at_once, *paused, *corrected, timed(page, "Enter"), timed(page, "Alt+u"), os.getloadavg()[0]
 
 
 if __name__ == "__main__":
-    print("| Course | Marks at once, median | Slowest | With pauses, median | Slowest | Set aside | Undo | Load |")
-    print("| --- " * 8 + "|")
+    kinds = "".join(f"{kind}, median | Slowest | " for kind in ("Marks at once", "With pauses", "Corrections"))
+    print(f"| Course | {kinds}Set aside | Undo | Load |\n" + "| --- " * 10 + "|")
     with browser_page() as page, TemporaryDirectory() as place:
         for name in sys.argv[1:] or COURSES:
             peerage.simulate(folder := Path(place, name), **COURSES[name])

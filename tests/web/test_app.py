@@ -5,14 +5,10 @@ import zipfile
 
 import polars as pl
 import pytest
-from app_client import Tab
-from starlette.testclient import TestClient
+from app_client import BLANK, started
 from support import by, run, write_course
 
 import peerage
-from peerage.web.app.guard import Guard
-from peerage.web.app.server import create_app
-from peerage.web.app.state.workspace import Workspace
 
 REVIEWS = "grader,submission,score,comment|b,a,41.5,sparse|c,a,63.5,fine|a,b,70,|c,b,90,|a,c,55,|b,c,65,"
 WORK = "work?assignment=Essay&submission=a"
@@ -27,16 +23,14 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def guard(folder):
-    workspace = Workspace(folder)
-    with workspace.scratch:
-        yield Guard(create_app(workspace, upload_bytes=2**20), 8123)
+def tab(folder):
+    with started(folder, BLANK, upload_bytes=2**20) as first:
+        yield first
 
 
 @pytest.fixture
-def tab(guard):
-    client = TestClient(guard, base_url=guard.url)
-    return Tab(client, client.get(""))
+def guard(tab):
+    return tab.client.app
 
 
 def staff(folder):

@@ -1,4 +1,4 @@
-"""The weekly job, from `peerage serve` to the gradebook, in a real browser."""
+"""In a real browser: the weekly job, from `peerage serve` to the gradebook, and the keys of Check."""
 
 import csv
 import subprocess
@@ -6,7 +6,8 @@ import sys
 
 import polars as pl
 import pytest
-from support import by
+from app_client import served
+from support import by, write_course
 
 import peerage
 
@@ -21,6 +22,9 @@ EXPORT = pl.DataFrame(
     ],
     ["Assessor", "Author", "Mark", "<b>Stars</b>", "Feedback"],
     orient="row",
+)
+REVIEWS = "grader,submission,criterion,score" + "".join(
+    f"|{grader},{work},{criterion},3" for grader, work in ("ba", "cb", "dc", "ad") for criterion in ("Style", "Depth")
 )
 DROP = """text => {
   const dataTransfer = new DataTransfer();
@@ -37,6 +41,14 @@ def address(browser, tmp_path):
             yield next(line.strip() for line in server.stdout if line.startswith("http://127.0.0.1:"))
         finally:
             server.terminate()
+
+
+@pytest.fixture
+def rubric_address(browser, tmp_path):
+    write_course(tmp_path, reviews=REVIEWS, rubric="criterion,min,max|Style,0,5|Depth,0,5")
+    (tmp_path / "peerage.toml").write_text('method = "mean"')
+    with served(tmp_path) as address:
+        yield address
 
 
 def test_the_weekly_job(page, address, tmp_path):
@@ -77,8 +89,8 @@ def test_the_weekly_job(page, address, tmp_path):
         press("Enter")
         errors.append(page.inner_text("#error"))
     assert by_staff() == marks
-    assert errors[-1] == f"{peerage.grade(folder).expected_error:.2f}%"
-    assert float(errors[-1][:-1]) < float(errors[0][:-1])
+    assert errors[-1] == f"{peerage.grade(folder).expected_error * 20 / 100:.2f} points"
+    assert float(errors[-1].split()[0]) < float(errors[0].split()[0])
     assert page.locator("#last blockquote").first.inner_text() == COMMENT
 
     press("Alt+u")
@@ -107,3 +119,63 @@ def test_the_weekly_job(page, address, tmp_path):
     given = {row["student"]: float(row[ASSIGNMENT]) for row in rows}
     assert given == pytest.approx(by(result.grades, "submission", "grade"), abs=0.00501)
     assert set(peerage.grade(folder).grades["source"]) == {"staff", "released"}
+
+
+def test_no_mark_is_lost_or_misdirected(page, rubric_address, tmp_path):
+    """Back, reload and stray keys on Check."""
+
+    def press(key, typed=""):
+        page.keyboard.type(typed)
+        with page.expect_navigation():
+            page.keyboard.press(key)
+
+    def marks():
+        return pl.read_csv(tmp_path / "staff.csv").select("submission", "score").rows()
+
+    def shown():
+        return page.inner_text("h1"), page.input_value("#score")
+
+    page.goto(f"{rubric_address}checks")
+    first = page.inner_text("h1")
+    page.keyboard.type("2")
+    page.get_by_label("Comment for the author").fill("Too short")
+    page.reload()
+    assert shown() == (first, "2") and page.is_visible("#unsaved")
+    assert page.get_by_label("Comment for the author").input_value() == "Too short"
+    press("Enter")
+    assert (second := page.inner_text("h1")) != first and not page.is_visible("#unsaved")
+
+    page.go_back()
+    assert shown() == (first, "2") and not page.is_visible("#unsaved")
+    press("Enter", "77")
+    assert "outside the scale" in page.inner_text("#problem")
+    page.reload()
+    assert shown() == (first, "77") and not page.locator("#problem").count()
+    press("Enter", "7")
+    assert marks() == [(first, 7)]
+
+    page.keyboard.type("Ursula")
+    assert shown() == (second, "Ursula")
+    page.fill("#score", "")
+    page.click("h1")
+    page.keyboard.type("Ursula Cruys")
+    page.focus("#score")
+    page.keyboard.type("\n4\n")
+    press("Enter", "5")
+    assert marks() == [(first, 7), (second, 4), (second, 5)]
+
+    press("Alt+u")
+    assert page.inner_text("h1") == second and marks() == [(first, 7)]
+    assert page.get_by_label("Style").input_value() == ""
+    press("Alt+y")
+    assert page.get_by_label("Style").input_value() == "4" and len(marks()) == 3
+
+    # A mark that could not be saved, since the course was unreadable just then, is still in its form afterwards.
+    page.goto(f"{rubric_address}checks")
+    third = page.inner_text("h1")
+    (tmp_path / "peerage.toml").write_text("method = ")
+    press("Enter", "6")
+    assert page.is_visible("#problem") and len(marks()) == 3
+    (tmp_path / "peerage.toml").write_text('method = "mean"')
+    page.go_back()
+    assert shown() == (third, "6") and page.is_visible("#unsaved")

@@ -1,14 +1,16 @@
 """Check: the form for a mark, each submission's address, and regrading in the background."""
 
 import time
+from threading import Event
 from unittest.mock import patch
 
 import polars as pl
 import pytest
-from app_client import started
+from app_client import BLANK, started
 from support import by, write_course
 
 import peerage
+from peerage.course.errors import counted
 from peerage.web.app.state import regrading
 
 REVIEWS = "grader,submission,score|b,a,40|c,a,60|a,b,70|c,b,90|a,c,55|b,c,65"
@@ -24,7 +26,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def tab(folder):
-    with started(folder) as first:
+    with started(folder, BLANK) as first:
         yield first
 
 
@@ -42,6 +44,13 @@ def grades(folder):
 
 def staff(folder, *columns):
     return pl.read_csv(folder / "staff.csv").select(columns).rows()
+
+
+def caught_up(tab):
+    deadline = time.monotonic() + 30
+    while (status := tab.client.get("certainty").status_code) == 204 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return status == 200
 
 
 def test_only_web_addresses_are_linked_and_they_get_no_referrer(tab, folder):
@@ -146,10 +155,7 @@ def test_the_next_work_comes_before_regrading_and_no_page_is_stale(tab, folder):
 def test_regrading_catches_up_by_itself(tab):
     with patch.object(regrading, "PAUSE", 0):
         tab.open(A).send("#mark", score="51")
-    deadline = time.monotonic() + 30
-    while (status := tab.client.get("certainty").status_code) == 204 and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert status == 200 and "being regraded" not in tab.open("checks").text()
+    assert caught_up(tab) and "being regraded" not in tab.open("checks").text()
 
 
 @pytest.mark.parametrize(
@@ -194,3 +200,45 @@ def test_work_that_is_only_allocated_is_checked_only_on_request(tab, folder):
     done = tab.open("checks").send("#mark", score="50").send("#mark", score="60")
     assert done.text("h1") == "Nothing left to check" and staff(folder, "assignment") == [("Essay",)] * 2
     assert tab.open("checks?assignment=Lab").text(".eyebrow") == "Lab"
+
+
+def test_a_correction_is_not_waited_for_unless_another_marker_shares_the_work(tab, folder):
+    write_course(folder, staff="assignment,submission,score,marker|Essay,a,50,Ann|Essay,b,70,Ann|Essay,b,72,Bob")
+    with patch.object(regrading, "Timer"):
+        page = tab.open(A).send("#mark", score="55", marker="Ann")
+        assert "being regraded" in page.text()
+        assert tab.open(A).soup.select_one("#score")["value"] == "55"
+        assert "being regraded" not in tab.open(A.replace("=a", "=b")).send("#mark", score="80").text()
+    assert grades(folder) == {"a": 55, "b": 76, "c": 60}
+
+
+def test_regrading_stops_for_the_next_mark_and_starts_again_after_one_that_is_refused(tab, folder):
+    write_course(folder, staff="assignment,submission,score")
+    begun, finished, grade = Event(), [], regrading.grade_loaded
+
+    def endless_at_first(loaded):
+        if not begun.is_set():
+            begun.set()
+            for _ in range(3000):
+                counted(1, "call")  # any of Peerage's own functions
+                time.sleep(0.01)
+            finished.append(True)
+        return grade(loaded)
+
+    page = tab.open(A)
+    with patch.object(regrading, "PAUSE", 0), patch.object(regrading, "grade_loaded", endless_at_first):
+        page = page.send("#mark", score="51")
+        assert begun.wait(30)
+        assert page.send("#mark", score="101").status == 422
+        assert caught_up(tab) and not finished
+
+
+@pytest.mark.parametrize(("tops", "span", "unit"), [((20, 20), 20, " points"), ((20, 10), 100, "%")])
+def test_the_forecast_is_in_points_where_the_assignments_have_as_many(tab, folder, tops, span, unit):
+    reviews = "|".join(f"{name},{row[:-1]}" for name in ("Essay", "Talk") for row in REVIEWS.split("|")[1:])
+    assignments = "assignment,max|Essay,{}|Talk,{}".format(*tops)
+    write_course(folder, reviews=f"assignment,grader,submission,score|{reviews}", assignments=assignments)
+    (folder / "peerage.toml").unlink()
+    page = tab.open("checks")
+    assert page.text("#error") == f"{peerage.grade(folder).expected_error * span / 100:.2f}{unit}"
+    assert ("Error, points" in page.html) == (unit == " points")

@@ -1,5 +1,5 @@
 import pytest
-from app_client import started
+from app_client import BLANK, started
 from support import write_course
 
 from peerage.report.anonymity import comments_for_students
@@ -22,7 +22,7 @@ def sent(course):
 
 
 def test_a_comment_is_edited_approved_and_kept_back(course):
-    with started(course) as home:
+    with started(course, BLANK) as home:
         page = home.open("comments")
         assert "Robert King on Ann Lee It waits because it seems to be signed." in page.text()
         assert [box.text for box in page.soup.select("textarea")] == [SIGNED]
@@ -40,7 +40,7 @@ def test_a_comment_is_edited_approved_and_kept_back(course):
 
 
 def test_any_other_comment_can_be_found_and_kept_back_and_that_undone(course):
-    with started(course) as home:
+    with started(course, BLANK) as home:
         assert not home.open("comments?show=others&find=robert").soup.select("form.comment")
         page = home.open("comments?show=others&find=DUNN").send("form.comment", withhold="")
         assert sent(course) == set()

@@ -2,7 +2,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
-from app_client import started
+from app_client import BLANK, started
 from support import write_course
 
 IDS = ("ann", "bob", "cy", "di")
@@ -34,7 +34,7 @@ def archive(tab):
 
 
 def test_the_archive_holds_the_pages_that_were_shown(course):
-    with started(course) as first:
+    with started(course, BLANK) as first:
         tab = first.open("feedback")
         assert "3 pages on talk & co" in tab.text()
         assert "No page: has left the course, or is not on the class list (1) Di Wu" in tab.text("#left-out")
@@ -56,7 +56,7 @@ def test_the_archive_holds_the_pages_that_were_shown(course):
 
 
 def test_nothing_is_made_from_a_course_that_has_changed_or_for_a_stranger(course):
-    with started(course) as first:
+    with started(course, BLANK) as first:
         tab = first.open("feedback")
         write_course(course, staff="assignment,submission,score|talk & co,ann,6")
         assert [tab.send("#pack", action=action).status for action in ("draft", "release")] == [409, 409]
@@ -67,5 +67,5 @@ def test_nothing_is_made_from_a_course_that_has_changed_or_for_a_stranger(course
 
 def test_staff_are_told_that_their_comments_go_out(course):
     write_course(course, staff="assignment,submission,score,comment|talk & co,ann,,See me.|essay,bob,,Other work")
-    with started(course) as first:
+    with started(course, BLANK) as first:
         assert "Students will read 1 comment from the staff table" in first.open("feedback").text()

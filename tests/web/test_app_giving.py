@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from app_client import started
+from app_client import BLANK, started
 from canvas_server import TOKEN, Canvas
 from support import by, write_course
 
@@ -27,7 +27,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def tab(folder):
-    with started(folder) as first:
+    with started(folder, BLANK) as first:
         yield first
 
 

@@ -5,7 +5,7 @@ import logging
 
 import polars as pl
 import pytest
-from app_client import Tab, started
+from app_client import BLANK, Tab, started
 from canvas_server import TOKEN, Canvas
 from platforms import moodle_files, moodle_site
 from support import by, write_course
@@ -33,7 +33,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def tab(folder):
-    with started(folder) as first:
+    with started(folder, BLANK) as first:
         yield first
 
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import polars as pl
 import pytest
-from app_client import started
+from app_client import BLANK, started
 from support import write_course
 
 import peerage
@@ -41,16 +41,16 @@ TEAM = {
 def app(tmp_path):
     with ExitStack() as stack:
 
-        def start(**tables):
+        def start(first_page="", **tables):
             (write_course(tmp_path, **tables) / "peerage.toml").write_text('method = "mean"')
-            return stack.enter_context(started(tmp_path))
+            return stack.enter_context(started(tmp_path, first_page))
 
         yield start
 
 
 @pytest.fixture
 def tab(app):
-    return app(reviews=REVIEWS, students=STUDENTS, assignments="assignment,max|Essay,10")
+    return app(BLANK, reviews=REVIEWS, students=STUDENTS, assignments="assignment,max|Essay,10")
 
 
 def next_step(page):
@@ -226,3 +226,25 @@ def test_a_student_with_two_pieces_stays_back_until_their_grade_is_set(app):
     assert texts(tab.open("assignment?name=Essay"), "#holds li") == ["a"] and "1 held" in tab.text(".track")
     tab.open("student?id=a").send(".amend", action="set", amount="8", reason="the later one")
     assert not tab.open("assignment?name=Essay").soup.select("#holds li")
+
+
+def test_every_note_is_on_one_of_the_pages(app):
+    aside = "".join(f"|g{number},a,5,why {number}." for number in range(450))
+    page, seen = app(reviews=f"grader,submission,score,excluded|b,a,4,{aside}"), []
+    assert not page.soup.select("#entries[open]")
+    while True:
+        seen += texts(page, "#entries td:last-child")
+        if not (link := page.soup.select_one("#entries a[rel=next]")):
+            break
+        page = page.open(page.client.base_url.join(link["href"]))
+    assert sorted(seen) == sorted(f"excluded: why {number}." for number in range(450))
+    assert "Page 3 of 3" in page.text("#entries[open]")
+    for asked, shown in [("0", 1), ("-1", 1), ("two", 1), ("9" * 5000, 3)]:
+        assert f"Page {shown} of 3" in page.open(f"?page.entries={asked}").text("#entries")
+
+
+def test_a_class_list_keeps_its_order_across_pages(app):
+    students = "student,name" + "".join(f"|s{number:03},Ann Lee" for number in range(600))
+    tab = app("class", students=students)
+    ids = [id for page in (tab, tab.open("class?page.students=2")) for id in texts(page, "#students th small")]
+    assert ids == [f"s{number:03}" for number in range(600)]

@@ -37,7 +37,7 @@ def mark(folder, score):
 
 
 def press(folder, button):
-    with started(folder) as tab:
+    with started(folder, "import") as tab:
         return tab.send(button)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -35,7 +35,7 @@ def choose(respond: Respond, assignment: Names = None, held: bool = False, temp:
     ratings = graded.result.course.teamwork.links["assignment"]
     chosen = assignment or sorted(offered, key=lambda name: name not in ratings)[-1:]
     ready = next(respond.workspace.temp_folder(temp).iterdir(), None) if temp else None
-    shown = {"offered": offered, "chosen": chosen, "held": held, "temp": temp, "ready": ready}
+    shown: dict[str, Any] = {"offered": offered, "chosen": chosen, "held": held, "temp": temp, "ready": ready}
     page = partial(respond.page, "releasing/feedback", graded, **shown)
     try:
         done = feedback_from(_book(respond, chosen, held))

@@ -64,7 +64,8 @@ def list_holds(graded: GradedCourse, book: Gradebook, assignment: str) -> list[H
             if reviewing or hold not in of_work:
                 rows = held.select("student", title=pl.coalesce("name", "student"))
             else:
-                rows = work.join(held, on=SUBMISSION, how="semi").sort(pl.col("source") != "staff", "title")
+                rows = work.join(held, on=SUBMISSION, how="semi")
+                rows = rows.sort(pl.col("source") != "staff", "title", "submission")
             remedy = _REMEDIES.get(settled_by, f"{hold.partition('. ')[2]}.")
             holds.append(Hold(why_of(hold), remedy, settled_by, reviewing, rows))
     return holds

@@ -52,7 +52,7 @@ def _notes(graded: GradedCourse) -> pl.DataFrame:
     notes = graded.result.notes
     tables = [table for table in graded.snapshot.tables.values() if table.file in notes["file"]]
     whose = [
-        table.rows.select(
+        table.rows.join(notes.filter(file=table.file), on=ROW, how="semi", maintain_order="left").select(
             ROW,
             Assignment=pl.col("assignment") if "assignment" in table.rows.columns else pl.lit(None, pl.String),
             Student=called(table.rows, "grader", "student"),

@@ -27,7 +27,8 @@ def search(respond: Respond, q: str = "") -> Response:
     students = matching(everyone, q)
     students = students if students.height else matching(everyone, f"@{q}")  # in the addresses' domains too
     namesakes = graded.members.filter(pl.col("student") == pl.col("submission"))  # reached through their author
-    work = matching(graded.grades.join(namesakes, on=SUBMISSION, how="anti").with_columns(keys="submission"), q)
+    titled = graded.grades.join(namesakes, on=SUBMISSION, how="anti", maintain_order="left")
+    work = matching(titled.with_columns(keys="submission"), q)
     teams = _teams(graded, q, work["submission"])
     is_id = any(letter.isdigit() or letter == "@" for letter in q)  # a word may also be part of another's name
     is_title = q in work["submission"] or q in teams["team"]

@@ -23,7 +23,7 @@ _DETAILS = ("name", "email", "section", "team", "aliases", "left")
 def the_class(respond: Respond, drafts: Kept, student: str | None = None, draft: str | None = None) -> Response:
     snapshot = respond.workspace.snapshot()
     if not (student := (student or "").strip()):
-        students = _students(snapshot).sort(pl.coalesce("name", "student").str.to_lowercase())
+        students = _students(snapshot).sort(pl.coalesce("name", "student").str.to_lowercase(), "student")
         return respond.page("setting_up/class", students=students, known=respond.workspace.assignments())
     student = _meant(snapshot, student)
     is_new = student not in _students(snapshot)["student"]

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import polars as pl
 
@@ -31,6 +31,7 @@ _REMEMBERED = 3  # gradebooks: the whole course's, and the latest that were prev
 class GradedCourse:
     snapshot: Snapshot
     result: Result
+    _figures: dict[object, tuple[Gradebook, object]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -70,24 +71,21 @@ class GradedCourse:
 
     def giving(self, assignments: Sequence[str] | None, include_held: bool = False) -> Gradebook:
         """What `peerage export` would give out in these assignments, without grading again."""
-        return self._books(self._record(), tuple(assignments or ()), include_held)
+        record = tuple(record_in(self.snapshot.folder).items())
+        return self._books(record, tuple(assignments or ()), include_held)
 
     def on_record(self, figures: Callable[[Gradebook], _Figures]) -> _Figures:
-        """These `figures` of the whole `book`, which are worked out again only if the record of releases differs."""
-        return self._figures(self._record(), figures)
-
-    def _record(self) -> tuple[tuple[str, bytes | None], ...]:
-        """Read afresh each time. What rests on it is remembered under its very bytes, and so is never out of date."""
-        return tuple(record_in(self.snapshot.folder).items())
+        """These `figures` of the whole `book`, which are worked out again only when that is another."""
+        book, (earlier, found) = self.book(), self._figures.get(figures, (None, None))
+        if earlier is not book:
+            self._figures[figures] = book, (found := figures(book))
+        return cast(_Figures, found)
 
     @cached_property
     def _books(self) -> Callable[..., Gradebook]:
+        """Each is remembered under the very bytes of the record that it rests on, and so is never out of date."""
         result = self.result
         return lru_cache(_REMEMBERED)(lambda record, names, held: Gradebook.of(result, dict(record), names, None, held))
-
-    @cached_property
-    def _figures(self) -> Callable[..., Any]:
-        return lru_cache(_REMEMBERED)(lambda _, figures: figures(self.book()))
 
     def scale(self, assignment: str) -> Row:
         """The staff's ends and whether they are `stated`; the peers' top and whether it is only `observed`."""

@@ -28,7 +28,7 @@ WORDS = "the argument is clear but its sources are thin and one more example wou
 
 
 def write_course(folder, **shape):
-    """With names, comments and missing reviews. All but the latest of several assignments are released."""
+    """With names, comments and missing reviews. Gives the reviews of the last assignment, which alone is unreleased."""
     course = peerage.simulate(folder, peer_max=10, whole_marks=True, missing=0.05, leniency_spread=0.1, **shape).tables
     draw = np.random.default_rng(0)
 
@@ -43,8 +43,7 @@ def write_course(folder, **shape):
     names = course["reviews"]["assignment"].unique(maintain_order=True).to_list()
     if names[:-1]:
         peerage.release(folder, assignments=names[:-1])
-    late = course["reviews"].filter(assignment=names[-1]).with_columns(assignment=pl.lit("extra"))
-    return names[-1], ids[0], late.write_csv().encode()
+    return course["reviews"].filter(assignment=names[-1]).drop_nulls("score")
 
 
 class Tab:
@@ -95,8 +94,9 @@ def look(tab, name, student):
     tab.open("Has the course changed?", "version")
 
 
-def edit(tab, name, student):
-    work = tab.open("Work", "work", **(check := tab.open("Check", "checks", assignment=name)).url.params)
+def edit(tab, name, student, submission):
+    work = tab.open("Work", "work", assignment=name, submission=submission)
+    check = tab.open("Check", "checks", assignment=name)
     after = tab.send("Mark", check, "#mark", score="6")
     after = tab.send("Correct the mark", tab.open(None, check.url), "#mark", score="7")
     tab.send("Skip", after, "form.quiet")
@@ -127,11 +127,13 @@ def give(tab, name, export):
 
 
 def measure(folder, shape):
-    name, student, export = write_course(folder, **shape)
+    reviews = write_course(folder, **shape)
+    name, student, submission = reviews.select("assignment", "grader", "submission").row(0)
+    export = reviews.with_columns(assignment=pl.lit("extra")).write_csv().encode()
     with serving(folder, "--no-browser") as address:
         tab = Tab(httpx2.Client(base_url=address, follow_redirects=True, timeout=None, trust_env=False))
         look(tab, name, student)
-        edit(tab, name, student)
+        edit(tab, name, student, submission)
         give(tab, name, export)
         return tab.costs
 

@@ -105,8 +105,9 @@ def test_an_oversized_request_is_refused_before_its_body_is_sent(client, path, s
 
 def test_small_requests_pass_a_large_one_which_ends_when_its_client_leaves(client):
     endless = {"method": "pg1", "settings": {"sweeps": 10_000}}
-    large = endless | {"reviews": peerage.simulate(students=30_000).tables["reviews"].to_dicts()}
+    large = endless | {"reviews": peerage.simulate(students=10_000).tables["reviews"].to_dicts()}
     body = json.dumps(large).encode()
+    assert len(body) > Capacity().quick_bytes
     with (
         socket.create_connection((client.base_url.host, client.base_url.port)) as waiting,
         ThreadPoolExecutor() as pool,

@@ -267,3 +267,11 @@ def test_the_environments_token_is_never_sent_from_the_app(tab, canvas, monkeypa
         "#problem"
     )
     assert not canvas.seen
+
+
+def test_a_record_that_is_edited_alone_shows_at_once(tab, folder):
+    peerage.release(folder)
+    assert "reviewing 100" in tab.open("student?id=ann").text("#term")
+    record = folder / "released/students.csv"
+    pl.read_csv(record).with_columns(reviewing=37).write_csv(record)
+    assert "reviewing 37" in tab.open("student?id=ann").text("#term")

@@ -38,7 +38,7 @@ def choose(respond: Respond, assignment: Names = None, held: bool = False, temp:
     shown: dict[str, Any] = {"offered": offered, "chosen": chosen, "held": held, "temp": temp, "ready": ready}
     page = partial(respond.page, "releasing/feedback", graded, **shown)
     try:
-        done = feedback_from(_book(respond, chosen, held))
+        done = graded.once(feedback_from, graded.giving(chosen, held))
     except PeerageError as error:
         return page(done=None, waiting=[], problem=error)
     waiting = {entry.assignment for letter in done.letters.values() for entry in letter.entries if entry.waiting}
@@ -56,8 +56,8 @@ def pack(respond: Respond, form: Form) -> Response:
     temp, description = workspace.new_temp_folder(), f"Released grades in {', '.join(chosen)} with their feedback."
     with workspace.releasing(version, description) if releases else workspace.turn():
         workspace.as_seen(version)
-        book = _book(respond, chosen, held)
-        done = feedback_from(book)
+        graded = workspace.graded()
+        done = graded.once(feedback_from, book := graded.giving(chosen, held))
         with book.recording(done.release.students) if releases else nullcontext():
             write_files(temp, {f"feedback{'' if releases else '-draft'}.zip": partial(_zip, files_of(done))})
     outcome = "The grades are released." if releases else "This is a draft, so nothing was recorded."

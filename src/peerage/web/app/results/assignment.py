@@ -33,7 +33,7 @@ def assignment(respond: Respond, name: str, find: str = "", order: str = "submis
     shown: Row = {
         "name": name,
         "scale": scale,
-        "progress": graded.on_record(progress_of)[name],
+        "progress": graded.once(progress_of, book)[name],
         "holds": list_holds(graded, book, name),
         "missing": result.missing.filter(assignment=name),
     }

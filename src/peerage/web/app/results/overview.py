@@ -17,7 +17,7 @@ _TOLD_BY_PROGRESS = ("No scale was given", "The data now differ")
 @router.get("/")
 def overview(respond: Respond) -> Response:
     graded = respond.workspace.graded()
-    result, assignments = graded.result, graded.on_record(progress_of)
+    result, assignments = graded.result, graded.once(progress_of, graded.book())
     holds = describe_holds(result.grades)
     return respond.page(
         "results/overview",

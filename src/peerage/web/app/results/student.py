@@ -1,5 +1,6 @@
 """One student's whole term, and the amendments to their grades."""
 
+from collections import defaultdict
 from typing import Any
 
 import polars as pl
@@ -7,7 +8,7 @@ from fastapi import APIRouter, Response
 
 from ....course.ballots import CHOICE, with_choices_as_reviews
 from ....course.errors import PeerageError
-from ....course.identity import STUDENT, SUBMISSION
+from ....course.identity import SUBMISSION
 from ....course.model import Course
 from ....course.roster import student_ids
 from ....course.tables import ROW
@@ -18,6 +19,7 @@ from ..state.graded_course import GradedCourse, Row, as_written
 from ..state.workspace import Workspace
 
 router = APIRouter()
+_CALLED = ["assignment", "called"]
 
 
 @router.get("/student")
@@ -78,23 +80,28 @@ def _term(graded: GradedCourse, id: str) -> list[Row]:
     rows = names.join(book.students.filter(student=id), on="assignment", how="left", maintain_order="left")
     given = book.beside_given(book.students.filter(student=id)).rows_by_key(["assignment", "part"], named=True)
     work = graded.grades.join(graded.members.filter(student=id), on=SUBMISSION, how="semi")
+    own = (each.filter(student=id) for each in (result.course.amendments, result.missing, result.contributions))
+    theirs, amended, missing, contributions = (_by(each, "assignment") for each in (work, *own))
     written, term = _reviews_by(graded, id), []
     for row in rows.to_dicts():
         name = row["assignment"]
-        theirs = dict(zip(STUDENT, (name, id), strict=True))
         term.append(
             row
             | {
                 "scale": graded.scale(name),
-                "work": work.filter(assignment=name).to_dicts(),
+                "work": theirs[name],
                 "given": {part: each[0] for (of, part), each in given.items() if of == name},
-                "amended": result.course.amendments.filter(**theirs)["description"].to_list(),
-                "missing": result.missing.filter(**theirs)["reason"].to_list(),
-                "contribution": next(iter(result.contributions.filter(**theirs).to_dicts()), None),
+                "amended": [each["description"] for each in amended[name]],
+                "missing": [each["reason"] for each in missing[name]],
+                "contribution": next(iter(contributions[name]), None),
                 "reviews": [review for review in written if review["assignment"] == name],
             }
         )
     return term
+
+
+def _by(rows: pl.DataFrame, key: str | list[str]) -> dict[Any, list[Row]]:
+    return defaultdict(list, rows.rows_by_key(key, named=True, include_key=True))
 
 
 def _reviews_by(graded: GradedCourse, id: str) -> list[Row]:
@@ -103,14 +110,13 @@ def _reviews_by(graded: GradedCourse, id: str) -> list[Row]:
     own = {kind: table.holding(table.rows.filter(grader=id)) for kind, table in tables.items()}
     rows = with_choices_as_reviews(own)["reviews"].rows.sort("round", ROW)
     weights = graded.result.weights.filter(grader=id).rows_by_key(SUBMISSION, named=True, unique=True)
-    reviews = []
+    # A table may call work by one of its authors.
+    authors = graded.members.select(*SUBMISSION, called="student")
+    called = pl.concat([graded.grades.select(*SUBMISSION, called="submission"), authors])
+    called = called.join(rows, left_on=_CALLED, right_on=SUBMISSION, how="semi", maintain_order="left")
+    reviewed, reviews = _by(called.join(graded.grades, on=SUBMISSION, maintain_order="left"), _CALLED), []
     for (assignment, name, round), review in rows.group_by(*SUBMISSION, "round", maintain_order=True):
-        # A table may call work by one of its authors.
-        names = [name, *graded.members.filter(assignment=assignment, student=name)["submission"]]
-        found = (
-            each for name in names for each in graded.grades.filter(assignment=assignment, submission=name).to_dicts()
-        )
-        work = next(found, None)
+        work = next(iter(reviewed[assignment, name]), None)
         latest = work is not None and round in (None, work["round"])
         choices = review.drop_nulls(CHOICE)["score"]
         reviews.append(

@@ -74,9 +74,9 @@ class GradedCourse:
         record = tuple(record_in(self.snapshot.folder).items())
         return self._books(record, tuple(assignments or ()), include_held)
 
-    def on_record(self, figures: Callable[[Gradebook], _Figures]) -> _Figures:
-        """These `figures` of the whole `book`, which are worked out again only when that is another."""
-        book, (earlier, found) = self.book(), self._figures.get(figures, (None, None))
+    def once(self, figures: Callable[[Gradebook], _Figures], book: Gradebook) -> _Figures:
+        """These `figures` of one of its books, which are worked out again only when it is another."""
+        earlier, found = self._figures.get(figures, (None, None))
         if earlier is not book:
             self._figures[figures] = book, (found := figures(book))
         return cast(_Figures, found)

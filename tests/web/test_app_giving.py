@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from app_client import started
+from app_client import BLANK, started
 from canvas_server import TOKEN, Canvas
 from support import by, write_course
 
@@ -27,7 +27,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def tab(folder):
-    with started(folder) as first:
+    with started(folder, BLANK) as first:
         yield first
 
 
@@ -267,3 +267,11 @@ def test_the_environments_token_is_never_sent_from_the_app(tab, canvas, monkeypa
         "#problem"
     )
     assert not canvas.seen
+
+
+def test_a_record_that_is_edited_alone_shows_at_once(tab, folder):
+    peerage.release(folder)
+    assert "reviewing 100" in tab.open("student?id=ann").text("#term")
+    record = folder / "released/students.csv"
+    pl.read_csv(record).with_columns(reviewing=37).write_csv(record)
+    assert "reviewing 37" in tab.open("student?id=ann").text("#term")

@@ -14,7 +14,7 @@ from ..base import Context
 from .attention import glorot, received
 from .blocks import Block, averaging_edges_into, block_of, padded
 from .graph import EdgeKind, Graph, build_graph
-from .operations import elu
+from .operations import Values, elu
 from .supervised import Fit, Part, Supervised
 from .training import Rate, Targets, train
 
@@ -24,8 +24,8 @@ NODE_FEATURES = 10  # all of them 1
 class Convolution(NamedTuple):
     """One layer's parameters."""
 
-    matrix: Array  # (inputs, outputs)
-    bias: Array  # (outputs,)
+    matrix: Values  # (inputs, outputs)
+    bias: Values  # (outputs,)
 
 
 class Field(NamedTuple):

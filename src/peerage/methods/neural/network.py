@@ -46,9 +46,9 @@ def new_network(rng: np.random.Generator, layers: int, heads: int, hidden: int, 
     """
     width = heads * hidden
     first, *later = (new_layer(rng, inputs, heads, hidden) for inputs in [1] + [width] * (layers - 1))
-    sender = rng.uniform(-0.5, 0.5, (1, width))
+    drawn = rng.uniform(-0.5, 0.5, (1, width))
     sender, bias, head, intercept = (
-        np.asarray(values, np.float32) for values in (sender, -weight * sender[0], np.zeros((width, 1)), grade)
+        np.asarray(values, np.float32) for values in (drawn, -weight * drawn[0], np.zeros((width, 1)), grade)
     )
     return Network([first._replace(sender=sender, bias=bias), *later], head, intercept)
 

@@ -121,7 +121,8 @@ class Resan(Supervised, frozen=True):
         self, graph: Graph, items: Ints, staff: Floats, seed: int | np.random.Generator, report: Callable[[int], None]
     ) -> Network:
         rng = np.random.default_rng(seed)
-        network = self._untrained(rng, graph.mean_weight[items[~np.isnan(staff)]].mean(), np.nanmean(staff))
+        known = ~np.isnan(staff)
+        network = self._untrained(rng, graph.mean_weight[items[known]].mean(), staff[known].mean())
         examples = examples_of(network, graph, items, staff, self.dropout, rng)
         rates = np.linspace(self.rate or PLAIN_RATE, 0, self.epochs, endpoint=False)
         return train(loss, network, examples, rng, rates=rates, weight_decay=self.weight_decay, report=report)

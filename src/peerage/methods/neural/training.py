@@ -63,7 +63,8 @@ def train(
     for done in range(0, len(rates), EPOCHS_PER_REPORT):
         run = rates[done : done + EPOCHS_PER_REPORT]
         epoch = done + 1 + np.arange(EPOCHS_PER_REPORT)
-        steps = np.float32([np.resize(run, len(epoch)) / (1 - MEAN_DECAY**epoch), 1 / (1 - SQUARE_DECAY**epoch)]).T
+        rate, correction = np.resize(run, len(epoch)) / (1 - MEAN_DECAY**epoch), 1 / (1 - SQUARE_DECAY**epoch)
+        steps = np.stack([rate, correction], axis=1, dtype=np.float32)
         draws = rng.integers(2**31, size=len(epoch), dtype=np.int32)
         state = jax.block_until_ready(_run(loss, layout, state, data, len(run), steps, draws, weight_decay))
         report(done + len(run))

@@ -121,6 +121,16 @@ def test_comments_of_format_1_stay_private_until_staff_send_them(older, tmp_path
     assert NOTE in told(older)
 
 
+@pytest.mark.parametrize("separator", ",;")
+def test_comments_stay_private_where_format_1_was_only_imported_once(folder, separator):
+    """As 0.1.0 wrote it, and as a spreadsheet saves that."""
+    reviews = "assignment,grader,submission,score,excluded|Essay,b,a,4.0,|Essay,a,b,7.0,".replace(",", separator)
+    write_course(folder, reviews=reviews, staff=f"submission,score,comment|a,5,{NOTE}")
+    assert NOTE not in told(folder)
+    peerage.release(folder)
+    assert NOTE not in told(folder)
+
+
 def test_comments_written_since_the_upgrade_are_sent(older):
     write_course(older, staff="assignment,submission,score|Essay,w1,80|Essay,w3,40")
     peerage.amend(older, "ann", "deduct", 1, reason="late")

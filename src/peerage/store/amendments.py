@@ -50,9 +50,8 @@ def with_amendment(
     row = row.holding(row.rows.with_columns(assignment=whose["assignment"].replace(UNNAMED, None)))
 
     is_sheet = _KIND in loaded.tables and _KIND not in snapshot.names  # of the reviews' workbook
-    table = with_own_columns(snapshot if is_sheet else snapshot.rereading(_KIND, loaded)).get(_KIND) or Table.empty(
-        _KIND
-    )
+    stored = with_own_columns(snapshot if is_sheet else snapshot.rereading(_KIND, loaded))
+    table = stored.get(_KIND) or Table.empty(_KIND)
     replaced = ACTIONS if action == REMOVE else OUTCOMES if action in OUTCOMES else ()
     rows = placed(table, unamended, strangers=True)
     earlier = rows.select(among(whose, STUDENT) & pl.col("action").is_in(replaced)).to_series()

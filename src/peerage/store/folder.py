@@ -1,6 +1,8 @@
 """Which of a course folder's files holds what."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..course.errors import PeerageError
@@ -11,12 +13,20 @@ from .journal import BACKUPS, recover
 IMPORT_NOTES, IMPORTS = "import_notes.csv", "imports.toml"
 _SINCE_FORMAT_1 = (IMPORT_NOTES, "released/students.csv", BACKUPS)  # what only Peerage writes
 _SINCE_FORMAT_2 = (IMPORTS, "released/history.csv")
+_IMPORTED_HEADER = re.compile(rb"\W*assignment\W+grader\W+submission\W+score\b.*\bexcluded\b")  # however it was saved
 
 
 def bears_format_1(folder: Path) -> bool:
     """Whether the last Peerage to write there wrote format 1, which it did not state."""
     older, newer = (any((folder / name).exists() for name in names) for names in (_SINCE_FORMAT_1, _SINCE_FORMAT_2))
-    return older and not newer
+    return not newer and (older or _was_imported(folder))
+
+
+def _was_imported(folder: Path) -> bool:
+    """A first import left nothing of its own but a list of assignments and the reviews' column `excluded`."""
+    with suppress(OSError), (folder / "reviews.csv").open("rb") as file:
+        return (folder / "assignments.csv").exists() and bool(_IMPORTED_HEADER.match(file.readline()))
+    return False
 
 
 def tables_in(folder: Path) -> dict[str, Path]:

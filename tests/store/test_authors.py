@@ -59,3 +59,21 @@ def test_authors_that_come_with_next_weeks_reviews_are_held_to_the_same(course):
         peerage.import_course(folder / "talk.csv", course, assignment="Talk", authors=folder / "who.csv")
     peerage.import_course(folder / "talk.csv", course, assignment="Talk", authors=folder / "who.csv", replace=True)
     assert grades(course, "Talk") == {"a": 3, "c": 4, "d": 4}
+
+
+def test_a_team_typed_in_another_case_is_the_same_team(course):
+    bring(course, "red,A,|red,b,")
+    assert grades(course) == {"a": 8, "b": 8, "c": 6, "d": 6}
+
+
+def test_moving_a_team_to_work_that_nobody_reviewed_is_asked_about(course):
+    with pytest.raises(PeerageError, match="leaves out a of Red, b of Red, who would get no grade in Lab"):
+        bring(course, "The Reds,a,|The Reds,b,")
+
+
+def test_listing_one_pair_takes_no_grade_from_those_whose_work_is_named_after_them(tmp_path):
+    course = write_course(tmp_path / "course", reviews="assignment,grader,submission,score|Lab,c,a,8|Lab,b,c,6")
+    with pytest.raises(PeerageError, match="leaves out c, who would get no grade in Lab"):
+        bring(course, "a,a,|a,b,")
+    bring(course, "a,a,|a,b,", add=True)
+    assert grades(course) == {"a": 8, "b": 8, "c": 6}

@@ -4,16 +4,20 @@ from contextlib import suppress
 
 import polars as pl
 
+from ...course.ballots import with_choices_as_reviews
 from ...course.errors import PeerageError, listed
-from ...course.identity import STUDENT, SUBMISSION
+from ...course.identity import STUDENT, SUBMISSION, identify
 from ...course.remedies import Option
+from ...course.resolving import TITLED
 from ...course.schedule import name_assignments
-from ...course.tables import Remarks, Table, Tables
+from ...course.tables import Remarks, Table, Tables, every_table
 from ...course.teams import as_team, with_team_members, without_rating_teams
 from .changes import note_in_words
 from .rows import among, any_filled, columns_beyond, paired, stacked
 
 _MOST_NAMED = 5
+_AUTHOR = [*SUBMISSION, "student"]
+_JUDGEMENTS = ("reviews", "comparisons")
 
 
 def merged_authors(old: Table, new: Table, remarks: Remarks) -> pl.DataFrame:
@@ -41,26 +45,53 @@ def merged_authors(old: Table, new: Table, remarks: Remarks) -> pl.DataFrame:
 def with_omitted_members(course: Tables, export: Tables, add: bool) -> Table:
     """The export's authors, from a table that may name a team's members or only give its link.
 
-    Whoever would be left with no work stays in their team if the table is to `add`, and otherwise the import asks.
+    Whoever would be left with no work, or lose the work that was reviewed, keeps it if the table is to `add`.
+    Otherwise the import asks.
     """
     given = export["authors"]
-    # Staff rows name work and not its authors, so as such the export's work shows who is in those teams so far.
-    work = stacked(course["staff"].rows, *(export[kind].rows.select(SUBMISSION) for kind in ("reviews", "authors")))
-    course = {**course, "staff": course["staff"].holding(work.drop_nulls(SUBMISSION).unique(SUBMISSION))}
     merged = given.holding(merged_authors(course["authors"], given, Remarks()))
-    before, after = _members(course), _members({**course, "authors": merged})
-    theirs, named = (rows.with_columns(team=as_team("submission")) for rows in (before, given.rows))
-    omitted = before.filter(among(theirs, named, ["assignment", "team"]) & ~among(before, after, STUDENT))
+    omitted = stacked(_left_out_of_teams(course, export, merged), _losing_reviews(course, export, merged))
+    omitted = omitted.select(_AUTHOR).unique().sort(_AUTHOR)
     if omitted.height and not add:
         name = omitted["assignment"][0]
-        who = omitted.filter(assignment=name).select(pl.format("{} of {}", "student", "submission")).to_series()
+        of_team = pl.when(TITLED).then(pl.format("{} of {}", "student", "submission")).otherwise("student")
+        who = omitted.filter(assignment=name).select(of_team).to_series()
         adding = f", or use {Option('add')}" * export["reviews"].rows.is_empty()
         raise PeerageError(
             f"{given.file} leaves out {listed(who, len(who), _MOST_NAMED)}, who would get no grade in {name}. If they "
-            f"are still members, list them too{adding}. If not, use {Option('replace')} with "
+            f"are still authors, list them too{adding}. If not, use {Option('replace')} with "
             f"{Option('assignment', name)}."
         )
-    return given.holding(stacked(given.rows, omitted.select(*SUBMISSION, "student")))
+    return given.holding(stacked(given.rows, omitted))
+
+
+def _left_out_of_teams(course: Tables, export: Tables, merged: Table) -> pl.DataFrame:
+    """The members of the teams that the export names who have no work among the `merged` authors."""
+    # Staff rows name work and not its authors, so as such the export's work shows who is in those teams so far.
+    work = stacked(course["staff"].rows, *(export[kind].rows.select(SUBMISSION) for kind in ("reviews", "authors")))
+    course = {**course, "staff": course["staff"].holding(work.drop_nulls(SUBMISSION).unique(SUBMISSION))}
+    before, after = _members(course), _members({**course, "authors": merged})
+    theirs, named = (rows.with_columns(team=as_team("submission")) for rows in (before, export["authors"].rows))
+    return before.filter(among(theirs, named, ["assignment", "team"]) & ~among(before, after, STUDENT))
+
+
+def _losing_reviews(course: Tables, export: Tables, merged: Table) -> pl.DataFrame:
+    """The authors of reviewed work, in the export's assignments, who have none among the `merged` authors."""
+    none = merged.rows.clear()
+    if not among(export["authors"].rows, with_choices_as_reviews(course)["reviews"].rows, ["assignment"]).any():
+        return none
+    judged = {kind: course[kind].holding(stacked(course[kind].rows, export[kind].rows)) for kind in _JUDGEMENTS}
+    with suppress(PeerageError):  # the import's own check names any fault that it does not mend
+        before, after = _reviewed_authors(course), _reviewed_authors({**course, **judged, "authors": merged})
+        return before.filter(among(before, export["authors"].rows, ["assignment"]) & ~among(before, after, STUDENT))
+    return none
+
+
+def _reviewed_authors(course: Tables) -> pl.DataFrame:
+    """As grading finds them, so with those whose work is only named after them."""
+    found = identify(every_table(with_choices_as_reviews(course)), Remarks())
+    rows = found.tables["authors"].rows.join(found.tables["reviews"].rows, on=SUBMISSION, how="semi")
+    return rows.select(pl.col(SUBMISSION).cast(pl.String), student=found.people.gather(rows["student"]))
 
 
 def _members(course: Tables) -> pl.DataFrame:

@@ -158,7 +158,7 @@ def _with_class_list(old: Tables, given: Table, remarks: Remarks) -> Tables:
 def _with_authors(old: Tables, given: Table, wish: Decisions, remarks: Remarks) -> Tables:
     """The table takes the place of what was known of its work's authors."""
     old, new = _with_one_roster(old, {"authors": given}, remarks)
-    rows = new["authors"].rows
+    rows = with_known_spellings(old, new)["authors"].rows
     names = rows["assignment"].fill_null(wish.assignment) if wish.assignment else rows["assignment"]
     if names.has_nulls():
         raise PeerageError(f"Say which assignment {given.file} is for, with {Option('assignment')}.")

@@ -10,7 +10,6 @@ from app_client import BLANK, started
 from support import by, write_course
 
 import peerage
-from peerage.course.errors import counted
 from peerage.web.app.state import regrading
 
 REVIEWS = "grader,submission,score|b,a,40|c,a,60|a,b,70|c,b,90|a,c,55|b,c,65"
@@ -216,11 +215,11 @@ def test_regrading_stops_for_the_next_mark_and_starts_again_after_one_that_is_re
     write_course(folder, staff="assignment,submission,score")
     begun, finished, grade = Event(), [], regrading.grade_loaded
 
-    def endless_at_first(loaded):
+    def endless_at_first(loaded, progress):
         if not begun.is_set():
             begun.set()
-            for _ in range(3000):
-                counted(1, "call")  # any of Peerage's own functions
+            for done in range(3000):
+                progress("Grading", done, 3000)
                 time.sleep(0.01)
             finished.append(True)
         return grade(loaded)

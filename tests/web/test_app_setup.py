@@ -192,10 +192,29 @@ def test_a_method_with_settings_after_its_name_is_shown_and_kept(tab, folder):
     write_course(folder, reviews=REVIEWS, assignments="assignment,max|Essay,10")
     (folder / "peerage.toml").write_text('method = "Hamer:variant=sqrt"\n[settings]\niterations = 70\n')
     page = tab.open("settings")
-    assert "Hamer:variant=sqrt: as in peerage.toml" in page.text("option[selected]")
+    assert page.text("option[selected]").startswith("hamer")
+    assert page.soup.select_one("[name=settings]")["value"] == "variant=sqrt, iterations=70"
     assert "Saved" in page.send("main form", moderate="on").text()
     result = peerage.grade(folder)
     assert result.loaded.config.moderate and (result.settings["variant"], result.settings["iterations"]) == ("sqrt", 70)
+
+
+def test_a_methods_settings_are_typed_checked_and_cleared(tab, folder):
+    write_course(folder, reviews=REVIEWS, assignments="assignment,max|Essay,10")
+    refused = tab.open("settings").send("main form", method="hamer", settings="rounds=70")
+    assert "Its settings and their defaults are" in refused.text("#problem")
+    refused.send("main form", settings="iterations=70")
+    assert 'method = "hamer:iterations=70"' in (folder / "peerage.toml").read_text()
+    tab.open("settings").send("main form", settings="")
+    assert 'method = "hamer"' in (folder / "peerage.toml").read_text()
+
+
+def test_staff_comments_can_be_kept_back_again_and_the_marks_form_says_so(tab, folder):
+    write_course(folder, reviews=REVIEWS, assignments="assignment,max|Essay,10")
+    (folder / "peerage.toml").write_text('method = "mean"\nsend_staff_comments = true\n')
+    assert "Students see no staff comments" not in tab.open("checks").text("#mark")
+    assert "Saved" in tab.open("settings").send("main form", send_staff_comments="").text()
+    assert "Students see no staff comments" in tab.open("checks").text("#mark")
 
 
 def test_an_allocation_is_saved_as_previewed_replaced_and_downloaded(tab, folder):

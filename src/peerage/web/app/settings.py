@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from ... import methods
+from ...registry import name_in
 from ...store import config
 from ...store.snapshot import Snapshot
 from .exchange.drafts import Kept
@@ -16,11 +17,10 @@ _SWITCHES = ("count_self", "moderate", "send_staff_comments")
 
 @router.get("/settings")
 def choose(respond: Respond, drafts: Kept, draft: str | None = None) -> Response:
-    snapshot = Snapshot.of(respond.workspace.folder)
-    present, tuned = _present(snapshot), config.read_config(snapshot.folder).settings
+    present = _present(respond.workspace.snapshot())
     offered = {name: "" if name in methods.METHODS else "from another package" for name in methods.installed()}
-    offered.setdefault(present["method"], f"as in {config.FILE}")
-    return show(respond, drafts, draft, "settings", present, methods=offered, tuned=tuned)
+    offered.setdefault(present["method"], "not installed")
+    return show(respond, drafts, draft, "settings", present, methods=offered)
 
 
 @router.post("/settings")
@@ -29,16 +29,22 @@ def change(respond: Respond, drafts: Kept, fields: Fields) -> Response:
 
 
 def _present(snapshot: Snapshot) -> Values:
-    chosen = config.read_config(snapshot.folder)
-    switches = {"count_self": as_text(chosen.count_self), "moderate": as_text(chosen.moderate)}
-    if not chosen.sends_staff_comments(snapshot.folder):
-        switches["send_staff_comments"] = as_text(False)
-    method = (chosen.method or methods.DEFAULT).strip()
-    return {"method": method if ":" in method else method.lower(), **switches}
+    """The method's `settings` are those after its name together with those in their own table."""
+    chosen = config.parsed(snapshot.files.get(config.FILE))
+    switches = {"count_self": chosen.count_self, "moderate": chosen.moderate}
+    if not (sends := chosen.sends_staff_comments(snapshot.folder)) or chosen.send_staff_comments:
+        switches["send_staff_comments"] = sends
+    name, _, written = (chosen.method or methods.DEFAULT).partition(":")
+    settings = [written.strip(", "), *(f"{setting}={value}" for setting, value in chosen.settings.items())]
+    method = {"method": name_in(name), "settings": ", ".join(filter(None, settings))}
+    return method | {switch: as_text(is_on) for switch, is_on in switches.items()}
 
 
 def _changed(snapshot: Snapshot, changes: Values) -> Snapshot:
-    if "method" in changes:
-        methods.create(changes["method"])
-    values = {name: bool(value) if name in _SWITCHES else value for name, value in changes.items()}
+    """Another method takes only settings that were typed anew."""
+    values: dict[str, str | bool] = {name: bool(value) for name, value in changes.items() if name in _SWITCHES}
+    if changes.keys() & {"method", "settings"}:
+        name = changes.get("method") or _present(snapshot)["method"]
+        values["method"] = method = f"{name}:{changes.get('settings', '')}".removesuffix(":")
+        methods.create(method)
     return snapshot.with_files({config.FILE: config.with_values(snapshot.files.get(config.FILE), values)})

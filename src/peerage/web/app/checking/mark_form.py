@@ -68,6 +68,11 @@ class MarkForm:
         return others.to_dicts()
 
     @property
+    def comment_stays_back(self) -> bool:
+        loaded = self.work.graded.result.loaded
+        return loaded.has_private_comments or loaded.config.send_staff_comments is False
+
+    @property
     def stamp(self) -> str:
         """Differs if the staff's rows for this work do, or what a mark for it would mean."""
         rows = self.rows.select("criterion", "score", "reason", "marker", "comment").sort(pl.all())

@@ -1,19 +1,17 @@
 """Keep a course's grades, and bring them up to date in the background after a mark."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock, Timer
-from types import FrameType
 
 from ....course.errors import PeerageError
 from ....grading.run import grade_loaded
+from ....methods.base import Progress, silent
 from ....store.snapshot import Snapshot
 from .graded_course import GradedCourse
 
 PAUSE = 0.4  # seconds from a mark to regrading, so that the next page has the processor to itself
-_OWN_CODE = f"{__name__.partition('.')[0]}."
 _KEPT = 2  # graded courses: the folder's, and one that was previewed or that Undo leads back to
 
 
@@ -37,9 +35,9 @@ class Regrader:
         self._due: object = None  # stands for the one regrading that is still wanted
         self._grading = Lock()
 
-    def graded(self, snapshot: Snapshot) -> GradedCourse:
+    def graded(self, snapshot: Snapshot, progress: Progress = silent) -> GradedCourse:
         with self._grading:
-            graded = self._find(snapshot) or GradedCourse(snapshot, grade_loaded(snapshot.loaded))
+            graded = self._find(snapshot) or GradedCourse(snapshot, grade_loaded(snapshot.loaded, progress=progress))
             self._kept = [graded, *(each for each in self._kept if each is not graded)][:_KEPT]
             if snapshot == self._marked:
                 self._marked = None
@@ -63,7 +61,7 @@ class Regrader:
 
     @contextmanager
     def giving_way(self) -> Iterator[None]:
-        """Stop any regrading, which would slow the block down, and start again soon after it."""
+        """Have any regrading stop at its next step, so as not to slow the block down, and start again soon after."""
         self._due = None
         try:
             yield
@@ -78,14 +76,17 @@ class Regrader:
         return next((each for each in self._kept if each.snapshot == snapshot), None)
 
     def _catch_up(self, marked: Snapshot, due: object) -> None:
-        def stop_if_overtaken(frame: FrameType, *_: object) -> None:
-            """Called as each function begins. Only Peerage's own are stopped, so no library is left half-way."""
-            if self._due is not due and frame.f_globals.get("__name__", "").startswith(_OWN_CODE):
+        def stop_if_overtaken(*_: object) -> None:
+            if self._due is not due:
                 raise _Overtaken
 
-        sys.settrace(stop_if_overtaken)  # for this thread alone
+        snapshot = Snapshot(marked.folder, marked.files)  # read whole, as the command line would
         try:
-            graded = self.graded(Snapshot(marked.folder, marked.files))  # read whole, as the command line would
+            for stage in ("as_written", "tables", "course"):
+                stop_if_overtaken()
+                getattr(snapshot.read, stage)
+            stop_if_overtaken()
+            graded = self.graded(snapshot, stop_if_overtaken)
             graded.grades, graded.snapshot.tables  # noqa: B018  # what the next mark looks up
         except _Overtaken:
             pass

@@ -1,9 +1,12 @@
+from unittest.mock import patch
+
 import pytest
 from app_client import BLANK, started
 from support import write_course
 
 from peerage.gradebook.anonymity import comments_for_students
 from peerage.store import LoadedCourse
+from peerage.web.app.state import regrading
 
 SIGNED = "<b>Clear</b></textarea>. Cheers, Bob"
 
@@ -47,3 +50,12 @@ def test_any_other_comment_can_be_found_and_kept_back_and_that_undone(course):
         assert "Dull." in home.open("work?assignment=assignment&submission=a").text()
         page.send("form.undo")
         assert sent(course) == {"Dull."}
+
+
+def test_a_decision_is_not_graded_again(course):
+    (course / "peerage.toml").write_text('format = 2\nmethod = "mean"')
+    write_course(course, moderation="comment,decision|Dull.,withhold|Dull.,approve")
+    with started(course) as home, patch.object(regrading, "grade_loaded", wraps=regrading.grade_loaded) as grading:
+        assert "No comment waits" in home.open("comments").send("form.comment", text="Clear.").text()
+        assert "Edited" in home.open("comments?show=decided").text() and not grading.called
+        assert "another row decides" in home.open().text()

@@ -108,6 +108,14 @@ def test_making_an_assignment_calibration_says_which_grades_go(tab, folder):
     assert "a Essay 12.00 No grade" in tab.open("setup?assignment=Essay").send("main form", calibration="on").text()
 
 
+def test_every_step_of_a_calibration_leads_somewhere(tab, folder):
+    reviews, assignments = "grader,submission,score|a,sample,3|b,sample,4", "assignment,max,calibration|Try,5,yes"
+    write_course(folder, reviews=reviews, staff="submission,score|sample,3", assignments=assignments)
+    home = tab.open()
+    assert "It is for practice" in home.text("#next")
+    assert {tab.open(tab.client.base_url.join(step["href"])).status for step in home.soup.select(".track a")} == {200}
+
+
 def test_a_weight_moves_only_its_assignment_and_only_once_confirmed(tab, folder):
     write_course(folder, reviews=MARKS, rubric="criterion,min,max|Idea,0,5|Style,0,10")
     asked = tab.open("setup?assignment=Essay").send("main form", **{"weight.0": "2"})
@@ -203,7 +211,7 @@ def test_a_methods_settings_are_typed_checked_and_cleared(tab, folder):
     write_course(folder, reviews=REVIEWS, assignments="assignment,max|Essay,10")
     refused = tab.open("settings").send("main form", method="hamer", settings="rounds=70")
     assert "Its settings and their defaults are" in refused.text("#problem")
-    refused.send("main form", settings="iterations=70")
+    refused.send("main form", settings="iterations=70").send("main form")  # which confirms the grades that move
     assert 'method = "hamer:iterations=70"' in (folder / "peerage.toml").read_text()
     tab.open("settings").send("main form", settings="")
     assert 'method = "hamer"' in (folder / "peerage.toml").read_text()

@@ -34,7 +34,8 @@ class Proposal:
 
     @classmethod
     def of(cls, workspace: Workspace, earlier: Snapshot, later: Snapshot, description: str) -> "Proposal":
-        return cls(earlier.version, later, description, moves_between(workspace, later))
+        files_alone = Snapshot(later.folder, later.files)  # since many drafts are kept, and a loaded course is large
+        return cls(earlier.version, files_alone, description, moves_between(workspace, later))
 
     def save(self, workspace: Workspace) -> None:
         with workspace.turn():

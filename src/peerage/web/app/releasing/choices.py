@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from ....course.errors import PeerageError
+from ....grading.summaries import to_give
 from ....store import write_files
 from ....store.journal import Conflict
 from ..exchange.forms import number
@@ -48,6 +49,17 @@ def marking(fields: Mapping[str, str]) -> dict[str, Any]:
             raise PeerageError(f"A total needs both grades. Clear “Reviewing's share” to give {only} only.")
         options["review_weight"] = share / 100
     return options
+
+
+def giving_factors(graded: GradedCourse) -> set[str]:
+    """The assignments that give team factors."""
+    return set(graded.result.course.teamwork.links["assignment"])
+
+
+def usual_assignments(graded: GradedCourse) -> list[str]:
+    """What is ticked at first: the latest that gives grades, or else factors."""
+    factors = giving_factors(graded)
+    return sorted(to_give(graded.result), key=lambda name: name not in factors)[-1:]
 
 
 def named(rows: pl.DataFrame, graded: GradedCourse) -> pl.DataFrame:

@@ -54,6 +54,7 @@ def decide(respond: Respond, fields: Fields, item: int, grader: int) -> Response
         edited = pl.lit(typed if decision == EDIT else None, pl.String)
         comment = comment.with_columns(decision=pl.lit(decision), edited=edited)
         later, row = with_comments(graded.snapshot, graded.result.loaded, comment), comment.row(0, named=True)
+        workspace.carry_over(graded, later)
         course = workspace.trying(later).result.course
         screen_alike(course, graded.result.course)
         if course.moderation.join(comment, on=[*COMMENT, "decision"], how="semi").is_empty():

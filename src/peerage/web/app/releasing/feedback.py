@@ -13,7 +13,6 @@ from fastapi.responses import RedirectResponse
 
 from ....api.feedback import feedback_from, files_of
 from ....course.errors import PeerageError
-from ....gradebook.book import Gradebook
 from ....gradebook.disclosure import disclose
 from ....grading.groups import SMALLEST_GROUP
 from ....grading.summaries import to_give
@@ -23,6 +22,7 @@ from ....store import write_files
 from ....store.journal import Writer
 from ..exchange.forms import Form
 from ..exchange.responder import Respond, standalone
+from .choices import usual_assignments
 
 router = APIRouter()
 Names = Annotated[list[str] | None, Query()]
@@ -32,9 +32,7 @@ Names = Annotated[list[str] | None, Query()]
 def choose(respond: Respond, assignment: Names = None, held: bool = False, temp: str | None = None) -> Response:
     """Who gets what. `temp` holds an archive that has just been made."""
     graded = respond.workspace.graded()
-    offered = to_give(graded.result)
-    ratings = graded.result.course.teamwork.links["assignment"]
-    chosen = assignment or sorted(offered, key=lambda name: name not in ratings)[-1:]
+    offered, chosen = to_give(graded.result), assignment or usual_assignments(graded)
     ready = next(respond.workspace.temp_folder(temp).iterdir(), None) if temp else None
     shown: dict[str, Any] = {"offered": offered, "chosen": chosen, "held": held, "temp": temp, "ready": ready}
     page = partial(respond.page, "releasing/feedback", graded, **shown)
@@ -71,20 +69,16 @@ def pack(respond: Respond, form: Form) -> Response:
 @router.get("/feedback-page")
 def students_page(respond: Respond, student: str, assignment: Names = None, held: bool = False) -> Response:
     """Exactly as the student will see it."""
-    book = _book(respond, assignment, held)
+    book = respond.workspace.graded().giving(assignment, held)
     (letter,) = write_letters(disclose(book, _rows_of(book.enrolled, student), SMALLEST_GROUP))
     return standalone(letter.page())
 
 
 @router.get("/appeal")
 def appeal(respond: Respond, student: str, assignment: str) -> Response:
-    book = _book(respond, [assignment], False)
+    book = respond.workspace.graded().giving([assignment])
     (sheet,) = appeal_sheets(book, _rows_of(book.chosen, student), SMALLEST_GROUP)
     return standalone(sheet.page())
-
-
-def _book(respond: Respond, assignments: list[str] | None, held: bool) -> Gradebook:
-    return respond.workspace.graded().giving(assignments, held)
 
 
 def _choices(assignments: list[str], held: bool) -> str:

@@ -24,7 +24,7 @@ from ..exchange.forms import Fields, Uploads, keep_uploads, kept_upload, number
 from ..exchange.responder import Respond
 from ..state.fingerprint import fingerprint
 from ..state.graded_course import GradedCourse
-from .choices import CHANGED, MARKING, marking, remember, remembered
+from .choices import CHANGED, MARKING, giving_factors, marking, remember, remembered, usual_assignments
 
 router = APIRouter()
 _POINTS = {"points": "“Work out of”", "review_points": "“Reviewing out of”"}
@@ -38,10 +38,9 @@ _NOTES = "-notes.csv"
 def choose(respond: Respond, assignment: str | None = None, temp: str | None = None) -> Response:
     """The choices, and with the `temp` folder of a form that was sent, their preview."""
     workspace, graded = respond.workspace, respond.workspace.graded()
-    offered, factors = to_give(graded.result), _factors(graded)
+    offered, factors = to_give(graded.result), giving_factors(graded)
     if temp is None:
-        latest = sorted(offered, key=lambda name: name not in factors)[-1:]
-        ticked = [assignment] if assignment is not None else latest
+        ticked = [assignment] if assignment is not None else usual_assignments(graded)
         fields = remembered(workspace.folder) | {f"include.{quote(name)}": "on" for name in ticked}
     else:
         fields = dict(respond.request.query_params)
@@ -82,7 +81,9 @@ def give(respond: Respond, fields: Fields, uploads: Uploads) -> Response:
             return respond.go("gradebook", **query, changed=1)
         names, as_workbook = book.assignments, fields.get("to") == "xlsx" and done.to == "plain"
         out = workspace.new_temp_folder() / _file_name(names, as_workbook, action == "draft")
-        if action == "release" and {*names} <= _factors(graded):  # which are no grades, so there is nothing to record
+        if action == "release" and {*names} <= giving_factors(
+            graded
+        ):  # which are no grades, so there is nothing to record
             action = "factors"
         description = f"Released grades in {listed(names, len(names))} with a gradebook file."
         with workspace.releasing(fields["version"], description):
@@ -106,11 +107,6 @@ def download(respond: Respond, temp: str, name: str) -> Response:
     return FileResponse(respond.workspace.temp_file(temp, name), filename=name)
 
 
-def _factors(graded: GradedCourse) -> set[str]:
-    """The assignments that give team factors."""
-    return set(graded.result.course.teamwork.links["assignment"])
-
-
 def _headers(template: Path | None, fields: Mapping[str, str]) -> list[str]:
     """The download's columns that take grades."""
     items = read_download(template, UPLOAD_FORMATS.get(fields.get("to", ""))).items if template else []
@@ -123,7 +119,7 @@ def _preview(fields: Mapping[str, str], graded: GradedCourse, template: Path | N
     if not chosen:
         raise PeerageError("Choose at least one assignment that has grades.")
     book = graded.giving(chosen, "include_held" in fields)
-    with_grades = [name for name in chosen if name not in _factors(graded)]
+    with_grades = [name for name in chosen if name not in giving_factors(graded)]
     if not with_grades:  # factors are a plain table, whatever was last chosen for grades
         fields, template = {}, None
     to, marks = fields.get("to", ""), _marking(fields, with_grades, template)

@@ -110,14 +110,8 @@ def _figures(book: Gradebook) -> pl.DataFrame:
 
 
 def _of_work(row: Row) -> list[Step]:
-    giving = [] if row["calibration"] else [_holds(row), _released(row)]
-    return [
-        _reviews(row, "ranking" if row["ranked"] else "review"),
-        _scale(row),
-        _checked(row),
-        *giving,
-        _feedback(row),
-    ]
+    giving = [_practice(row)] if row["calibration"] else [_holds(row), _released(row), _feedback(row)]
+    return [_reviews(row, "ranking" if row["ranked"] else "review"), _scale(row), _checked(row), *giving]
 
 
 def _of_ratings(row: Row, project: Row | None) -> list[Step]:
@@ -187,8 +181,12 @@ def _released(row: Row) -> Step:
     )
 
 
+def _practice(row: Row) -> Step:
+    why, query = "It is for practice, so no grade goes out.", {"name": row["assignment"]}
+    return Step("Practice", False, "No grades", "See the samples", why, "assignment", query, "#grades")
+
+
 def _feedback(row: Row) -> Step:
-    why = "It is for practice, so no grade goes out." if row["calibration"] else "The grades are out."
-    why += " If you wish, each student can have a page of feedback."
-    state = "Optional" if row["given"] or row["calibration"] else "After release"
+    why = "The grades are out. If you wish, each student can have a page of feedback."
+    state = "Optional" if row["given"] else "After release"
     return Step("Feedback", False, state, "Give feedback", why, "feedback", {"assignment": row["assignment"]})

@@ -32,6 +32,7 @@ class Plan:
     assignment: str = ""
     proposal: Proposal | None = None
     messages: tuple[str, ...] = ()
+    rows: pl.DataFrame | None = None  # the proposal's, from `_by_name`
 
 
 @router.get("/allocate")
@@ -39,7 +40,7 @@ def choose(respond: Respond, drafts: Kept, assignment: str = "", draft: str | No
     """The form, with the plan that it led to or else the assignment's saved allocation."""
     snapshot = respond.workspace.snapshot()
     plan = drafts.get(draft, Plan) if draft else Plan(_USUAL | {"assignment": assignment}, assignment=assignment)
-    rows = _by_name(plan.proposal.later if plan.proposal else snapshot, plan.assignment)
+    rows = _by_name(snapshot, plan.assignment) if plan.rows is None else plan.rows
     is_shown = pl.col("against").is_not_null() | pl.col("against").is_null().all()  # pairs, where there are any
     work = pl.struct("submission", "authors", "against", "against_authors").filter(is_shown)
     return respond.page(
@@ -65,7 +66,7 @@ def preview(respond: Respond, drafts: Kept, fields: Fields) -> Response:
             snapshot = workspace.snapshot()
             name, later = _allocated(snapshot, fields, messages.append)
             proposal = Proposal.of(workspace, snapshot, later, f"Allocated the reviews of {name}.")
-        plan = Plan(fields, None, name, proposal, tuple(messages))
+        plan = Plan(fields, None, name, proposal, tuple(messages), _by_name(later, name))
     except PeerageError as error:
         plan = Plan(fields, without_row_numbers(error))
     return respond.go("allocate", draft=drafts.keep(plan))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock, Timer
+from threading import RLock, Timer
 
 from ....course.errors import PeerageError
 from ....grading.run import grade_loaded
@@ -33,15 +33,19 @@ class Regrader:
         self._marked: Snapshot | None = None  # the course as the latest mark left it, until that is graded
         self._marks: list[tuple[str, tuple[str, str]]] = []  # that led there: the version before each, and its work
         self._due: object = None  # stands for the one regrading that is still wanted
-        self._grading = Lock()
+        self._grading = RLock()
 
     def graded(self, snapshot: Snapshot, progress: Progress = silent) -> GradedCourse:
         with self._grading:
             graded = self._find(snapshot) or GradedCourse(snapshot, grade_loaded(snapshot.loaded, progress=progress))
-            self._kept = [graded, *(each for each in self._kept if each is not graded)][:_KEPT]
+            self.keep(graded)
             if snapshot == self._marked:
                 self._marked = None
             return graded
+
+    def keep(self, graded: GradedCourse) -> None:
+        with self._grading:
+            self._kept = [graded, *(each for each in self._kept if each is not graded)][:_KEPT]
 
     def standing(self, snapshot: Snapshot) -> Standing | None:
         """Without waiting, if nothing but routine marks lies between some kept grades and this snapshot."""

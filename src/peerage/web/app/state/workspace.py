@@ -62,6 +62,12 @@ class Workspace:
         """A course that is not saved yet. Saving it next will not grade it again."""
         return self._regrader.graded(later)
 
+    def carry_over(self, graded: GradedCourse, later: Snapshot) -> None:
+        """Spare the grading of `later`, which differs in nothing that grades rest on, unless other things are noted."""
+        was, now = graded.result.course, later.loaded.course
+        if now.notes.equals(was.notes) and now.messages == was.messages:
+            self._regrader.keep(GradedCourse(later, replace(graded.result, loaded=later.loaded)))
+
     def standing(self) -> Standing:
         """For Check, which need not wait for the latest marks to be graded."""
         with self._turn:

@@ -100,20 +100,6 @@ def test_long_lists_are_whole(tab, folder):
     assert sum(len(each.soup.select("#history tbody tr")) for each in pages) == events > 200
 
 
-def test_differences_in_pages_change_by_the_page_or_all_at_once(tab, folder):
-    reviews = "grader,submission,score|" + "|".join(f"s{(n + 1) % 510},s{n},5" for n in range(510))
-    write_course(folder, students="student|" + "|".join(f"s{n}" for n in range(510)), reviews=reviews)
-    peerage.release(folder)
-    write_course(folder, reviews=reviews.replace(",5", ",7"))
-    last = tab.open(RELEASES + "&only=work&page.differences=2")
-    shown = {each.text for each in last.soup.select("#differences tbody th")}
-    last.send("#differences form")
-    assert len(shown) == 10 and {student for student, grade in given(folder).items() if grade == 7} == shown
-    write_course(folder, reviews=reviews.replace(",5", ",9"))
-    tab.open(RELEASES + "&only=work&page.differences=2").send("#differences form", all="")
-    assert set(given(folder).values()) == {9}
-
-
 def test_the_assignment_is_preselected_and_factors_go_alone(tab, folder):
     tab.open("gradebook").send(FORM, to="canvas", columns="reviewing")
     write_course(

@@ -23,7 +23,6 @@ from ..state.graded_course import GradedCourse
 from .choices import CHANGED, named
 
 router = APIRouter()
-_DIFFERENCE = ("part", "was", "now", "change", "why")
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def show(
     lists = {"going": _going_out(book), "differing": differences(book, only), "held": book.held()}
     seen = {name: fingerprint(lists[name]) for name in ("going", "differing")}
     shown |= {name: named(rows, graded) for name, rows in lists.items()}
-    shown["decisions"] = _by_decision(shown["differing"])
+    shown["differing"] = _by_decision(shown["differing"])
     shown["people"] = _as_options(named(_standing(book).filter(assignment=book.assignments[0]), graded))
     shown |= {"seen": seen, "only": only, "include_held": include_held or None, "unticked": unticked}
     return respond.page("releasing/releases", graded, CHANGED if changed else None, **shown)
@@ -76,7 +75,7 @@ def update(
         lambda book: differences(book, only),
         lambda book, ticked: update_grades(book, Choice(decisions=ticked), dry_run=False),
         "Download or post the grades again to pass that on.",
-        None if "all" in fields else pl.format("accept.{}", "index").is_in(list(fields)).any().over(DECISION),
+        pl.format("accept.{}", "index").is_in(list(fields)).any().over(DECISION),
     )
     return _confirm(respond, fields, action, assignment, include_held, only)
 
@@ -134,9 +133,10 @@ def _confirm(
 
 
 def _by_decision(differing: pl.DataFrame) -> pl.DataFrame:
-    """The `grades` that are decided on together, which no page break parts, and the `index` of the first."""
-    rows = differing.with_row_index().with_columns(grades=pl.struct("student", "submission", "name", *_DIFFERENCE))
-    return rows.group_by(DECISION, maintain_order=True).agg(pl.first("index"), "grades")
+    """A decision's rows follow each other. The first has the names of all who are decided on `together`."""
+    rows = differing.with_row_index().sort(pl.col("index").min().over(DECISION), "index")
+    names = pl.col("name").implode().over(DECISION)
+    return rows.with_columns(together=pl.when(pl.struct(DECISION).is_first_distinct()).then(names))
 
 
 def _as_options(holders: pl.DataFrame) -> list[tuple[str, ...]] | None:

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import fields
 from types import SimpleNamespace
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_each_assignment_shows_its_share_and_calibration_is_never_scored():
 
 @pytest.mark.parametrize("criteria", [False, True])
 def test_what_a_method_sees_does_not_depend_on_hidden_grades(tmp_path, criteria):
-    """There is no stated scale, and the hidden grade is repeated in another round, a release and an override."""
+    """There is no stated scale, and the hidden grade is repeated in every place that could hold it."""
 
     def seen(secret):
         column, cell = (",criterion", ",c") if criteria else ("", "")
@@ -84,7 +85,9 @@ def test_what_a_method_sees_does_not_depend_on_hidden_grades(tmp_path, criteria)
         folder = write_course(
             tmp_path / str(secret),
             reviews=f"grader,submission,round,score{column}{reviews}",
-            staff=f"submission,round,reason,score{column}|w1,2,check,6{cell}|w2,2,check,{secret}{cell}|w2,1,,{secret}{cell}",
+            staff=f"submission,round,reason,comment,score{column}|w1,2,check,,6{cell}"
+            f"|w2,2,check,Worth {secret},{secret}{cell}|w2,1,,,{secret}{cell}",
+            students=f"student,essay|a,6|b,{secret}",
             released=f"submission,grade|w2,{secret}",
             authors=f"submission,student,override,platform_grade|w2,b,{secret},{secret}",
         )
@@ -94,17 +97,7 @@ def test_what_a_method_sees_does_not_depend_on_hidden_grades(tmp_path, criteria)
         return split.course
 
     one, other = seen(1), seen(9)
-    for table in (
-        "assignments",
-        "items",
-        "reviews",
-        "criteria",
-        "marks",
-        "staff_marks",
-        "staff_grades",
-        "authors",
-        "messages",
-    ):
+    for table in (field.name for field in fields(one)):
         assert pickle.dumps(getattr(one, table)) == pickle.dumps(getattr(other, table)), table
 
 
@@ -136,6 +129,17 @@ def test_methods_that_cannot_run_are_listed_with_the_reason(small):
     assert "at least 3" in reasons["resan"] and "without a grade" in reasons["Broken"]
     assert "each of the 4 course.items" in reasons["Broken:size=1"]
     assert set(comparison.methods["method"]) == {"mean", "mean+offset", "median"}
+
+
+def test_a_method_that_works_in_place_harms_no_other(small):
+    class InPlace(peerage.Method, frozen=True):
+        def fit(self, course, context):
+            course.peer_mean[:], course.staff[:] = 0.5, 0
+            return peerage.Estimate(course.peer_mean)
+
+    alone, after = (peerage.compare(small, [*first, "rankwithta"], splits=2) for first in ([], [InPlace()]))
+    assert after.predictions.filter(pl.col("method") != "InPlace").equals(alone.predictions)
+    assert peerage.grade(small, InPlace()).grades["peer_mean"].equals(peerage.grade(small, "mean").grades["peer_mean"])
 
 
 def test_a_method_of_ones_own_grades_too(small):

@@ -18,6 +18,7 @@ from ..store import LoadedCourse
 
 MOST_SPLITS = 1000
 SEEDS = 2**32
+_OF_THE_ROSTER = ("student", "left", "section", "team")  # a class list that came from a gradebook also has its grades
 
 
 @dataclass(frozen=True)
@@ -167,12 +168,14 @@ class AnswerKey:
 
 
 def _without_echoes(course: Course) -> Course:
-    """Drop whatever else may repeat a staff grade: released, platform and personal grades, and remarks on the input."""
+    """Drop whatever else may repeat a staff grade: other grades, the staff's words, and remarks on the input."""
     no_item, no_author = np.full(len(course.items), np.nan), np.full(len(course.authors), np.nan)
     return replace(
         course,
         items=replace(course.items, released=no_item, remarked=np.zeros(len(no_item), bool)),
         authors=replace(course.authors, override=no_author, platform_grade=no_author),
+        roster=course.roster.select(name for name in course.roster.columns if name in _OF_THE_ROSTER),
+        staff_comments=course.staff_comments.clear(),
         record=pl.DataFrame(),
         amendments=course.amendments.clear(),
         notes=NOTES.to_frame(),

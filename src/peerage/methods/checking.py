@@ -30,7 +30,8 @@ def checked_fit(method: Method, course: Course, context: Context) -> Estimate:
     if built_in(method):
         return method.fit(course, context)
     try:
-        return _checked(method.fit(course, context), course)
+        # A copy works out `peer_mean`, `staff` and the like afresh, so changing them in place harms no other fit.
+        return _checked(method.fit(replace(course), context), course)
     except _Breach as breach:
         raise PeerageError(f"{name_of(method)}.fit {breach}") from None
     except PeerageError:
@@ -54,6 +55,8 @@ def _checked(estimate: object, course: Course) -> Estimate:
             )
     if ("low" in arrays) != ("high" in arrays):
         raise _Breach("gave one end of an interval. Give both `low` and `high`, or neither.")
+    if isinstance(estimate.messages, str):
+        raise _Breach("gave `messages` one text. Give a tuple of them.")
     reviewed = arrays["grade"][course.review_count > 0]
     if not np.isfinite(reviewed).all():
         raise _Breach("left reviewed work without a grade. Give a number, not NaN or infinity.")

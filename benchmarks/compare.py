@@ -7,6 +7,7 @@ python benchmarks/compare.py --coverage 200
 import argparse
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -21,7 +22,8 @@ KINDS = {
     "100 students, all marked": ({"students": 100, "staff": 1}, False),
     "30 students, all marked": ({"students": 30, "staff": 1}, False),
     "4 assignments, 10 marks in each": ({"students": 60, "assignments": 4, "staff": 1 / 6}, False),
-    "100 students, on the truth, 10 marks shown": ({"students": 100, "staff": 0.1}, True),
+    "100 students, 10 marked, on the truth": ({"students": 100, "staff": 0.1}, True),
+    "100 students, 50 marked, on the truth": ({"students": 100, "staff": 0.5}, True),
 }
 
 
@@ -29,13 +31,9 @@ def speed(students, assignments):
     """The whole command and its workers, first with no compiled code kept (on Linux), then with it."""
     with tempfile.TemporaryDirectory() as place:
         peerage.simulate(course := Path(place, "course"), students=students, assignments=assignments)
-        for name, option in {
-            "first run": "--no-truth",
-            "on staff marks": "--no-truth",
-            "on the truth": "--truth",
-        }.items():
-            took = cost(partial(command, "compare", course, option, XDG_CACHE_HOME=place))
-            print(f"{name}: {took.processor:.1f} s of processor time, {took.wall:.1f} s in all")
+        for option, run in product(("--no-truth", "--truth"), ("first run", "again")):
+            took = cost(partial(command, "compare", course, option, XDG_CACHE_HOME=str(Path(place, option))))
+            print(f"{option}, {run}: {took.processor:.1f} s of processor time, {took.wall:.1f} s in all")
 
 
 def held(pairs, measure, centre):
@@ -50,7 +48,7 @@ def coverage(classes):
     for name, (fields, truth) in KINDS.items():
         courses = [peerage.simulate(seed=seed, leniency=0.08, **fields) for seed in range(classes)]
         found = [
-            peerage.compare(courses[at : at + COURSES_IN_A_SUMMARY], METHODS, truth=truth, splits=1 if truth else 8)
+            peerage.compare(courses[at : at + COURSES_IN_A_SUMMARY], METHODS, truth=truth)
             for at in range(0, classes, COURSES_IN_A_SUMMARY)
         ]
         within = held(pl.concat(each.pairs for each in found), "difference", pl.col("difference").mean())

@@ -260,6 +260,10 @@ def test_a_course_scores_alike_alone_and_among_others(marked, small, tmp_path):
         (["small", "other"], {"methods": "mean", "splits": "mine.csv"}, "Add a column `course`"),
         ("small", {"splits": "mine.csv", "shown": 0.2}, "leave out `shown`"),
         ("small", {"methods": "mean", "splits": 2.5}, "number of splits"),
+        ("small", {"methods": "mean", "shown": "half"}, "at least 0 and below 1"),
+        ("small", {"methods": ""}, "There is no method called"),
+        ("small", {"methods": np.mean}, "A method is a name"),
+        (["small", "other"], {"truth": "truth.csv"}, "belongs to one course"),
         ("small", {"methods": "mean", "truth": True}, "no true grades"),
     ],
 )
@@ -291,22 +295,79 @@ def test_a_simulation_shows_its_staff_grades_and_is_scored_on_the_rest_of_its_tr
     simulated = peerage.simulate(tmp_path, students=20, assignments=2, staff=staff, criteria=2, rounds=2, calibration=2)
     marked = simulated.tables["staff"].select(WORK).unique()
     method, seen = spy()
-    found = peerage.compare(simulated, method, splits=1)
+    found = peerage.compare(simulated, method, shown=1, splits=1)
     expected = simulated.truth.join(marked, on=WORK, how="anti", maintain_order="left")
     assert found.predictions.filter(method="Spy").select(*WORK, "staff").rows() == expected.rows()
     assert sorted(seen[0].names_of(seen[0].staff_grades.item).rows()) == sorted(marked.rows())
     same(peerage.compare(tmp_path, method, splits=found.splits), found)
-    assert run("compare", tmp_path, "--method", "mean", "--splits", 1) == 0
+    assert run("compare", tmp_path, "--method", "mean", "--shown", 1) == 0
     assert f"scored on the true grades of the {len(expected)} other" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
     ("staff", "options", "hidden", "truth"),
-    [(1, {}, 16, True), (0.5, {"shown": 0.2}, 18, True), (0.5, {"truth": False}, 8, False)],
+    [(1, {}, 16, True), (0.5, {}, 12, True), (0.5, {"shown": 0.2}, 18, True), (0.5, {"truth": False}, 8, False)],
 )
 def test_a_share_is_one_of_the_staffs_grades(staff, options, hidden, truth):
     found = peerage.compare(peerage.simulate(students=20, staff=staff), "mean", splits=1, **options)
     assert (found.hidden, found.truth) == (hidden, truth)
+
+
+def test_a_truth_of_ones_own_moves_the_scores_and_no_grade():
+    simulated = peerage.simulate(students=20, staff=0.5)
+    halved = pd.DataFrame(simulated.truth.with_columns(pl.col("grade") / 2).to_dicts())
+    usual = peerage.compare(simulated, "rankwithta", splits=3)
+    own = peerage.compare(simulated.tables, "rankwithta", splits=3, truth=halved)
+    assert own.predictions.equals(usual.predictions.with_columns(pl.col("staff") / 2))
+
+
+def test_an_interval_on_the_truth_allows_for_which_work_was_marked():
+    """Peers give 50 to all. Staff marked two pieces, and each split shows one."""
+    grades, work = np.array([70, 60, 58, 64, 69]), [f"w{at}" for at in range(5)]
+    truth = pl.DataFrame({"assignment": "a", "submission": work, "grade": grades})
+    course = shifted(0, size=5)
+    course["reviews"] = course["reviews"].with_columns(score=50)
+    course["staff"] = truth.head(2).select("submission", score="grade", reason=pl.lit("check"))
+    splits = pl.DataFrame({"split": [0, 1], "submission": work[:2]})
+    found = peerage.compare(course, "mean", splits=splits, truth=truth)
+
+    def rms(errors):
+        return np.sqrt(np.mean(errors**2))
+
+    gaps, on_unmarked, influence = [], [], np.zeros(5)
+    for shown in (0, 1):
+        hidden = np.arange(5) != shown
+        ours, theirs = (grades[shown] - grades[hidden]) / 100, (50 - grades[hidden]) / 100
+        gaps.append(rms(ours) - rms(theirs))
+        on_unmarked.append(rms(ours[1:]) - rms(theirs[1:]))
+        effect = ours**2 / (2 * rms(ours)) - theirs**2 / (2 * rms(theirs))
+        influence[hidden] += (effect - effect.mean()) / np.sqrt(4 * 3) / 2
+    variance = influence @ influence + stats.sem(gaps) ** 2 + (3 / 4) ** 2 * np.var(on_unmarked, ddof=1)
+    high = np.mean(gaps) + stats.t.ppf(0.975, 4) * np.sqrt(variance)
+    assert found.between("mean+offset", "mean")["difference_high"].item() == pytest.approx(high)
+
+
+def test_messages_say_what_the_tables_cannot(small):
+    (small / "peerage.toml").write_text('method = "hamer:iterations=1"')
+    write_course(small, reviews=SMALL["reviews"] + "|b,w1,5|b,w2,4|c,w1,9|c,w2,8")
+    said = " ".join(peerage.compare(small, "hamer", splits=2).messages)
+    assert "hamer stands for hamer:iterations=1" in said and "without converging: hamer (2 of 2 fits)" in said
+    assert "one choice" not in said
+    said = " ".join(peerage.compare(small, {"hamer": "lauw:tolerance=0.1"}, splits=1).messages)
+    assert "one choice" in said and "hamer" not in said
+
+
+def test_any_setting_can_be_part_of_a_label(small):
+    class Pooled(peerage.Method, frozen=True):
+        pool: object = np.mean
+        weights: object = None
+        skipped: list = []  # noqa: RUF012
+
+        def fit(self, course, context):
+            return peerage.Estimate(course.peer_mean)
+
+    found = peerage.compare(small, [Pooled(), Pooled(np.median), Pooled(weights=np.arange(2))], splits=1)
+    assert {*found.methods["method"]} >= {"Pooled", "Pooled:pool=median", "Pooled:weights=[0 1]"}
 
 
 @pytest.mark.parametrize(
@@ -325,7 +386,7 @@ def test_an_unrelated_truth_file_is_not_used(small, truth):
 
 def test_a_truth_that_the_staff_miss_is_used_on_request(small):
     write_course(small, truth="assignment,submission,grade" + "".join(f"|Essay,w{at},5" for at in range(1, 7)))
-    found = peerage.compare(small, "mean", splits=1, truth=True)
+    found = peerage.compare(small, "mean", shown=1, splits=1, truth=True)
     assert found.predictions.filter(method="mean+offset").select("submission", "grade", "staff").rows() == [
         ("w6", 5.75, 5)
     ]

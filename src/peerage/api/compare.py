@@ -1,7 +1,7 @@
 """Compare methods on one course or several."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
@@ -19,26 +19,25 @@ from ..evaluation.comparison import Comparison, compare_methods
 from ..evaluation.split_table import read_splits
 from ..evaluation.trials import Plan
 from ..evaluation.truth import FILE
-from ..methods import Method
 from ..methods.base import Progress, silent
 from ..simulation import Simulated
 from ..store import LoadedCourse, Source, write_tables
 from ..store.config import only_choices
 from ..store.loaded import course_folder
 from ..store.outputs import refuse_namesakes
-from .entrants import entrants_of
+from .entrants import Methods, entrants_of, stored_settings
 
 OneCourse: TypeAlias = "Source | Mapping[str, Source] | Simulated"
 
 
 def compare(
     source: "OneCourse | Sequence[OneCourse] | Mapping[str, OneCourse]",
-    methods: str | Method | Iterable[str | Method] | Mapping[str, str | Method] | None = None,
+    methods: Methods | None = None,
     *,
     out: str | PathLike[str] | None = None,
     shown: float | None = None,
     splits: "int | Source" = 8,
-    truth: bool | None = None,
+    truth: "bool | Source | None" = None,
     staff: "Source | None" = None,
     authors: "Source | None" = None,
     relations: "Source | None" = None,
@@ -53,7 +52,8 @@ def compare(
     """Score methods on the same splits of the staff's grades, in one course or in each of a list or dict of them.
 
     `splits` is how many to draw, each showing the share `shown` (0.2), or a table of what each shows. A simulated
-    course shows all its staff grades and is scored on the truth of the rest, unless `truth` is False.
+    course shows 0.8 and is scored on the true grades of all other work, unless `truth` is False. `truth` may also be
+    a table of those grades.
 
     A method is a name, a name with settings such as "resan:heads=2,per=assignment", or a `Method` of your own; in a
     mapping, the keys label them. The default is every installed method. The plain mean and the mean plus the staff's
@@ -61,12 +61,13 @@ def compare(
     """
     several, remarks = _several(source), Remarks()
     tables = {"staff": staff, "authors": authors, "relations": relations}
-    if several and (given := [kind for kind, table in tables.items() if table is not None]):
+    use_truth, own_truth = (truth, None) if isinstance(truth, bool | None) else (True, truth)
+    if several and (given := [kind for kind, table in (tables | {"truth": own_truth}).items() if table is not None]):
         raise PeerageError(f"{Option(given[0])} belongs to one course. Put that table among each course's own.")
     if shown is not None and not isinstance(splits, Real):
         raise PeerageError(f"A table of splits says what is shown, so leave out {Option('shown')}.")
     wanted: Any = splits if isinstance(splits, int | Real) else read_splits(splits, remarks)
-    plan = Plan(shown, wanted, seed, truth, bool(several))
+    plan = Plan(shown, wanted, seed, use_truth, bool(several))
     rules = {"scale": scale, "staff_scale": staff_scale, "count_self": count_self, "seed": seed}
     options: dict[str, Any] = {**rules, **tables, **only_choices(reading)}
     methods = list(methods) if isinstance(methods, Iterator) else methods
@@ -76,7 +77,10 @@ def compare(
         loaded = LoadedCourse.open(course.tables if isinstance(course, Simulated) else course, **options)
         inputs.extend(loaded.paths)
         entrants = entrants_of(methods, loaded.config)
-        return compare_methods(plan.trial(name, loaded, _truth_of(course)), entrants, jobs, progress)
+        trial = plan.trial(name, loaded, _truth_of(course) if own_truth is None else own_truth)
+        for message in stored_settings(entrants, loaded.config):
+            trial.remarks.say(message)
+        return compare_methods(trial, entrants, jobs, progress)
 
     comparison = across(several, compare_one, progress) if several else compare_one(_name(source), source, progress)
     comparison = replace(comparison, notes=pl.concat([comparison.notes, remarks.notes], how="diagonal"))

@@ -30,9 +30,7 @@ def compare(
         list[str] | None,
         Option(metavar="NAME[:SETTING=VALUE,...]", help="A method to try; repeat for more.", show_default="all"),
     ] = None,
-    shown: Annotated[
-        float | None, Option(metavar="SHARE", help=_SHOWN, show_default="0.2, or all if simulated")
-    ] = None,
+    shown: Annotated[float | None, Option(metavar="SHARE", help=_SHOWN, show_default="0.2, or 0.8 on a truth")] = None,
     splits: Annotated[str, Option(metavar="N|FILE", help="How many times to draw them, or a table of splits.")] = "8",
     truth: Annotated[bool | None, Option(help=_TRUTH, show_default="if it fits the course")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write the tables there.")] = None,
@@ -93,8 +91,6 @@ def _show_one(comparison: "Comparison") -> None:
         "Errors are percentages of the scale. A difference from the mean that is within its +/- (95%) may be chance."
     )
     _show(errors, legend)
-    if shown.max() and comparison.splits.n_unique(["assignment", "submission"]) == shown.min():
-        say("Every split shows the same staff grades, so the +/- does not allow for showing others.")
     best = comparison.methods["method"][0]
     if len(close := comparison.pairs.filter(pl.col("difference_low") <= 0, other=best)["method"]):
         say(f"Not clearly worse than {best}: {listed(close, len(close))}.")

@@ -1,9 +1,10 @@
 """The tables of a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 
+import numpy as np
 import polars as pl
 
 from ..course.errors import PeerageError, counted
@@ -14,7 +15,7 @@ from .metrics import METRICS, difference, errors_in_margin
 from .offset import MeanPlusOffset
 from .predictions import bias_by_band, tabulate_predictions
 from .split_table import tabulate_splits
-from .splits import Split
+from .splits import AnswerKey, Split
 from .trials import Trial
 
 BASELINES = {"mean": create("mean"), "mean+offset": MeanPlusOffset()}
@@ -63,10 +64,6 @@ def compare_methods(trial: Trial, methods: Mapping[str, Method], jobs: int | Non
     pairs, predictions = _pairs(in_order, fits), tabulate_predictions(key, splits, fits)
     summary = _averages(scores).join(pairs.filter(other="mean").drop("other"), on="method")
     summary = summary.select("method", "rmse", "^difference.*$", *METRICS[1:], "seconds")
-    staff_grades, messages = int(key.showable.sum()), [*key.course.messages, *trial.remarks.messages]
-    if (answers := int(key.scorable.sum())) < FEW_STAFF_GRADES:
-        few = counted(answers, "staff grade" if key.truth is None else "true grade")
-        messages.append(f"With only {few}, this order is largely chance.")
     return Comparison(
         methods=summary.join(bias_by_band(predictions), on="method").sort("rmse", "method"),
         pairs=pairs.filter(pl.col("method") != pl.col("other")),
@@ -75,11 +72,19 @@ def compare_methods(trial: Trial, methods: Mapping[str, Method], jobs: int | Non
         splits=tabulate_splits(key, splits),
         skipped=pl.DataFrame(list(fits.skipped.items()), {"method": pl.String, "reason": pl.String}, orient="row"),
         notes=pl.concat([key.course.notes, trial.remarks.notes]),
-        staff_grades=staff_grades,
+        staff_grades=int(key.showable.sum()),
         hidden=round(sum(len(split.hidden) for split in in_order) / len(splits)),
         truth=key.truth is not None,
-        messages=tuple(messages),
+        messages=(*key.course.messages, *trial.remarks.messages, *fits.messages, *_cautions(key, in_order)),
     )
+
+
+def _cautions(key: AnswerKey, splits: list[Split]) -> Iterator[str]:
+    if (answers := int(key.scorable.sum())) < FEW_STAFF_GRADES:
+        few = counted(answers, "staff grade" if key.truth is None else "true grade")
+        yield f"With only {few}, this order is largely chance."
+    if len(shown := splits[0].shown) and all(np.array_equal(split.shown, shown) for split in splits):
+        yield "Only one choice of staff grades was shown, so the intervals do not allow for the luck of that choice."
 
 
 def tabulate_scores(fits: Fits) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ..course.errors import PeerageError
+from ..course.errors import PeerageError, counted
 from ..methods import Context, History, Method
 from ..methods.base import Progress, silent
 from ..methods.by_kind import fit_course
@@ -28,6 +28,16 @@ class Fits:
 
     scores: dict[str, list[Score]]
     skipped: dict[str, str]
+
+    @property
+    def messages(self) -> list[str]:
+        """Which methods stopped before they had settled."""
+        unsettled = [
+            f"{name} ({count:,} of {counted(len(scores), 'fit')})"
+            for name, scores in self.scores.items()
+            if (count := sum(not each.converged for each in scores))
+        ]
+        return [f"Scored on the last iteration, without converging: {', '.join(unsettled)}."] if unsettled else []
 
 
 @dataclass(frozen=True)

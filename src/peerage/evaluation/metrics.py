@@ -28,6 +28,7 @@ class Score:
     covered: Floats  # per hidden item, whether its interval held; NaN without one
     influence: Floats  # per hidden item, its first-order effect on `rmse`, with Bessel's correction
     seconds: float
+    converged: bool
     messages: tuple[str, ...]  # the method's own
 
     @cached_property
@@ -56,8 +57,7 @@ def score(split: Split, estimate: Estimate, seconds: float = 0) -> Score:
     size = len(course.assignments)
     squared, count = group_mean(assignment, error**2, size)[assignment], group_sum(assignment, None, size)[assignment]
     influence = ratio(error**2 - squared, 2 * np.sqrt(squared * count * (count - 1)) * table.height, 0)
-    unsettled = () if estimate.converged else ("It did not converge; its last iteration is scored.",)
-    return Score(table, grade, low, high, error, covered, influence, seconds, (*estimate.messages, *unsettled))
+    return Score(table, grade, low, high, error, covered, influence, seconds, estimate.converged, estimate.messages)
 
 
 def errors_in_margin(splits: list[Split]) -> float:
@@ -70,11 +70,32 @@ def difference(splits: list[Split], ours: list[Score], theirs: list[Score]) -> t
     """The mean difference in RMSE between two methods on the same splits, and its standard error.
 
     Splits reuse the same submissions, so their spread alone would shrink to nothing with enough of them. To it is
-    added the variance that comes from having these submissions and not others, by the delta method.
+    added the variance that comes from scoring these submissions and not others, by the delta method.
     """
     pairs = list(zip(ours, theirs, strict=True))
     gaps = np.array([one.rmse - other.rmse for one, other in pairs])
     influence = np.concatenate([one.influence - other.influence for one, other in pairs]) / len(splits)
     by_item = np.bincount(np.concatenate([split.hidden for split in splits]), influence)
     between_splits = gaps.var(ddof=1) / len(gaps) if len(gaps) > 1 else 0
-    return float(gaps.mean()), float(np.sqrt(by_item @ by_item + between_splits))
+    return float(gaps.mean()), float(np.sqrt(by_item @ by_item + between_splits + _luck_of_marks(splits, pairs)))
+
+
+def _luck_of_marks(splits: list[Split], pairs: list[tuple[Score, Score]]) -> float:
+    """On a truth, the variance of a difference that comes from which work the staff marked.
+
+    The unmarked work is scored in every split, so its errors vary only with what is shown. Their spread is scaled as in
+    the delete-d jackknife (Shao and Wu, 1989), by the marks shown over those left out.
+    """
+    left_out = sum(int((~split.unmarked).sum()) for split in splits)
+    if len(splits) == 1 or not left_out or not splits[0].unmarked.any():
+        return 0
+    gaps = [
+        rms(one.error[split.unmarked]) - rms(other.error[split.unmarked])
+        for split, (one, other) in zip(splits, pairs, strict=True)
+    ]
+    share_of_scored = np.concatenate([split.unmarked for split in splits]).mean()
+    return float(share_of_scored**2 * np.var(gaps, ddof=1) * sum(len(split.shown) for split in splits) / left_out)
+
+
+def rms(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,7 @@ class Split:
     hidden: Ints  # the items to score; the arrays below follow them
     staff_points: Floats
     span: Floats  # the width of the staff's scale, which is the unit of every error
+    unmarked: Bools  # whether the answer is a true grade that no split could show
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +90,8 @@ class AnswerKey:
 
     def splits(self, shown: float, count: int, seed: int) -> list[Split]:
         """Draw `count` splits, each showing that share of every assignment's staff grades, and at least one."""
-        if not (0 <= shown < 1 or (shown == 1 and self.truth is not None)):
-            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown:g}.")
+        if not (isinstance(shown, Real) and (0 <= shown < 1 or (shown == 1 and self.truth is not None))):
+            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown!r}.")
         if not (isinstance(count, Integral) and 1 <= count <= MOST_SPLITS):
             raise PeerageError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {count:,}.")
         self.require_answers()
@@ -112,7 +113,8 @@ class AnswerKey:
         hidden = np.flatnonzero(self.scorable & ~visible)
         low, high = (end[hidden] for end in self.course.staff_scale)
         seen = _without_echoes(self._as_checks(course.showing_staff(visible)))
-        return Split(seen, seed, np.sort(shown), hidden, self.answers[hidden], np.where(high > low, high - low, 1))
+        span = np.where(high > low, high - low, 1)
+        return Split(seen, seed, np.sort(shown), hidden, self.answers[hidden], span, ~self.showable[hidden])
 
     def _as_checks(self, course: Course) -> Course:
         """Keep the shown checks as checks, however few they are, and learn their markers from them alone."""

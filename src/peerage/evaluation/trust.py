@@ -12,6 +12,7 @@ from ..methods.base import Progress, silent
 from ..methods.folds import deal_folds
 from .comparison import BASELINES, FEW_STAFF_GRADES
 from .fits import Fits, fit_all
+from .metrics import rms
 from .splits import AnswerKey
 
 FEWEST = 10  # staff grades below which no figure is given
@@ -74,9 +75,9 @@ def _pooled(fits: Fits, span: Floats) -> Errors:
     covered = np.concatenate([fold.covered for fold in fits.scores["method"]])
     return Errors(
         tested=len(span),
-        method=_rms(error["method"]),
-        mean=_rms(error["mean"]),
-        shifted=_rms(error["mean+offset"]),
+        method=rms(error["method"]),
+        mean=rms(error["mean"]),
+        shifted=rms(error["mean+offset"]),
         verdict=_verdict(error["method"], error["mean"]),
         covered=None if np.isnan(covered).any() else int(covered.sum()),
         span=float(span[0]) if np.ptp(span) == 0 else None,
@@ -91,7 +92,3 @@ def _verdict(ours: Floats, mean: Floats) -> Verdict:
     if abs(gain.mean()) <= stdtrit(len(gain) - 1, 0.975) * gain.std(ddof=1) / np.sqrt(len(gain)):
         return "unclear"
     return "better" if gain.mean() > 0 else "worse"
-
-
-def _rms(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2)))

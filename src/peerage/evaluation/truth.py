@@ -13,13 +13,13 @@ from ..course.model import SAME_MARK
 from ..course.remedies import Option
 from ..course.tables import Remarks
 from ..sheets.choices import Choices
-from ..sheets.tables import read_table
+from ..sheets.tables import Source, read_table
 from .splits import AnswerKey
 
 FILE = "truth.csv"
 
 
-def with_truth(key: AnswerKey, truth: pl.DataFrame | Path | None, required: bool, remarks: Remarks) -> AnswerKey:
+def with_truth(key: AnswerKey, truth: "Source | None", required: bool, remarks: Remarks) -> AnswerKey:
     """The key with the true grades, or else as it was, with a remark on why.
 
     Unless it is `required`, a file passes for a simulation's only if it has the staff's checks among its grades.
@@ -46,7 +46,7 @@ def with_truth(key: AnswerKey, truth: pl.DataFrame | Path | None, required: bool
     return known
 
 
-def _per_item(key: AnswerKey, truth: pl.DataFrame | Path) -> Floats:
+def _per_item(key: AnswerKey, truth: "Source") -> Floats:
     table = read_table("released", truth, Choices(), Remarks())  # which has the same columns
     table.refuse(table.rows.filter(pl.struct(SUBMISSION).is_duplicated()), "the work is listed twice.", "submission")
     work = key.course.names_of().join(table.rows, on=SUBMISSION, how="left", maintain_order="left")

@@ -56,6 +56,7 @@ def run(setup: Setup) -> Study:
     messages = left_out(fits.skipped, "Hu et al.'s tables")
     if setup.course:
         messages += [f"{name}: {message}" for name, (score,) in fits.scores.items() for message in score.messages]
+        messages += fits.messages
     else:
         messages.append(
             f"Hu et al.'s data were never released, so their tables are means over simulated terms ({len(keys)})."

@@ -16,6 +16,7 @@ MISTAKES = {
     "both `low` and `high`": lambda mean: Estimate(mean, low=mean),
     "NaN": lambda mean: Estimate(mean * np.nan),
     "fractions of the scale": lambda mean: Estimate(mean * 10),
+    "Give a tuple": lambda mean: Estimate(mean, messages="Hello."),
 }
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from ..store import LoadedCourse
 
 MOST_SPLITS = 1000
 SEEDS = 2**32
+_OF_THE_ROSTER = ("student", "left", "section", "team")  # a class list that came from a gradebook also has its grades
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Split:
     hidden: Ints  # the items to score; the arrays below follow them
     staff_points: Floats
     span: Floats  # the width of the staff's scale, which is the unit of every error
+    unmarked: Bools  # whether the answer is a true grade that no split could show
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +90,8 @@ class AnswerKey:
 
     def splits(self, shown: float, count: int, seed: int) -> list[Split]:
         """Draw `count` splits, each showing that share of every assignment's staff grades, and at least one."""
-        if not (0 <= shown < 1 or (shown == 1 and self.truth is not None)):
-            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown:g}.")
+        if not (isinstance(shown, Real) and (0 <= shown < 1 or (shown == 1 and self.truth is not None))):
+            raise PeerageError(f"The share of staff grades shown must be at least 0 and below 1, not {shown!r}.")
         if not (isinstance(count, Integral) and 1 <= count <= MOST_SPLITS):
             raise PeerageError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {count:,}.")
         self.require_answers()
@@ -111,7 +113,8 @@ class AnswerKey:
         hidden = np.flatnonzero(self.scorable & ~visible)
         low, high = (end[hidden] for end in self.course.staff_scale)
         seen = _without_echoes(self._as_checks(course.showing_staff(visible)))
-        return Split(seen, seed, np.sort(shown), hidden, self.answers[hidden], np.where(high > low, high - low, 1))
+        span = np.where(high > low, high - low, 1)
+        return Split(seen, seed, np.sort(shown), hidden, self.answers[hidden], span, ~self.showable[hidden])
 
     def _as_checks(self, course: Course) -> Course:
         """Keep the shown checks as checks, however few they are, and learn their markers from them alone."""
@@ -167,12 +170,14 @@ class AnswerKey:
 
 
 def _without_echoes(course: Course) -> Course:
-    """Drop whatever else may repeat a staff grade: released, platform and personal grades, and remarks on the input."""
+    """Drop whatever else may repeat a staff grade: other grades, the staff's words, and remarks on the input."""
     no_item, no_author = np.full(len(course.items), np.nan), np.full(len(course.authors), np.nan)
     return replace(
         course,
         items=replace(course.items, released=no_item, remarked=np.zeros(len(no_item), bool)),
         authors=replace(course.authors, override=no_author, platform_grade=no_author),
+        roster=course.roster.select(name for name in course.roster.columns if name in _OF_THE_ROSTER),
+        staff_comments=course.staff_comments.clear(),
         record=pl.DataFrame(),
         amendments=course.amendments.clear(),
         notes=NOTES.to_frame(),

@@ -1,19 +1,17 @@
 """Keep a course's grades, and bring them up to date in the background after a mark."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock, Timer
-from types import FrameType
+from threading import RLock, Timer
 
 from ....course.errors import PeerageError
 from ....grading.run import grade_loaded
+from ....methods.base import Progress, silent
 from ....store.snapshot import Snapshot
 from .graded_course import GradedCourse
 
 PAUSE = 0.4  # seconds from a mark to regrading, so that the next page has the processor to itself
-_OWN_CODE = f"{__name__.partition('.')[0]}."
 _KEPT = 2  # graded courses: the folder's, and one that was previewed or that Undo leads back to
 
 
@@ -35,15 +33,19 @@ class Regrader:
         self._marked: Snapshot | None = None  # the course as the latest mark left it, until that is graded
         self._marks: list[tuple[str, tuple[str, str]]] = []  # that led there: the version before each, and its work
         self._due: object = None  # stands for the one regrading that is still wanted
-        self._grading = Lock()
+        self._grading = RLock()
 
-    def graded(self, snapshot: Snapshot) -> GradedCourse:
+    def graded(self, snapshot: Snapshot, progress: Progress = silent) -> GradedCourse:
         with self._grading:
-            graded = self._find(snapshot) or GradedCourse(snapshot, grade_loaded(snapshot.loaded))
-            self._kept = [graded, *(each for each in self._kept if each is not graded)][:_KEPT]
+            graded = self._find(snapshot) or GradedCourse(snapshot, grade_loaded(snapshot.loaded, progress=progress))
+            self.keep(graded)
             if snapshot == self._marked:
                 self._marked = None
             return graded
+
+    def keep(self, graded: GradedCourse) -> None:
+        with self._grading:
+            self._kept = [graded, *(each for each in self._kept if each is not graded)][:_KEPT]
 
     def standing(self, snapshot: Snapshot) -> Standing | None:
         """Without waiting, if nothing but routine marks lies between some kept grades and this snapshot."""
@@ -63,7 +65,7 @@ class Regrader:
 
     @contextmanager
     def giving_way(self) -> Iterator[None]:
-        """Stop any regrading, which would slow the block down, and start again soon after it."""
+        """Have any regrading stop at its next step, so as not to slow the block down, and start again soon after."""
         self._due = None
         try:
             yield
@@ -78,14 +80,17 @@ class Regrader:
         return next((each for each in self._kept if each.snapshot == snapshot), None)
 
     def _catch_up(self, marked: Snapshot, due: object) -> None:
-        def stop_if_overtaken(frame: FrameType, *_: object) -> None:
-            """Called as each function begins. Only Peerage's own are stopped, so no library is left half-way."""
-            if self._due is not due and frame.f_globals.get("__name__", "").startswith(_OWN_CODE):
+        def stop_if_overtaken(*_: object) -> None:
+            if self._due is not due:
                 raise _Overtaken
 
-        sys.settrace(stop_if_overtaken)  # for this thread alone
+        snapshot = Snapshot(marked.folder, marked.files)  # read whole, as the command line would
         try:
-            graded = self.graded(Snapshot(marked.folder, marked.files))  # read whole, as the command line would
+            for stage in ("as_written", "tables", "course"):
+                stop_if_overtaken()
+                getattr(snapshot.read, stage)
+            stop_if_overtaken()
+            graded = self.graded(snapshot, stop_if_overtaken)
             graded.grades, graded.snapshot.tables  # noqa: B018  # what the next mark looks up
         except _Overtaken:
             pass

@@ -201,3 +201,13 @@ def test_plain_headers_bring_back_a_ranking_only_for_places_and_no_scale_of_anot
     listed = pl.read_csv(course / "assignments.csv")
     assert by(listed.drop_nulls("kind"), "assignment", "kind") == {"Posters": "ranks", "Talks": "ranks"}
     assert by(listed, "assignment", "max")["Posters"] is None
+
+
+@pytest.mark.parametrize(("kind", "ranked"), [("scores", ["Posters"]), ("ranks", ["Posters", "Quiz"])])
+def test_low_scores_after_a_ranking_are_not_taken_for_places(bring, course, kind, ranked):
+    plain, low = "grader,submission,score", ["a,b,1", "a,c,5", "a,d,5", "b,c,1", "b,a,4"]
+    bring("Posters", ["a,b,1", "a,c,2", "a,d,3", "b,c,1", "b,a,2"], plain, assignment="Posters", kind="ranks")
+    with pytest.raises(peerage.PeerageError, match="may hold scores, or places as Posters"):
+        bring("Quiz", low, plain, assignment="Quiz")
+    bring("Quiz", low, plain, assignment="Quiz", kind=kind)
+    assert pl.read_csv(course / "assignments.csv").filter(kind="ranks")["assignment"].to_list() == ranked

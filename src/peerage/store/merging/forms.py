@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 
 from ...course.errors import PeerageError, listed
-from ...course.kinds import CONTRIBUTION, RANKS
+from ...course.kinds import CONTRIBUTION, RANKS, SCORES
 from ...course.reading import Reading, UnclearColumns
 from ...course.remedies import Option
 from ...course.spelling import title_key
@@ -25,6 +25,7 @@ from .names import download_name
 from .responses import in_place_of
 
 _ANYONE = "{name}"
+_BALLOT = ("assignment", "round", "criterion", "grader")
 _SIDES = ("grader", "submission")
 _REMARKS = ("comment", "private")
 _SAME_FORM = 2 / 3  # the share of headers that two downloads have in common
@@ -162,12 +163,20 @@ def _hold_scores(export: LoadedCourse, reading: Reading, form: Form) -> dict[str
     return {share.name: share.item() > 1 / 2 for share in shares if share.count()}
 
 
-def _holds_places(reading: Reading) -> bool:
-    """Whether most graders gave both a first place and another."""
-    grader, score = (pl.col(reading.columns[role][0]) for role in ("grader", "score"))
-    place = score.cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
-    ranked = reading.sample.group_by(grader).agg(ranked=(place.min() == 1) & (place.max() > 1))["ranked"]
-    return ranked.sum() > ranked.len() / 2
+def _holds_places(reading: Reading, form: Form) -> bool:
+    """Whether most graders gave a first place and others. If these do not count on from it, they may be low scores."""
+    ballot = [reading.columns[role][0] for role in _BALLOT if reading.columns.get(role)]
+    place = pl.col(reading.columns["score"][0]).cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
+    begins = (place.min() == 1) & (place.max() > 1)
+    counts_on = (place - place.rank("min")).is_between(0, 1).all()  # a grader may skip the place of their own work
+    ballots = reading.sample.group_by(ballot).agg(may_be=begins, are=begins & counts_on)
+    may_be, are = (ballots[each].sum() > ballots.height / 2 for each in ("may_be", "are"))
+    if may_be and not are:
+        raise PeerageError(
+            f"{reading.file} may hold scores, or places as {form.file} did, where 1 is the best. "
+            f"Say which with {Option('kind', SCORES)} or {Option('kind', RANKS)}."
+        )
+    return are
 
 
 def _read_like(export: LoadedCourse, form: Form, reading: Reading, known: Mapping[str, str]) -> Export:
@@ -176,7 +185,8 @@ def _read_like(export: LoadedCourse, form: Form, reading: Reading, known: Mappin
     if earlier.get("sheet") and not reading.file.casefold().endswith(f"[{earlier['sheet']}]".casefold()):
         del earlier["sheet"]
     roles = Config().overridden(columns=earlier.pop("columns", None)).columns_of("reviews")
-    if reading.has_own_headers and not (earlier.get("kind") == RANKS and _holds_places(reading)):
+    was_ranked = earlier.get("kind") == RANKS and "kind" not in given and "rank" not in own
+    if reading.has_own_headers and not (was_ranked and _holds_places(reading, form)):
         earlier.pop("kind", None)  # any scores may come under these headers
         roles.pop("rank", None)
     answered = _hold_scores(export, reading, form) if form.empty else {}

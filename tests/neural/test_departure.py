@@ -26,7 +26,7 @@ def departure(marks, learn):
 
 
 def test_a_learner_that_finds_something_true_is_followed(marks):
-    found = departure(marks, lambda items, values: marks[1])
+    found = departure(marks, lambda values: marks[1])
     assert found.share == pytest.approx(80 / (80 + 20), abs=0.05)
     assert np.std((found.grade - marks[2])[CHECKS:]) < 0.035
 
@@ -34,9 +34,9 @@ def test_a_learner_that_finds_something_true_is_followed(marks):
 def test_one_that_only_memorises_its_checks_is_not(marks):
     rng = np.random.default_rng(2)
 
-    def memorise(items, values):
+    def memorise(values):
         learned = rng.normal(0, 0.15, ITEMS)
-        learned[items] = values
+        learned[CHECKED] = np.where(np.isnan(values), learned[CHECKED], values)
         return learned
 
     found, staff = departure(marks, memorise), marks[2]
@@ -49,10 +49,23 @@ def test_one_that_only_memorises_its_checks_is_not(marks):
 def test_each_check_is_held_out_from_exactly_one_learner(marks, checks, folds):
     taught = []
     calibrated, _, staff = marks
-    learn = lambda items, values: taught.append(items) or np.zeros(ITEMS)  # noqa: E731
+    learn = lambda values: taught.append(~np.isnan(values)) or np.zeros(ITEMS)  # noqa: E731
     cross_validated(calibrated, CHECKED[:checks], staff[:checks], learn, np.random.default_rng(1))
     assert len(taught) == folds
-    assert np.bincount(np.concatenate(taught)).tolist() == [folds - 1] * checks
+    assert np.sum(taught, axis=0).tolist() == [folds - 1] * checks
+
+
+def test_a_held_out_check_does_not_move_what_its_fold_is_taught(marks):
+    calibrated, _, staff = marks
+
+    def taught(first):
+        lessons, checks = [], np.append(first, staff[1:CHECKS])
+        learn = lambda values: lessons.append(values) or np.zeros(ITEMS)  # noqa: E731
+        cross_validated(calibrated, CHECKED, checks, learn, np.random.default_rng(1))
+        return lessons
+
+    for low, high in zip(taught(0), taught(1), strict=True):
+        assert np.array_equal(low[1:], high[1:], equal_nan=True) == np.isnan(low[0])
 
 
 def test_checks_that_cannot_tell_the_two_apart_leave_the_prior_share():

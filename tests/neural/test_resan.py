@@ -57,9 +57,10 @@ def test_three_checks_of_accurate_peers_leave_the_grades_near_their_mean(tmp_pat
     assert safe < 0.03 < plain
 
 
-def test_without_edge_weights_every_item_gets_one_grade(lenient):
+@pytest.mark.parametrize("plain", [False, True])
+def test_without_edge_weights_every_item_gets_one_grade(lenient, plain):
     _, shown, _ = lenient
-    grade = Resan(plain=True, edge_weight=False).fit(shown, Context()).grade
+    grade = Resan(plain=plain, edge_weight=False).fit(shown, Context()).grade
     assert grade == pytest.approx(np.nanmean(shown.staff), abs=0.02)
     assert np.ptp(grade) < 1e-5
 

@@ -5,7 +5,7 @@ import pytest
 
 import peerage
 from peerage.methods import Context
-from peerage.methods.neural import resan, search
+from peerage.methods.neural import recipe, resan, search
 from peerage.methods.neural.resan import Resan
 from peerage.store import LoadedCourse
 
@@ -49,13 +49,13 @@ def test_resan_trains_without_the_held_out_grades_and_then_with_the_settings_tha
     peerage.simulate(tmp_path, students=30, staff=0.5, noise=0.02)
     course = LoadedCourse.open(tmp_path).course
     monkeypatch.setattr(search, "TABLE_3", {"rate": (0.01, 0.02)})
-    shown, examples_of = [], resan.examples_of
+    shown, examples_of = [], recipe.examples_of
 
-    def recording(network, graph, items, *rest):
-        shown.append(tuple(items))
-        return examples_of(network, graph, items, *rest)
+    def recording(network, graph, items, grades, *rest):
+        shown.append(tuple(items[~np.isnan(grades)]))
+        return examples_of(network, graph, items, grades, *rest)
 
-    monkeypatch.setattr(resan, "examples_of", recording)
+    monkeypatch.setattr(recipe, "examples_of", recording)
     estimate = Resan(plain=True, search=3, epochs=50, rate=1e-9).fit(course, Context())
     assert shown[-1] == tuple(np.flatnonzero(np.isfinite(course.staff)))
     assert [len(items) for items in shown] == [10] * 9 + [15]
@@ -63,3 +63,14 @@ def test_resan_trains_without_the_held_out_grades_and_then_with_the_settings_tha
     (message,) = estimate.messages
     rate = float(re.search(r"best of 3 trials was rate=(0\.0[12])\. .* 15 staff grades", message)[1])
     assert np.array_equal(estimate.grade, Resan(plain=True, epochs=50, rate=rate).fit(course, Context()).grade)
+
+
+def test_the_defaults_search_scores_a_network_that_lowers_grades_as_well_as_raises_them(tmp_path, monkeypatch):
+    """The networks here know the staff's grades, so every trial should be perfect."""
+    peerage.simulate(tmp_path, students=30, staff=1)
+    course = LoadedCourse.open(tmp_path).course
+    monkeypatch.setattr(resan.CalibratedMean, "given", lambda *_: np.full(30, 0.6))
+    monkeypatch.setattr(recipe.Recipe, "trained", lambda *_: None)
+    monkeypatch.setattr(resan, "predict", lambda _, graph, size: (course.staff - 0.6, np.ones(len(graph.sender))))
+    assert course.staff.min() < 0.5
+    assert "its RMSE was 0.0%" in Resan(search=2).fit(course, Context()).messages[0]

@@ -17,7 +17,7 @@ _COVERAGE = 0.9
 _USUAL_SCATTER, _USUAL_WEIGHT = 0.4, 2  # the staff's deviation from a grade over its `room`, and its weight in checks
 _LEAST_ERROR = 1e-12  # keeps the logarithm of a perfect fit finite
 
-Learn = Callable[[Ints, Floats], Floats]  # every item's value, from a new network taught the values of these items
+Learn = Callable[[Floats], Floats]  # every item's value, from a new network taught the checked ones' that are not NaN
 
 
 class Departure(NamedTuple):
@@ -33,13 +33,11 @@ class Departure(NamedTuple):
 def cross_validated(
     calibrated: CalibratedMean, checked: Ints, staff: Floats, learn: Learn, rng: np.random.Generator
 ) -> Departure:
-    """Hold out each fold in turn, calibrate the mean on the others, and teach a network what that leaves."""
+    """Hold out each fold in turn, and see how far its checks bear out the network that the others taught."""
     folds = deal_folds(calibrated.task[checked], fold_count(len(checked)), rng)
     by_mean, by_network, networks = np.empty(len(staff)), np.empty(len(staff)), np.zeros(len(calibrated.mean))
     for hidden in folds:
-        shown, marks = checked[~hidden], staff[~hidden]
-        mean = calibrated.given(shown, marks)
-        network = (mean + learn(shown, marks - mean[shown])).clip(0, 1)
+        mean, network = departed(calibrated, checked, np.where(hidden, np.nan, staff), learn)
         by_mean[hidden], by_network[hidden] = mean[checked[hidden]], network[checked[hidden]]
         networks += network / len(folds)
 
@@ -47,6 +45,13 @@ def cross_validated(
     grade = (1 - share) * calibrated.given(checked, staff) + share * networks
     held_out = (1 - share) * by_mean + share * by_network
     return Departure(grade, *interval(grade, held_out, staff), share, np.sqrt(np.mean((held_out - staff) ** 2)))
+
+
+def departed(calibrated: CalibratedMean, checked: Ints, staff: Floats, learn: Learn) -> tuple[Floats, Floats]:
+    """The mean, calibrated on the `staff` grades that are not NaN, and the same with a network for what it leaves."""
+    shown = ~np.isnan(staff)
+    mean = calibrated.given(checked[shown], staff[shown])
+    return mean, (mean + learn(staff - mean[checked])).clip(0, 1)
 
 
 def fold_count(checks: int) -> int:

@@ -1,27 +1,27 @@
 """ReSAN: a relation-sensitive attention network that learns from the staff's grades. See docs/methods.md."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from math import ceil
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from msgspec import Meta, convert, structs
+from msgspec import Meta, convert
 
-from ...course.arrays import Bools, Floats, Ints
-from ...course.errors import PeerageError, counted
+from ...course.arrays import Floats
+from ...course.errors import PeerageError
 from ...course.model import Course
 from ..base import Context
 from ..verification import how_verified
 from .cache import compilation_cached
 from .calibrated_mean import CalibratedMean
-from .departure import cross_validated, fold_count
+from .departure import cross_validated, departed, fold_count
 from .graph import Graph, build_graph
-from .network import Network, examples_of, loss, new_network, predict
+from .network import Network, predict
+from .recipe import Recipe
 from .store import load, save
 from .supervised import Fit, Part, Supervised, shares_of
-from .training import Rate, train
+from .training import Rate
 
 PLAIN_RATE, FOLD_RATE = 0.001, 0.01  # the network of each fold has only a share of the epochs
 
@@ -38,16 +38,16 @@ class Resan(Supervised, frozen=True):
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.5
     rate: Rate | None = None  # by default `FOLD_RATE`, or `PLAIN_RATE` in plain training
     weight_decay: Annotated[float, Meta(ge=0, le=1)] = 1e-5
-    edge_weight: bool = True  # false is the paper's ablation, in which the network sees no scores
+    edge_weight: bool = True  # false is the paper's ablation: a plain network that sees no scores
     search: Annotated[int, Meta(ge=0, le=10_000)] = 0  # trials of other settings from Table 3
     model: str | None = None  # a file from `peerage train`, to apply in place of training
 
     def fit_part(self, course: Course, part: Part, context: Context) -> Fit:
         if self.model:
-            network, details = load(Path(self.model), self.name, lambda saved: convert(saved, Resan)._untrained())
+            network, details = load(Path(self.model), self.name, _blank_network)
             graph = build_graph(course, part.included, details["edge_weight"])
             messages: tuple[str, ...] = (f"The network is the saved {self.model}; it did not learn from this course.",)
-        elif self.plain:
+        elif self.plain or not self.edge_weight:  # the calibrated mean would bring the scores back
             graph = build_graph(course, part.included, self.edge_weight)
             _, network, messages = self._learned_plainly(graph, part, context)
         else:
@@ -64,9 +64,9 @@ class Resan(Supervised, frozen=True):
         (part,) = self._parts(courses[0])
         with compilation_cached():
             graph = build_graph(courses[0], part.included, self.edge_weight)
-            method, network, _ = self._learned_plainly(graph, part, context)
-        shape = {name: getattr(method, name) for name in ("layers", "heads", "hidden", "edge_weight")}
-        save(out, self.name, network, shape)
+            recipe, network, _ = self._learned_plainly(graph, part, context)
+        shape = {"layers": recipe.layers, "heads": recipe.heads, "hidden": recipe.hidden}
+        save(out, self.name, network, shape | {"edge_weight": self.edge_weight})
 
     def _parts(self, course: Course) -> list[Part]:
         if self.model:  # which needs no staff grades
@@ -75,23 +75,23 @@ class Resan(Supervised, frozen=True):
 
     def _cross_validated(self, course: Course, part: Part, context: Context) -> Fit:
         """A network for each fold, followed as far as the held-out checks bear them out."""
-        graph = build_graph(course, part.included, self.edge_weight)
-        calibrated, folds = CalibratedMean.of(course, part.included), fold_count(len(part.staff))
-        unexplained = part.staff - calibrated.given(part.labelled, part.staff)[part.labelled]
-        method = structs.replace(self, epochs=ceil(self.epochs / folds), rate=self.rate or FOLD_RATE)
-        method, messages = method._searched(graph, replace(part, staff=unexplained), context)
+        graph, calibrated = build_graph(course, part.included), CalibratedMean.of(course, part.included)
         item = course.reviews.item[part.included[course.reviews.item]]
-        rng = np.random.default_rng(context.seed)
+        folds, rng = fold_count(len(part.staff)), np.random.default_rng(context.seed)
         shares: list[Floats] = []  # of each network's attention
 
-        def report(done: int) -> None:
-            context.progress(f"Training on {part.name}", len(shares) * method.epochs + done, folds * method.epochs)
+        def tried(recipe: Recipe, staff: Floats) -> Floats:
+            return departed(calibrated, part.labelled, staff, lambda left: _tried(recipe, graph, part, left, context))[
+                1
+            ]
 
-        def learn(items: Ints, values: Floats) -> Floats:
-            taught = np.full(part.size, np.nan)  # held-out checks keep their places, so the folds compile only once
-            taught[items] = values
-            network = method._trained(graph, part.labelled, taught[part.labelled], rng, report)
-            learned, attention = predict(network, graph, part.size)
+        recipe, messages = self._searched(self._recipe(FOLD_RATE, ceil(self.epochs / folds)), tried, part, context)
+
+        def report(done: int) -> None:
+            context.progress(f"Training on {part.name}", len(shares) * recipe.epochs + done, folds * recipe.epochs)
+
+        def learn(left: Floats) -> Floats:
+            learned, attention = predict(recipe.trained(graph, part.labelled, left, rng, report), graph, part.size)
             shares.append(shares_of(attention[: len(item)], item))
             return learned
 
@@ -104,51 +104,38 @@ class Resan(Supervised, frozen=True):
         )
         return Fit(found.grade, heard, (*messages, message, *how_verified(course)), (found.low, found.high))
 
-    def _learned_plainly(self, graph: Graph, part: Part, context: Context) -> tuple["Resan", Network, tuple[str, ...]]:
+    def _learned_plainly(self, graph: Graph, part: Part, context: Context) -> tuple[Recipe, Network, tuple[str, ...]]:
         """The settings used, the network, and what to say about a search."""
-        method, messages = structs.replace(self, rate=self.rate or PLAIN_RATE)._searched(graph, part, context)
+
+        def tried(recipe: Recipe, staff: Floats) -> Floats:
+            return _tried(recipe, graph, part, staff, context).clip(0, 1)
 
         def report(done: int) -> None:
             context.progress(f"Training on {part.name}", done, self.epochs)
 
-        return method, method._trained(graph, part.labelled, part.staff, context.seed, report), messages
+        recipe, messages = self._searched(self._recipe(PLAIN_RATE, self.epochs), tried, part, context)
+        return recipe, recipe.trained(graph, part.labelled, part.staff, context.seed, report), messages
 
-    def _untrained(self, rng: np.random.Generator | None = None, weight: float = 0, grade: float = 0) -> Network:
-        per_head = ceil(self.hidden / self.heads)
-        return new_network(rng or np.random.default_rng(0), self.layers, self.heads, per_head, weight, grade)
+    def _recipe(self, usual_rate: float, epochs: int) -> Recipe:
+        rate = self.rate or usual_rate
+        return Recipe(self.layers, self.heads, self.hidden, self.dropout, rate, self.weight_decay, epochs)
 
-    def _trained(
-        self, graph: Graph, items: Ints, staff: Floats, seed: int | np.random.Generator, report: Callable[[int], None]
-    ) -> Network:
-        rng = np.random.default_rng(seed)
-        known = ~np.isnan(staff)
-        network = self._untrained(rng, graph.mean_weight[items[known]].mean(), staff[known].mean())
-        examples = examples_of(network, graph, items, staff, self.dropout, rng)
-        rates = np.linspace(self.rate or PLAIN_RATE, 0, self.epochs, endpoint=False)
-        return train(loss, network, examples, rng, rates=rates, weight_decay=self.weight_decay, report=report)
-
-    def _searched(self, graph: Graph, part: Part, context: Context) -> tuple["Resan", tuple[str, ...]]:
-        """This method with the settings that did best in any `search`, and a message that names them."""
+    def _searched(
+        self, recipe: Recipe, tried: Callable[[Recipe, Floats], Floats], part: Part, context: Context
+    ) -> tuple[Recipe, tuple[str, ...]]:
+        """The recipe that did best in any `search`, and a message that names its settings."""
         if not self.search:
-            return self, ()
-        from .search import FOLDS, TABLE_3, Settings, best_settings  # Optuna is slow to import
+            return recipe, ()
+        from .search import best_recipe  # Optuna is slow to import
 
-        def held_out(settings: Settings, hidden: Bools) -> Floats:
-            method = structs.replace(self, **settings)
-            network = method._trained(graph, part.labelled[~hidden], part.staff[~hidden], context.seed, lambda _: None)
-            return predict(network, graph, part.size)[0][part.labelled[hidden]].clip(0, 1)
+        return best_recipe(recipe, tried, self.search, part, context)
 
-        settings, error = best_settings(
-            held_out,
-            part.staff,
-            first={name: getattr(self, name) for name in TABLE_3},
-            trials=self.search,
-            seed=context.seed,
-            report=lambda done: context.progress(f"Searching settings for {part.name}", done, self.search),
-        )
-        chosen = ", ".join(f"{name}={value:g}" for name, value in settings.items())
-        message = (
-            f"For {part.name}, the best of {counted(self.search, 'trial')} was {chosen}. In {FOLDS}-fold "
-            f"cross-validation on {len(part.staff)} staff grades, its RMSE was {error:.1%} of the scale."
-        )
-        return structs.replace(self, **settings), (message,)
+
+def _tried(recipe: Recipe, graph: Graph, part: Part, values: Floats, context: Context) -> Floats:
+    """Every item's value, from a network of a search that is taught those of the checked items."""
+    return predict(recipe.trained(graph, part.labelled, values, context.seed), graph, part.size)[0]
+
+
+def _blank_network(details: dict[str, Any]) -> Network:
+    """One of the shape that a saved model states."""
+    return convert(details, Resan)._recipe(PLAIN_RATE, epochs=0).untrained(np.random.default_rng(0))

@@ -8,7 +8,11 @@ import numpy as np
 import optuna
 
 from ...course.arrays import Bools, Floats
+from ...course.errors import counted
+from ..base import Context
 from ..folds import deal_folds
+from .recipe import Recipe
+from .supervised import Part
 
 FOLDS = 3
 TABLE_3: dict[str, tuple[float, ...]] = {
@@ -21,6 +25,27 @@ TABLE_3: dict[str, tuple[float, ...]] = {
 
 Settings = Mapping[str, Any]
 HeldOut = Callable[[Settings, Bools], Floats]  # the marked examples' grades, from a network trained on the others
+
+
+def best_recipe(
+    given: Recipe, tried: Callable[[Recipe, Floats], Floats], trials: int, part: Part, context: Context
+) -> tuple[Recipe, tuple[str, ...]]:
+    """The winner and a message about it. `tried` grades every item from the checks, with those held out as NaN."""
+
+    def held_out(settings: Settings, hidden: Bools) -> Floats:
+        return tried(given._replace(**settings), np.where(hidden, np.nan, part.staff))[part.labelled[hidden]]
+
+    def report(done: int) -> None:
+        context.progress(f"Searching settings for {part.name}", done, trials)
+
+    first = {name: getattr(given, name) for name in TABLE_3}
+    settings, error = best_settings(held_out, part.staff, first, trials, context.seed, report)
+    chosen = ", ".join(f"{name}={value:g}" for name, value in settings.items())
+    message = (
+        f"For {part.name}, the best of {counted(trials, 'trial')} was {chosen}. In {FOLDS}-fold "
+        f"cross-validation on {len(part.staff)} staff grades, its RMSE was {error:.1%} of the scale."
+    )
+    return given._replace(**settings), (message,)
 
 
 def best_settings(

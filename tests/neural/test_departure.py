@@ -16,7 +16,7 @@ def marks():
     """A class whose staff see a merit that peers do not."""
     rng = np.random.default_rng(0)
     mean, merit = rng.uniform(0.3, 0.7, ITEMS), rng.normal(0, 0.08, ITEMS)
-    calibrated = CalibratedMean(mean, np.zeros(ITEMS, np.intp), np.array([0.5]))
+    calibrated = CalibratedMean(mean, np.zeros(ITEMS), np.zeros(ITEMS, np.intp), np.array([0.5]))
     return calibrated, merit, mean + merit + rng.normal(0, 0.02, ITEMS)
 
 
@@ -75,15 +75,21 @@ def test_checks_that_cannot_tell_the_two_apart_leave_the_prior_share():
 
 def test_the_interval_by_hand():
     # Mid-scale there is 0.35 of room, so these misses are 0.2 of it. Two checks' worth of 0.4 join them.
-    low, high = interval(np.array([0.5, 1.0]), np.full(2, 0.5), np.array([0.43, 0.57]))
+    low, high = interval(np.array([0.5, 1.0]), np.full(2, 0.5), np.array([0.43, 0.57]), np.zeros(2))
     reach = t.ppf(0.95, 4) * np.sqrt((2 * 0.2**2 + 2 * 0.4**2) / 4)
     assert low == pytest.approx([0.5 - 0.35 * reach, 1 - 0.1 * reach])
     assert high == pytest.approx([0.5 + 0.35 * reach, 1])
 
 
+def test_the_variance_of_each_mean_by_hand(course):
+    # The scores are 9 6 6, 0 4, 7 10 2 and 6. Their squared deviations add up to 6 + 8 + 98/3, on 5 degrees of freedom.
+    pooled = (6 + 8 + 98 / 3) / 5 / 10**2
+    assert CalibratedMean.of(course, np.ones(4, bool)).variance == pytest.approx(pooled / np.array([3, 2, 3, 1]))
+
+
 def test_many_checks_give_each_task_its_own_line_and_an_unchecked_task_their_middle():
     mean, task = np.tile(np.linspace(0.4, 0.9, 200), 3), np.repeat(np.arange(3), 200)
     staff = 1 - np.array([1.2, 1.4, 1.3])[task] * (1 - mean)
-    grade = CalibratedMean(mean, task, np.full(3, 0.65)).given(np.arange(400), staff[:400])
+    grade = CalibratedMean(mean, np.zeros(600), task, np.full(3, 0.65)).given(np.arange(400), staff[:400])
     assert grade[:400] == pytest.approx(staff[:400], abs=0.01)
     assert grade[400:] == pytest.approx(staff[400:], abs=0.03)  # the plain mean is up to 0.18 too high

@@ -50,6 +50,12 @@ def test_the_default_has_intervals_and_says_how_far_it_follows_the_networks(leni
     assert Resan(plain=True, epochs=1).fit(shown, Context()).low is None
 
 
+def test_checks_on_samples_that_everyone_reviewed_do_not_narrow_the_other_intervals(tmp_path):
+    truth = peerage.simulate(tmp_path, students=150, staff=0, calibration=12).truth.filter(assignment="a1")
+    grades = peerage.grade(tmp_path, method="resan:epochs=40").grades.join(truth, on=["assignment", "submission"])
+    assert 0.85 < grades["grade_right"].is_between(grades["low"], grades["high"]).mean() < 0.98
+
+
 def test_three_checks_of_accurate_peers_leave_the_grades_near_their_mean(tmp_path):
     course, _, _ = simulated(tmp_path, noise=0.02)
     shown = course.showing_staff(np.arange(200) < 3)

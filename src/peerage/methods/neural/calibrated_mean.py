@@ -40,6 +40,7 @@ class CalibratedMean:
     """Over some of a course's items."""
 
     mean: Floats
+    variance: Floats  # of each mean, from the luck of which peers were drawn
     task: Ints
     centre: Floats  # per task
 
@@ -48,7 +49,8 @@ class CalibratedMean:
         mean, task = np.nan_to_num(course.peer_mean[included]), course.items.task[included]
         reviewed = course.review_count[included] > 0
         tasks, task = np.unique(task, return_inverse=True)
-        return cls(mean, task, group_mean(task, mean, len(tasks), reviewed.astype(float), empty=0))
+        centre = group_mean(task, mean, len(tasks), reviewed.astype(float), empty=0)
+        return cls(mean, _variance_of_means(course, included), task, centre)
 
     def given(self, checked: Ints, staff: Floats) -> Floats:
         """Every item's grade, by Bayesian regression on the `staff` grades of the `checked` ones, in order."""
@@ -59,6 +61,13 @@ class CalibratedMean:
         seen = {name: column[checked] for name, column in design.items()}
         coefficients = regress(seen, staff - mean[checked], task[checked], tasks, hypotheses).mean
         return (mean + sum(coefficients[name][task] * column for name, column in design.items())).clip(0, 1)
+
+
+def _variance_of_means(course: Course, included: Bools) -> Floats:
+    """The pooled variance of one item's scores, over each item's number of reviews."""
+    reviews, count = course.reviews, course.review_count[included].clip(min=1)
+    deviation = (reviews.score - course.peer_mean[reviews.item])[included[reviews.item]]
+    return deviation @ deviation / max((count - 1).sum(), 1) / count
 
 
 def _prior(course: _Course, tasks: int) -> Prior:

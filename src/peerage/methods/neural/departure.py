@@ -44,7 +44,9 @@ def cross_validated(
     share = earned_share(by_mean, by_network, staff)
     grade = (1 - share) * calibrated.given(checked, staff) + share * networks
     held_out = (1 - share) * by_mean + share * by_network
-    return Departure(grade, *interval(grade, held_out, staff), share, np.sqrt(np.mean((held_out - staff) ** 2)))
+    untested = (calibrated.variance - calibrated.variance[checked].mean()).clip(min=0)
+    low, high = interval(grade, held_out, staff, untested)
+    return Departure(grade, low, high, share, np.sqrt(np.mean((held_out - staff) ** 2)))
 
 
 def departed(calibrated: CalibratedMean, checked: Ints, staff: Floats, learn: Learn) -> tuple[Floats, Floats]:
@@ -66,9 +68,12 @@ def earned_share(by_mean: Floats, by_network: Floats, staff: Floats) -> float:
     return float(chance @ _SHARES) * checks / (checks + _HALF_HEARD)
 
 
-def interval(grade: Floats, held_out: Floats, staff: Floats) -> tuple[Floats, Floats]:
-    """Student's prediction interval from the held-out misses, narrower towards the ends of the scale."""
+def interval(grade: Floats, held_out: Floats, staff: Floats, untested: Floats) -> tuple[Floats, Floats]:
+    """Student's prediction interval from the held-out misses, narrower towards the ends of the scale.
+
+    `untested` is the further variance of work that has fewer reviews than the checks, which their misses cannot show.
+    """
     misses, degrees = (staff - held_out) / room(held_out), len(staff) + _USUAL_WEIGHT
     scatter = np.sqrt((misses @ misses + _USUAL_WEIGHT * _USUAL_SCATTER**2) / degrees)
-    reach = stdtrit(degrees, (1 + _COVERAGE) / 2) * scatter * room(grade)
+    reach = stdtrit(degrees, (1 + _COVERAGE) / 2) * np.sqrt((scatter * room(grade)) ** 2 + untested)
     return (grade - reach).clip(0, 1), (grade + reach).clip(0, 1)

@@ -46,12 +46,12 @@ def test_training_touches_only_the_neighbourhood(course):
     graph = build_graph(course, EVERYTHING)
     second, inputs = edges_into(graph, np.array([3]))
     assert len(second.sender) == 2  # w4's self-loop and its review by c
-    _, first = first_block_into(graph, inputs)
+    _, first = first_block_into(graph, inputs, exact=True)
     assert np.exp(first.log_copies).sum() == pytest.approx(2 + 6)  # and c's loop, tie, own work and three reviews
 
 
 def test_identical_edges_are_merged_in_the_first_layer(course):
-    _, block = first_block_into(build_graph(course, EVERYTHING), np.array([0]))
+    _, block = first_block_into(build_graph(course, EVERYTHING), np.array([0]), exact=True)
     filled = block.log_copies > EMPTY
     merged = zip(block.features[filled, -1], np.exp(block.log_copies[filled]), strict=True)
     assert np.array(sorted(merged)) == pytest.approx(np.array([(0.6, 2), (0.9, 1), (1, 1), (1, 2)]))

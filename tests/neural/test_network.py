@@ -81,15 +81,27 @@ def uneven():
 
 
 @pytest.mark.parametrize("network", [(2, 2)], indirect=True)
-def test_runs_of_kinds_and_a_last_layer_in_parts_change_nothing(network, uneven, monkeypatch):
-    monkeypatch.setattr(first_layer, "FEWEST_FOR_RUNS", 0)
+def test_uneven_degrees_and_a_last_layer_in_parts_change_nothing(network, uneven, monkeypatch):
     monkeypatch.setattr(module, "CACHED_VALUES", 1)
     examples = examples_of(network, uneven, LABELLED, STAFF, 0, np.random.default_rng(0))
-    assert examples.inputs.basis.shape[-1] > 1
     assert len(examples.last[0].sender) > 1
     assert predict(network, uneven, 4)[0] == pytest.approx(naive(network, uneven)[0], abs=1e-5)
     assert jax.jit(loss)(network, examples, 0) == pytest.approx(naive_loss(network, uneven), abs=1e-5)
     assert_matches_finite_differences(network, uneven, examples)
+
+
+@pytest.mark.parametrize("network", [(2, 2)], indirect=True)
+def test_very_many_weights_are_interpolated_in_training_alone(network, uneven, monkeypatch):
+    def trained_and_graded():
+        examples = examples_of(network, uneven, LABELLED, STAFF, 0, np.random.default_rng(0))
+        return examples.inputs, ravel_pytree(value_and_gradient(network, examples, 0))[0], predict(network, uneven, 4)
+
+    _, exact, (grade, _) = trained_and_graded()
+    monkeypatch.setattr(first_layer, "MOST_WEIGHTS", 0)
+    kinds, interpolated, (same_grade, _) = trained_and_graded()
+    assert not np.any(kinds * first_layer.STEPS % 1)
+    assert np.asarray(interpolated) == pytest.approx(np.asarray(exact), abs=1e-4)
+    assert np.array_equal(grade, same_grade)
 
 
 @pytest.mark.parametrize("network", [(2, 2)], indirect=True)

@@ -35,7 +35,7 @@ class Edges(NamedTuple):
     degree: Ints  # per output
     sender: Ints
     features: NDArray
-    copies: Ints | int = 1
+    copies: NDArray | int = 1
 
     def into(self, outputs: Ints) -> "Edges":
         """Those of some outputs. None may be merged."""

@@ -61,10 +61,14 @@ class Graph:
         return order[runs(start[nodes], self.degree[nodes])]
 
     def features(self, edges: Ints) -> NDArray[np.float32]:
-        """What attention sees of each edge: its relation, one-hot, and last its weight."""
-        features = np.eye(EDGE_FEATURES, dtype=np.float32)[self.relation[edges]]
-        features[:, -1] = self.weight[edges]
-        return features
+        return features_of(self.relation[edges], self.weight[edges])
+
+
+def features_of(relation: Ints, weight: Floats) -> NDArray[np.float32]:
+    """What attention sees of each edge: its relation, one-hot, and last its weight."""
+    features = np.eye(EDGE_FEATURES, dtype=np.float32)[relation]
+    features[:, -1] = weight
+    return features
 
 
 def runs(start: Ints, length: Ints) -> Ints:

@@ -69,7 +69,7 @@ def examples_of(
         edges, nodes = edges_into(graph, nodes)
         blocks.insert(0, block_of(edges))
     if layers > 1:
-        inputs, first = first_block_into(graph, nodes)
+        inputs, first = first_block_into(graph, nodes, exact=False)
         blocks.insert(0, first)
     else:
         inputs = padded(np.ones((len(nodes), 1)))
@@ -114,7 +114,7 @@ def predict(network: Network, graph: Graph, items: int) -> tuple[Floats, Floats]
                 if last:
                     attention[graph.edges_into(nodes)] = on_slots.mean(axis=0)[block.log_copies > EMPTY]
             else:
-                rows = attend_first(layer, *first_block_into(graph, nodes))
+                rows = attend_first(layer, *first_block_into(graph, nodes, exact=True))
             outputs[nodes] = rows[: len(nodes)]
         embeddings = outputs
     return np.asarray(_regress(network, embeddings), float), attention

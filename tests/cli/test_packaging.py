@@ -25,7 +25,7 @@ def test_the_dependencies_are_what_the_code_imports():
     homes = packages_distributions()
     imported = {homes[module][0].lower() for module in modules - sys.stdlib_module_names - {"peerage"}}
     declared = {re.match(r"[\w-]+", line)[0] for line in PROJECT["dependencies"]}
-    assert imported - {"pandas"} == declared  # pandas is imported for its types only
+    assert imported - {"pandas"} == declared - {"ml-dtypes"}  # one is for its types only, and the other is JAX's
 
 
 def test_the_version_is_shown_and_in_the_changelog(capsys):

@@ -29,6 +29,7 @@ from .study import study
 from .terminal import printable
 from .train import pretrain, train
 
+_NEW_OBJECTS = 100_000  # between searches for garbage; Python's default makes hundreds of them during imports
 _COMMANDS: dict[str, Command] = {  # in the order of a term's work, and then for research
     "demo": demo,
     "serve": serve,
@@ -75,6 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Python has already garbled any name or path with an accent in it, so start it again in UTF-8 mode.
         again = [sys.executable, "-P", "-m", "peerage", *sys.argv[1:]]
         os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
+    gc.set_threshold(_NEW_OBJECTS)
     atexit.register(gc.freeze)  # or a last search for garbage takes a tenth of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -23,6 +23,7 @@ from .network import METHOD, Network, predict
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _FEWEST_TO_TUNE = 30  # staff grades
 _TUNING_RATE = 1e-3
+_WORTH_OPTIMISING = 50_000  # reviews: with fewer, optimising the one forward pass takes longer than it saves
 
 
 class Pretrained(Method, frozen=True):
@@ -39,7 +40,8 @@ class Pretrained(Method, frozen=True):
         del inputs  # a large course's edges are most of the memory
         batch = jax.device_put(batch)
         with compilation_cached():
-            prediction = jax.device_get(_predict(self._network(), batch, batch.graded))
+            compiled = _predict if len(course.reviews) > _WORTH_OPTIMISING else _predict_unoptimised
+            prediction = jax.device_get(compiled(self._network(), batch, batch.graded))
         grade, low, high, variance, shared = (values[:items].astype(float) for values in prediction[:-1])
         weight, reputation = weigh_reviews(course, prediction.attention[is_review])
         level = group_mean(course.items.task, shared, len(course.tasks), empty=0)
@@ -90,3 +92,4 @@ def _shipped() -> Network:
 
 
 _predict = jax.jit(predict)
+_predict_unoptimised = jax.jit(predict, compiler_options={"xla_backend_optimization_level": 0})

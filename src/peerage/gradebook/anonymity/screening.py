@@ -9,9 +9,10 @@ from .giveaways import giveaways
 from .lexicon import FAMILY_FIRST, UNSPACED, WORD, WORDLIKE, folded
 from .people import People
 from .places import PLACES, SIGNATURE, Needs, Place
-from .searching import candidates
+from .searching import candidates, rewritten
 
 OWN_NAME = "it has its writer's name or id"
+_AT_ONCE = 3  # places in one pass over the texts
 _ENDING = 160  # characters, in which a signature lies
 _INITIALS = r"^(?:\p{Lu}[. -]{0,2}){2,3}$|^[G-Z]\.?$|^\p{Lu}\. ?\p{Lu}\p{Ll}"
 _CAPITALISED = r"^\p{Lu}\S*(?: (?:(?:de|da|di|van|von|der|la|al|bin) )*\p{Lu}\S*)*$"
@@ -37,9 +38,9 @@ def reasons_to_withhold(course: Course, comments: pl.DataFrame) -> pl.Series:
     """For each of these comments of the course, why it may identify its writer, or null."""
     texts = comments.select(_text.unique()).with_row_index("at")
     rows = comments.join(texts, on="text", maintain_order="left").select("at", "item", "grader").with_row_index()
-    texts, people = texts.with_columns(_as_seen(_text), opening=_text.str.head(_OPENING)), People.of(course)
+    texts, people = texts.with_columns(_as_seen(texts["text"]), opening=_text.str.head(_OPENING)), People.of(course)
     found = [
-        rows.join(texts.select("at", reason=giveaways(texts)).drop_nulls(), on="at"),
+        rows.join(texts.select("at", reason=giveaways(texts["text"])).drop_nulls(), on="at"),
         _with_a_name_in_place(texts, rows, people),
         _with_own_name(texts, rows, people).with_columns(reason=pl.lit(OWN_NAME)),
     ]
@@ -47,12 +48,10 @@ def reasons_to_withhold(course: Course, comments: pl.DataFrame) -> pl.Series:
     return rows.join(reasons, on="index", how="left", maintain_order="left")["reason"]
 
 
-def _as_seen(text: pl.Expr) -> pl.Expr:
+def _as_seen(texts: pl.Series) -> pl.Series:
     """Without markup, unseen characters and fancy letters, and with one kind of space, line end and punctuation."""
-    text = pl.coalesce(beyond_ascii(text).str.normalize("NFKC"), text)
-    for old, new in _PLAINLY.items():
-        text = text.str.replace_all(old, new)
-    return text.str.strip_chars()
+    normal = texts.to_frame("text").select(pl.coalesce(beyond_ascii(_text).str.normalize("NFKC"), _text))
+    return rewritten(normal.to_series(), _PLAINLY).str.strip_chars()
 
 
 def _is_english() -> pl.Expr:
@@ -63,7 +62,7 @@ def _is_english() -> pl.Expr:
 def _in_places(texts: pl.DataFrame) -> list[pl.DataFrame]:
     """What stands in each place that some text has. Those at the end are quick to find, and need no first pass."""
     anywhere = [lexicon.pattern(place.shape) for place in PLACES if not place.at_the_end]
-    likely = {each: texts[at] for together, at in candidates(texts["text"], anywhere) for each in together}
+    likely = {each: texts[at] for together, at in candidates(texts["text"], anywhere, _AT_ONCE) for each in together}
     endings, found = texts.with_columns(_text.str.tail(_ENDING)), []
     for place in PLACES:
         searched = endings if place.at_the_end else likely.get(lexicon.pattern(place.shape))
@@ -87,7 +86,7 @@ def _standing_in(place: Place, texts: pl.DataFrame) -> pl.DataFrame | None:
 
 def _with_a_name_in_place(texts: pl.DataFrame, rows: pl.DataFrame, people: People) -> pl.DataFrame:
     """The rows in which a name stands where writers put theirs. An author's at the end is a greeting to them."""
-    texts = texts.with_columns(_text.str.replace_all(lexicon.pattern("<quotation>"), '${1}""'))
+    texts = texts.with_columns(rewritten(texts["text"], {lexicon.pattern("<quotation>"): '${1}""'}))
     if not (standing := _in_places(texts)):
         return rows.clear().with_columns(reason=pl.lit(SIGNATURE))
     found = pl.concat(standing).drop_nulls()

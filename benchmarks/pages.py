@@ -1,10 +1,6 @@
-"""What pages cost, in processor seconds of whole commands.
+"""What the report and the students' feedback cost, in processor seconds of whole commands."""
 
-pages.py report [COURSE ...]   `grade` with the report, less the same without it; by default on the demo
-pages.py feedback [ASSIGNMENTS]   for 1,000 students and by default 200 assignments, before and after their release
-"""
-
-import sys
+import argparse
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -23,7 +19,8 @@ WORDS = 20  # in each comment
 CRITERIA = 4
 
 
-def report(scratch, *courses):
+def report(scratch, courses):
+    """`grade` with the report, less the same without it."""
     if not courses:
         peerage.demo(scratch / "demo")
     for course in courses or [scratch / "demo/course"]:
@@ -33,8 +30,9 @@ def report(scratch, *courses):
         print(f"{course}: the report takes {processor:.2f} s, and {wall:.2f} s by the clock")
 
 
-def feedback(scratch, assignments=200):
-    tables = peerage.simulate(scenario=DEMO, students=1000, assignments=int(assignments)).tables
+def feedback(scratch, assignments):
+    """For 1,000 students, before and after their grades are released."""
+    tables = peerage.simulate(scenario=DEMO, students=1000, assignments=assignments).tables
     cases = {"plain": tables, "comments": with_comments(tables), "criteria": with_criteria(tables)}
     for name, case in cases.items():
         (course := scratch / name).mkdir()
@@ -67,5 +65,13 @@ def with_criteria(tables):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", choices=["report", "feedback"], help="By default, both.")
+    parser.add_argument("--courses", nargs="+", type=Path, help="For the report; by default the demo.")
+    parser.add_argument("--assignments", type=int, default=200, help="For the feedback.")
+    given = parser.parse_args()
     with TemporaryDirectory() as place:
-        {"report": report, "feedback": feedback}[sys.argv[1]](Path(place), *sys.argv[2:])
+        if given.only != "feedback":
+            report(Path(place), given.courses)
+        if given.only != "report":
+            feedback(Path(place), given.assignments)

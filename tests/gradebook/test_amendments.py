@@ -144,3 +144,13 @@ def test_a_percentage_cell_is_never_taken_for_a_tenth_of_a_point(course):
     rows.write_excel(course / "amendments.xlsx", column_formats={"amount": "0%"})
     with pytest.raises(PeerageError, match=r"points or a percentage\. Save the table as CSV"):
         peerage.grade(course)
+
+
+def test_a_half_goes_up_in_every_command_as_it_does_in_the_gradebook(course, capsys):
+    peerage.release(course)
+    assert run("amend", course, "ann", "set", "4.125", "--reason", "appeal") == 0
+    assert "now has 4.13" in capsys.readouterr().out
+    assert run("explain", course, "ann") == 0
+    assert "gets 4.13" in capsys.readouterr().out
+    assert run("release", course) == 0
+    assert "4.13" in capsys.readouterr().out

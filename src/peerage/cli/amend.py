@@ -22,9 +22,11 @@ def amend(
     **grading: Any,
 ) -> None:
     """Change one student's grade, and nobody else's."""
+    from ..grading.rounding import fixed
+
     done = peerage.amend(course, student, action, amount, assignment=assignment, reason=reason, **grading)
     for row in done.iter_rows(named=True):
-        grade = "no grade" if row["grade"] is None else f"{row['grade']:,.2f}"
+        grade = "no grade" if row["grade"] is None else fixed(row["grade"])
         said = row["amendments"] or "unamended"
         say(f"{row['name'] or row['student']} now has {grade} in {row['assignment']}: {said}.")
     say("The amendments are saved. The next export or release passes them on.")

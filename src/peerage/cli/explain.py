@@ -26,6 +26,8 @@ def explain(
     **grading: Any,
 ) -> None:
     """Show how one grade was reached. Give the options that you graded with."""
+    from ..grading.rounding import fixed
+
     with progress_bar() as progress:
         why = peerage.explain(
             source, submission, assignment, out=out, smallest_group=smallest_group, progress=progress, **grading
@@ -35,14 +37,14 @@ def explain(
     name = f"{why.submission} in {why.assignment}"
     steps = why.shown_steps.rename({"description": "step"})
     if why.is_rating:
-        factor = f"a contribution factor of {why.factors['factor'][0]:.2f}" if why.factors.height else "no factor"
+        factor = f"a contribution factor of {fixed(why.factors['factor'][0])}" if why.factors.height else "no factor"
         say(f"{name} has {factor}. The mean of the ratings is no grade.", "bold")
     elif why.grade is None:
         say(f"{name} has no grade: it has no counted score and no staff grade.", "bold")
     else:
         say(f"The grade of {name} is {steps['points'].sum():.2f}.", "bold")
     for student, called, grade, amendments in why.amendments.iter_rows():
-        say(f"{called or student} gets {'no grade' if grade is None else f'{grade:.2f}'}: {amendments}.", "bold")
+        say(f"{called or student} gets {'no grade' if grade is None else fixed(grade)}: {amendments}.", "bold")
     if why.grade is None:
         return
     if why.hold:
@@ -68,9 +70,11 @@ def explain(
 
 
 def _show_factors(factors: "pl.DataFrame") -> None:
+    from ..grading.rounding import half_up
+
     say()
     say("Each member then gets this grade x (1 - weight + weight x factor), up to full marks, before any amendments.")
     shown = factors.drop("hold").rename({"contribution_weight": "weight"})
-    show_table(shown.select(column for column in shown if column.count()))
+    show_table(shown.select(half_up(each) if each.dtype.is_float() else each for each in shown if each.count()))
     for student, hold in factors.select("student", "hold").drop_nulls().iter_rows():
         say(f"The grade of {student} is held: {hold}.", "bold")

@@ -64,7 +64,10 @@ def _print_held(done: "Release") -> None:
 
 
 def _show_changes(changes: "pl.DataFrame") -> None:
-    show_rows(changes.select(name for name in _SHOWN if name in changes.columns and changes[name].count()))
+    from ..grading.rounding import half_up
+
+    shown = (changes[name] for name in _SHOWN if name in changes.columns and changes[name].count())
+    show_rows(changes.select(half_up(each) if each.dtype.is_float() else each for each in shown))
 
 
 def print_record(done: "Release") -> None:

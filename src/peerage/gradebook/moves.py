@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from ..grading.result import Result
+from ..grading.rounding import half_up
 from ..grading.summaries import to_give
 from .record import read_given
 from .students import tabulate_reviewing, tabulate_students
 
-_SHOWN_DECIMALS = 2
 _KEY = ["assignment", "student", "part"]
 
 
@@ -38,4 +38,4 @@ def _grades(folder: Path, result: Result) -> pl.DataFrame:
         ),
         rows.with_columns(part=pl.lit("reviewing"), grade="reviewing", out_of=pl.lit(100.0)),
     ]
-    return pl.concat(parts).select(*_KEY, "name", pl.col("grade").round(_SHOWN_DECIMALS), "out_of")
+    return pl.concat(parts).select(*_KEY, "name", half_up(pl.col("grade")), "out_of")

@@ -6,6 +6,8 @@ import polars as pl
 
 from ..course.errors import counted
 from ..grading.causes import in_words
+from ..grading.rounding import fixed
+from .pages import plain
 
 Row = dict[str, Any]
 _NO_GRADE = {
@@ -103,10 +105,11 @@ def _on_factor(row: Row) -> list[str]:
         return [f"These ratings have no grade of their own. They are for adjusting grades in {row['adjusts']}."]
     if row["factor"] is None:
         return ["You have no contribution factor."] * (row["source"] == "factor")
-    said = f"Your contribution factor, from your teammates' ratings, is {row['factor']:.2f}, where 1 is an equal share"
+    factor = fixed(row["factor"])
+    said = f"Your contribution factor, from your teammates' ratings, is {factor}, where 1 is an equal share"
     if (weight := row["contribution_weight"]) is None:
         return [f"{said}."]
-    return [f"{said}, and {weight:.0%} of your team's grade is multiplied by it, up to full marks."]
+    return [f"{said}, and {plain(100 * weight)}% of your team's grade is multiplied by it, up to full marks."]
 
 
 def _origin(row: Row) -> str:
@@ -124,7 +127,7 @@ def _origin(row: Row) -> str:
     else:
         origin = "the staff's own mark" + " at the average marker's level" * row["moderated"]
         if share < 1:
-            origin += f", which counts for {share:.0%}, and {peers}"
+            origin += f", which counts for {plain(100 * share)}%, and {peers}"
     if row["earlier_round"]:
         origin += f" in round “{row['earlier_round']}”, since your work has no score in a later round"
     return origin

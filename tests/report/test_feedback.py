@@ -6,6 +6,7 @@ from bs4 import BeautifulSoup
 from support import by, run, write_course
 
 import peerage
+from peerage.report.letter import Comment, Entry, Letter, Mark
 from peerage.simulation import DEMO
 
 
@@ -174,3 +175,12 @@ def test_three_reviews_assigned_and_two_done(told):
     done = told("grader,submission,score|r1,A,8|r2,A,10|r3,A,", authors="submission,student|A,a")
     assert by(done.table, "student", "assignment grade")["a"] == 9
     assert "Your work 9 out of 10" in text_of(done.letters["a"])
+
+
+def test_every_text_of_an_entry_is_escaped():
+    text = "<i>&"
+    said, marks = [Comment(text, text)], [Mark(text, 1, 2, 3, True)]
+    entry = Entry(text, 1, 2, 1, text, [text], [], marks, said, said, 0, 50, text, False)
+    page = Letter("s1", None, None, [entry]).page()
+    assert "<i>" not in page
+    assert page.count("&lt;i&gt;&amp;") == 9

@@ -20,10 +20,10 @@ from ..report.feedback import write_letters
 from ..report.letter import PAGES, Letter
 from ..report.mail import mail_merge
 from ..report.saving import remove_pages, write_page
+from ..sheets.writing import write_csv
 from ..store import Source, write_files
 from ..store.journal import Writer
 from ..store.moderation import as_rows, list_in_folder
-from ..store.outputs import csv_writers
 from .release import open_gradebook
 
 TABLE, NOTES = "mail-merge.csv", "mail-merge-notes.csv"
@@ -79,7 +79,7 @@ def feedback(
     if done.waiting.height and loaded.folder and access(loaded.folder, W_OK):
         list_in_folder(loaded.folder, loaded, done._told.waiting)
     elif done.waiting.height:
-        writers |= csv_writers({WAITING: done.waiting})
+        writers[WAITING] = partial(write_csv, done.waiting)
     recorded = loaded.folder is not None and not draft
     with book.recording(done.release.students) if recorded else nullcontext():
         write_files(out, writers, loaded.paths)
@@ -111,7 +111,7 @@ def files_of(done: Feedback, progress: Progress = silent) -> dict[str, Writer]:
         progress("Writing pages", number, len(done.letters))
 
     pages = {each.file: partial(page, number, each) for number, each in enumerate(done.letters.values(), 1)}
-    return {**pages, **csv_writers({TABLE: done.table, NOTES: done.notes})}
+    return {**pages, TABLE: partial(write_csv, done.table), NOTES: partial(write_csv, done.notes)}
 
 
 def _without_a_page(chosen: pl.DataFrame) -> pl.DataFrame:

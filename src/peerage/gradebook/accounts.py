@@ -61,7 +61,11 @@ class Accounts:
     def about(self, work: pl.DataFrame, how: Literal["semi", "anti"] = "semi") -> "Accounts":
         """Those of the work that these rows name, or with `anti` of any other."""
         work = work.select(SUBMISSION)
-        return Accounts(*(each.join(work, SUBMISSION, how, maintain_order="left") for each in (self.work, self.marks)))
+
+        def kept(rows: pl.DataFrame) -> pl.DataFrame:
+            return rows.join(work, SUBMISSION, how, maintain_order="left") if rows.height else rows
+
+        return Accounts(kept(self.work), kept(self.marks))
 
     def with_staffs_part_of(self, today: "Accounts") -> "Accounts":
         """Those of these that `today` has too, with its staff marks in place of theirs."""

@@ -134,7 +134,7 @@ def _history(folder: Path, record: Record) -> pl.DataFrame:
     """With the record's events at its end."""
     past = read_history(folder, record.earlier)
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    events = record.events.sort(*STUDENT, "part").with_columns(time=pl.lit(now)).select(_EVENT)
+    events = record.events.with_columns(time=pl.lit(now)).select(_EVENT).sort(*STUDENT, "part")
     return pl.concat([past, events], how="diagonal_relaxed").select(_EVENT)
 
 

@@ -14,13 +14,13 @@ from typing import Any, cast
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from jinja2.runtime import Macro
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..course.errors import counted
 from ..course.remedies import as_flag, worded
 from ..grading.rounding import fixed
 
-_REMEMBERED = 2**16  # numbers, since a class's feedback repeats them many times
+_REMEMBERED = 2**16  # numbers and sentences, since a class's feedback repeats them many times
 
 
 @cache
@@ -44,6 +44,7 @@ def environment(*packages: str) -> Environment:
     pages.globals["inline"] = inline
     pages.filters |= {"counted": counted, "plain": plain, "signed": signed, "digest": _digest}
     pages.filters["fixed"] = lru_cache(_REMEMBERED)(fixed)
+    pages.filters["escaped"] = lru_cache(_REMEMBERED)(lambda text: str(escape(text)))
     pages.filters["runs"] = lambda rows: enumerate(groupby(rows, itemgetter(0)))  # of rows that begin alike
     pages.filters["with_flags"] = partial(worded, wording=as_flag)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}

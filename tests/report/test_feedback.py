@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 
 import polars as pl
 import pytest
@@ -7,6 +8,7 @@ from support import by, run, write_course
 
 import peerage
 from peerage.report.letter import Comment, Entry, Letter, Mark
+from peerage.report.reasons import remarks_on
 from peerage.simulation import DEMO
 
 
@@ -184,3 +186,9 @@ def test_every_text_of_an_entry_is_escaped():
     page = Letter("s1", None, None, [entry]).page()
     assert "<i>" not in page
     assert page.count("&lt;i&gt;&amp;") == 9
+
+
+def test_a_factor_is_rounded_as_it_is_elsewhere_on_the_page_and_a_weight_is_given_in_full():
+    row = defaultdict(lambda: None, source="peers", factor=1.125, contribution_weight=0.125)
+    (said,) = remarks_on(row)
+    assert "is 1.13, where 1 is an equal share, and 12.5% of" in said

@@ -67,7 +67,7 @@ def disclose(book: Gradebook, students: pl.DataFrame, smallest_group: int) -> Di
     written = course.comments.filter(~pl.col("own")).select("item").join(items, "item")
 
     students = students.join(work, SUBMISSION, "left", maintain_order="left")
-    rows = _with_counts(_beside_accounts(book, students, accounts, smallest_group), staffs, peers, written)
+    rows = _with_counts(_beside_accounts(book, students, accounts, smallest_group), peers, written)
     marks = _open_marks(accounts.marks, rows)
     return Disclosure(
         course, smallest_group, rows, marks, _in_order(staffs), _in_order(peers), waiting_comments(as_told, assignments)
@@ -115,10 +115,9 @@ def _with_adjusted(rows: pl.DataFrame, course: Course, given: pl.DataFrame) -> p
     return rows.join(told, on=STUDENT, how="left", maintain_order="left")
 
 
-def _with_counts(rows: pl.DataFrame, staffs: pl.DataFrame, peers: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:
-    """How many comments of each kind a row has. Of those `written` by peers, some may be `left_out` of `peers`."""
+def _with_counts(rows: pl.DataFrame, peers: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:
+    """How many of a row's comments wait or are kept back, and whether any that were `written` are `left_out`."""
     counts = (
-        staffs.group_by(comments_on="work").agg(from_staff=pl.len()),
         peers.group_by(comments_on="work").agg(pl.sum("waiting"), kept_back=pl.sum("withheld"), eligible=pl.len()),
         written.group_by(comments_on="work").agg(written=pl.len()),
     )

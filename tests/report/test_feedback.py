@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 
 import polars as pl
 import pytest
@@ -6,6 +7,8 @@ from bs4 import BeautifulSoup
 from support import by, run, write_course
 
 import peerage
+from peerage.report.letter import Comment, Entry, Letter, Mark
+from peerage.report.reasons import remarks_on
 from peerage.simulation import DEMO
 
 
@@ -174,3 +177,18 @@ def test_three_reviews_assigned_and_two_done(told):
     done = told("grader,submission,score|r1,A,8|r2,A,10|r3,A,", authors="submission,student|A,a")
     assert by(done.table, "student", "assignment grade")["a"] == 9
     assert "Your work 9 out of 10" in text_of(done.letters["a"])
+
+
+def test_every_text_of_an_entry_is_escaped():
+    text = "<i>&"
+    said, marks = [Comment(text, text)], [Mark(text, 1, 2, 3, True)]
+    entry = Entry(text, 1, 2, 1, text, [text], [], marks, said, said, 0, 50, text, False)
+    page = Letter("s1", None, None, [entry]).page()
+    assert "<i>" not in page
+    assert page.count("&lt;i&gt;&amp;") == 9
+
+
+def test_a_factor_is_rounded_as_it_is_elsewhere_on_the_page_and_a_weight_is_given_in_full():
+    row = defaultdict(lambda: None, source="peers", factor=1.125, contribution_weight=0.125)
+    (said,) = remarks_on(row)
+    assert "is 1.13, where 1 is an equal share, and 12.5% of" in said

@@ -40,7 +40,8 @@ def comments_meant(rows: pl.DataFrame, course: Course) -> pl.DataFrame:
 
     The ids only tell apart comments with the same text, so a decision outlasts a change in how they are written.
     """
-    comments = with_ids(course.comments.filter(~pl.col("own")), course).with_columns(wording("text").alias("wording"))
+    comments = course.comments.filter(~pl.col("own")) if rows.height else course.comments.clear()
+    comments = with_ids(comments, course).with_columns(wording("text").alias("wording"))
     writer = pl.coalesce(pl.lit(student_ids(course, rows["grader"])), "grader")
     work = pl.coalesce(pl.lit(student_ids(course, rows["submission"])), "submission")
     given = rows.select(ROW, wording=wording("comment"), task="assignment", by=writer, on="submission", owner=work)

@@ -40,8 +40,9 @@ def _real(course: Course, comments: pl.DataFrame) -> pl.DataFrame:
     """The reviews that say enough, leaving out what their writer had already said of other work in the term."""
     work = course.names_of().select(pl.struct(SUBMISSION).rank("dense")).to_series()
     letters = pl.col("text").str.to_lowercase().str.replace_all(" ", "", literal=True).str.replace_all(r"\W+", "")
-    rows = comments.filter(~pl.col("own")).select("item", "grader", letters).unique().sort("item")
+    rows = comments.filter(~pl.col("own")).select("item", "grader", letters)
+    rows = rows.with_columns(pl.col("text").hash(), size=pl.col("text").str.len_bytes()).unique().sort("item")
     rows = rows.with_columns(work=work.gather(rows["item"]))
     rows = rows.filter(pl.col("work") == pl.col("work").first().over("grader", "text"))
-    said = rows.group_by("item", "grader").agg(pl.col("text").str.len_bytes().sum())
-    return said.filter(pl.col("text") >= SHORTEST)
+    said = rows.group_by("item", "grader").agg(pl.sum("size"))
+    return said.filter(pl.col("size") >= SHORTEST)

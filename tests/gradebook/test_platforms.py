@@ -53,7 +53,7 @@ def test_canvas(fill):
     written, done = fill(CANVAS)
     assert written == CANVAS_FILLED
     assert {
-        ("Dale, Dee 104", "left as they are: matched to no student", "download.csv, row 7"),
+        ("Dale, Dee 104", "left as they are: matched to no current student", "download.csv, row 7"),
         ("bob", "replaces a different mark", "12.00 becomes 13"),
         ("ann", "left as it is: excused or not assigned", None),
     } <= set(done.notes.select("who", "reason", "detail").rows())

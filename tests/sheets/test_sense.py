@@ -36,6 +36,8 @@ def first_grades(path, **options):
         ("Idea,Look,Pace,Razem", lambda a, b, c: (a, b, c, a + b + c + 3 * ((a, b, c) == REVIEWS[0][2:]))),
         ("Idea,Look,Del,Pace,Alt", lambda a, b, c: (a, b, a + b, c, a + b + c)),
         ("Idea,Look,Pace,Snitt,Skala", lambda a, b, c: (a, b, c, (2 * a + b + c) / 4, 5 * (2 * a + b + c))),
+        ("Idea,Look,Pace,Snitt", lambda a, b, c: [f"{each:.3E}" for each in (a, b, c, (2 * a + b + c) / 4)]),
+        ("Idea,Look,Pace,Snitt", lambda a, b, c: (a, b, c, f"{(2 * a + b + c) / 40:.3f}".lstrip("0"))),
         ("Idea,Look,Pace,Late penalty,Final score", lambda a, b, c: (a, b, c, a // 5 or "-", a + b + c - a // 5)),
     ],
 )

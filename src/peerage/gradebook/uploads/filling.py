@@ -96,7 +96,10 @@ def filled_in(people: pl.DataFrame, columns: list[Column], download: Download) -
     )
     where = download.file + ", row " + download.rows.cast(pl.String)
     sheets.note(
-        labels.to_series().filter(strangers), "left as they are: matched to no student", None, where.filter(strangers)
+        labels.to_series().filter(strangers),
+        "left as they are: matched to no current student",
+        None,
+        where.filter(strangers),
     )
 
     filled_columns = []

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, lru_cache
@@ -58,7 +59,9 @@ def is_score(cell: str) -> bool:
 @lru_cache(maxsize=2**14)
 def number_in(cell: str | None) -> float | None:
     found = re.match(SCORE, cell or "")
-    return float(text) if found and re.fullmatch(r"-?\d+(\.\d+)?", text := found["value"].replace(",", ".")) else None
+    with suppress(ValueError):  # such as one with marks between its thousands
+        return float(found["value"].replace(",", ".")) if found else None
+    return None
 
 
 @dataclass(eq=False)

@@ -164,6 +164,36 @@ def test_where_students_take_turns_only_one_without_a_turn_lacks_work(graded):
         ("one", "g", "work"),
         ("two", "g", "work"),
     ]
+    assert any("take turns in one, two" in message for message in result.messages)
+
+
+def owing_one_each(graded, reviews, *assignments, **tables):
+    """Who gets 0 for completion in each assignment, where each student owes one review."""
+    required = "assignment,max,required_reviews" + "".join(f"|{name},10,1" for name in assignments)
+    graders = graded("assignment,grader,submission,score" + reviews, assignments=required, **tables).graders
+    return dict(graders.filter(completion=0).group_by("assignment").agg(pl.col("grader").str.join()).rows())
+
+
+def test_one_visitor_does_not_join_two_small_sessions(graded):
+    assert owing_one_each(graded, circle("mon", "abcdef") + circle("tue", "aghijk"), "mon", "tue") == {}
+
+
+@pytest.mark.parametrize(("late", "zeros"), [("xyz", {}), ("xy", {"essay": "xy"})])
+def test_the_class_owes_nothing_in_a_make_up(graded, late, zeros):
+    assert owing_one_each(graded, circle("essay", "abcdef") + circle("again", late), "essay", "again") == zeros
+
+
+def test_a_talk_that_is_still_to_come_excuses_no_absence(graded):
+    authors = "assignment,submission,student|one,a,a|two,x,x|three,y,y|four,z,z"
+    reviews = "".join(f"|one,{grader},a,7" for grader in "bcdef")
+    assert owing_one_each(graded, reviews, "one", authors=authors) == {"one": "axyz"}
+
+
+def test_a_turn_to_present_does_not_stand_in_for_the_whole_classs_essay(graded):
+    turns = {"one": "abcde", "two": "fghij", "three": "xyz"}
+    talks = (f"|{week},{by},{of},7" for week in turns for of in turns[week] for by in "abcdefghijxyz" if by != of)
+    missing = graded("assignment,grader,submission,score" + circle("essay", "abcdefghij") + "".join(talks)).missing
+    assert missing.filter(missing="work").select("assignment", "student").rows() == [("essay", each) for each in "xyz"]
 
 
 def test_threads_change_nothing(monkeypatch):

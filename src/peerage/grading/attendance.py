@@ -8,12 +8,13 @@ import polars as pl
 from ..course.arrays import Bools, Ints
 from ..course.errors import listed
 from ..course.items import position
+from ..course.kinds import CONTRIBUTION
 from ..course.model import Course
-from ..course.roster import lists_the_class
-from .people import named_after_authors
+from .people import named_after_authors, on_the_class_list
 
-_SHARED = 0.1  # of the smaller group: two assignments that share no more of their students are for different ones
-_FEWEST_APART = 3  # students who must show this, lest it be chance
+_SHARED = 0.2  # of the smaller group: two assignments that share no more of their students are for different ones
+_FEWEST_IN_A_SESSION = 3
+_LARGEST_TURN = 0.75  # of all the students who have had one
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,10 @@ class Attendance:
     place: Ints  # of each of `course.people` among them
     left: Bools  # per student
     enrolled: Bools  # per student: has not left, and the class list does not leave them out
-    wrote: Bools
-    reviewed: Bools
+    wrote: Bools  # in the assignments that ask for work
     expected: Bools  # enrolled, and not of another session
+    to_write: Bools  # expected, in their turn, where work is due and some of its authors are known
+    to_review: Bools  # expected, in their turn. It counts only where nothing says what is owed
 
     @classmethod
     def of(cls, course: Course) -> "Attendance":
@@ -41,16 +43,19 @@ class Attendance:
 
         left, enrolled = np.zeros((2, len(students)), bool)
         left[place[course.listed]] = course.roster["left"].fill_null(False).to_numpy()
-        is_class_list = lists_the_class(len(course.listed), len(course.people))
-        enrolled[place[course.listed] if is_class_list else np.append(place, namesake)] = True
+        enrolled[np.append(place[on_the_class_list(course)], namesake)] = True
         enrolled &= ~left
 
         wrote, reviewed = np.zeros((2, len(course.assignments), len(students)), bool)
         wrote[items.assignment[authors.item], place[authors.student]] = True
         wrote[items.assignment[namesakes], namesake] = True
         reviewed[course.tasks.assignment[reviewers.task], place[reviewers.grader]] = True
-        expected = enrolled & ~elsewhere(wrote | reviewed)
-        return cls(course.assignments.name, students, place, left, enrolled, wrote, reviewed, expected)
+        expected = enrolled & ~_in_another_session(wrote | reviewed)
+        known = course.assignments
+        wrote &= (~known.calibration & (known.kind != CONTRIBUTION).to_numpy())[:, None]
+        to_write = expected & wrote.any(axis=1, keepdims=True) & ~_out_of_turn(wrote)
+        to_review = expected & ~_out_of_turn(reviewed)
+        return cls(known.name, students, place, left, enrolled, wrote, expected, to_write, to_review)
 
     def seat(self, assignment: Ints, student: Ints) -> Ints:
         return assignment * len(self.students) + student
@@ -67,21 +72,34 @@ class Attendance:
         return course.roster.select(pl.col(columns).gather(row[seats % len(self.students)]))
 
 
-def elsewhere(present: Bools) -> Bools:
-    """By assignment and student: absent, but present in an assignment that is plainly for other students."""
-    counts = present.astype(np.float32)
-    size = counts.sum(axis=1)
+def _in_another_session(present: Bools) -> Bools:
+    """One or two students who are seen elsewhere make no session beside a larger one: they may just have missed it."""
+    size = present.sum(axis=1)
+    return _elsewhere(present, size >= size.clip(max=_FEWEST_IN_A_SESSION)[:, None])
+
+
+def _out_of_turn(present: Bools) -> Bools:
+    """Nobody takes turns at what nearly everyone did."""
+    return _elsewhere(present, present.sum(axis=1, keepdims=True) <= _LARGEST_TURN * present.any(axis=0).sum())
+
+
+def _elsewhere(present: Bools, may_stand_in: Bools) -> Bools:
+    """By assignment and student: absent, but present in one that has other students and `may_stand_in` for it."""
+    counts, size = present.astype(np.float32), present.sum(axis=1)
     smaller = np.minimum.outer(size, size)
-    apart = (counts @ counts.T <= _SHARED * smaller) & (smaller > 0)
-    apart &= (apart * smaller).sum(axis=1, keepdims=True) >= _FEWEST_APART
+    apart = may_stand_in & (smaller > 0) & (counts @ counts.T <= _SHARED * smaller)
     return ~present & (apart.astype(np.float32) @ counts > 0)
 
 
-def describe_sessions(attendance: Attendance) -> list[str]:
-    """Say so where students belong to some assignments only."""
-    names = attendance.assignments.filter((attendance.enrolled & ~attendance.expected).sum(axis=1) > 0)
-    message = (
-        f"Only part of the class seems to belong in {listed(names, len(names), 5)}. "
-        "Students who took part in another session instead owe no work or reviews there."
-    )
-    return [message] if len(names) else []
+def describe_attendance(attendance: Attendance) -> list[str]:
+    """Say where the data were taken to show that only some students had to take part."""
+    expected, has_work = attendance.expected, attendance.to_write.any(axis=1, keepdims=True)
+    guesses = {
+        "Only part of the class seems to belong in {}. Students who took part in another session instead owe no work "
+        "or reviews there.": attendance.enrolled & ~expected,
+        "Students seem to take turns in {}. Those whose work is in another of these are not listed as lacking any.": (
+            expected & has_work & ~attendance.to_write
+        ),
+    }
+    found = {message: attendance.assignments.filter(spared.any(axis=1)) for message, spared in guesses.items()}
+    return [message.format(listed(names, len(names), 5)) for message, names in found.items() if len(names)]

@@ -7,7 +7,7 @@ from ..course.arrays import group_mean, group_sum
 from ..course.errors import listed
 from ..course.items import position
 from ..course.model import Course
-from .attendance import Attendance, elsewhere
+from .attendance import Attendance
 
 COMPLETION = pl.when(pl.col("owed") > 0).then(100 * pl.col("met") / pl.col("owed"))
 
@@ -57,7 +57,7 @@ def describe_unknown(attendance: Attendance, counts: pl.DataFrame) -> list[str]:
     assignment, student = np.divmod(unknown["seat"].to_numpy(), len(attendance.students))
     done, enrolled = unknown["done"].to_numpy().astype(float), attendance.enrolled[student].astype(float)
     differing = enrolled * (done != group_mean(assignment, done, size, enrolled)[assignment])
-    expected = (attendance.expected & ~elsewhere(attendance.reviewed)).sum(axis=1)
+    expected = attendance.to_review.sum(axis=1)
     uneven = (group_sum(assignment, differing, size) > 0) | (group_sum(assignment, enrolled, size) < expected)
     names = attendance.assignments.filter(uneven & (group_sum(assignment, None, size) > 0))
     message = (

@@ -5,7 +5,7 @@ import polars as pl
 
 from ..course.arrays import group_sum
 from ..course.model import Course
-from .attendance import Attendance, elsewhere
+from .attendance import Attendance
 from .people import named_after_authors
 
 
@@ -23,13 +23,10 @@ def list_missing(course: Course, attendance: Attendance, counts: pl.DataFrame) -
 
 
 def _without_work(course: Course, attendance: Attendance) -> pl.DataFrame:
-    """Only where some authors are known. Work whose author is not may be anyone's."""
-    wrote, known = attendance.wrote, course.assignments
+    """Work whose author is not known may be anyone's."""
     claimed = (group_sum(course.authors.item, None, len(course.items)) > 0) | named_after_authors(course)
-    unclaimed = group_sum(course.items.assignment, course.items.final & ~claimed, len(known)) > 0
-    of_teammates = known.name.is_in(course.teamwork.links["assignment"].implode()).to_numpy()  # ratings are no work
-    due = ~known.calibration & wrote.any(axis=1) & ~of_teammates
-    assignment, student = np.nonzero(due[:, None] & attendance.expected & ~wrote & ~elsewhere(wrote & due[:, None]))
+    unclaimed = group_sum(course.items.assignment, course.items.final & ~claimed, len(course.assignments)) > 0
+    assignment, student = np.nonzero(attendance.to_write & ~attendance.wrote)
     reasons = pl.Series(["handed in nothing", "no submission is known to be theirs"])
     rows = pl.DataFrame({"seat": attendance.seat(assignment, student)})
     return rows.with_columns(missing=pl.lit("work"), reason=reasons.gather(unclaimed[assignment].astype(np.intp)))
@@ -37,12 +34,12 @@ def _without_work(course: Course, attendance: Attendance) -> pl.DataFrame:
 
 def _short_of_reviews(course: Course, attendance: Attendance, counts: pl.DataFrame) -> pl.DataFrame:
     """Someone who did none is listed even if the number owed is unknown, but not if they were asked for none."""
-    tasks, names, expected = course.tasks, course.assignments.name, attendance.expected
+    tasks, names = course.tasks, course.assignments.name
     begun = group_sum(counts["seat"].to_numpy() // len(attendance.students), None, len(names)) > 0
     stated = names.is_in(list(course.required_reviews)).to_numpy() | (
         group_sum(tasks.assignment, tasks.allocated, len(names)) > 0
     )
-    idle = (begun & ~stated)[:, None] & expected & ~elsewhere(attendance.reviewed)
+    idle = (begun & ~stated)[:, None] & attendance.to_review
     short = counts.filter(pl.col("met") < pl.col("owed"))
     short = short.filter(attendance.enrolled[short["seat"].to_numpy() % len(attendance.students)])
     idle.flat[pl.concat([counts.filter(pl.col("done") > 0), short])["seat"].to_numpy()] = False

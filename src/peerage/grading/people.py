@@ -81,10 +81,16 @@ def named_after_authors(course: Course) -> Bools:
     return unclaimed & named[items.assignment]
 
 
+def on_the_class_list(course: Course) -> Bools:
+    """Per person. Where no table lists the class, everyone is."""
+    listed = np.full(len(course.people), not lists_the_class(len(course.listed), len(course.people)))
+    listed[course.listed] = True
+    return listed
+
+
 def unlisted(course: Course) -> pl.Series:
     """Those whom the class list leaves out."""
-    others = course.people.filter(~course.people.is_in(course.roster["student"].implode()))
-    return others if lists_the_class(course.roster.height, len(course.people)) else others.clear()
+    return course.people.filter(~on_the_class_list(course))
 
 
 def sections(course: Course) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from ..course.tables import NOTES
 from ..course.threads import meanwhile
 from ..methods import Estimate, Method, name_of
 from ..store import LoadedCourse
-from .attendance import Attendance, describe_sessions
+from .attendance import Attendance, describe_attendance
 from .checks import CheckPlan, tabulate_checks
 from .completion import count_by_seat, describe_unknown
 from .explanation import tabulate_steps
@@ -37,7 +37,7 @@ def tabulate(loaded: LoadedCourse, method: Method, estimate: Estimate, plan: Che
     table, attendance = _grades(course, grades, platform, authors), Attendance.of(course)
     counts, contributions = count_by_seat(course, attendance), tabulate_factors(course)
     messages = [*describe_holds(table), *course.messages, *estimate.messages, *_uninformative(course)]
-    messages += describe_sessions(attendance) + describe_unknown(attendance, counts)
+    messages += describe_attendance(attendance) + describe_unknown(attendance, counts)
     messages += describe_factors(course, contributions)
     moved = _moved_since_release(course, grades)
     if moved.height:

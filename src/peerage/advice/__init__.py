@@ -1,1 +1,1 @@
-"""What to do next: checks, reviewer grades and flags."""
+"""What to do next: checks, reviewers' accuracy and flags, and allocation."""

@@ -6,9 +6,11 @@ import polars as pl
 from ..course.arrays import Bools, group_mean, group_sum
 from ..course.kinds import CONTRIBUTION
 from ..course.model import Course
+from ..course.spelling import plainly
 from ..methods.base import Estimate, Uncertainty
 
 RELEASED = "it is released, so your mark would replace the student's grade"
+_FAR_MOVED = 0.1  # of the scale, beyond how far the task's grades moved from their plain means
 
 
 def rank_checks(course: Course, estimate: Estimate, wanted: Bools) -> tuple[pl.DataFrame, float | None]:
@@ -88,7 +90,7 @@ def _describe(course: Course, estimate: Estimate) -> pl.DataFrame:
             "lowest": low + (high - low) * lowest,
             "highest": low + (high - low) * highest,
             "disagreement": disagreement.round(12),
-            "moved": np.abs(np.nan_to_num(moved - level[course.items.task])) > 0.1,
+            "moved": np.abs(np.nan_to_num(moved - level[course.items.task])) > _FAR_MOVED,
         }
     ).with_row_index("item")
 
@@ -118,7 +120,7 @@ def _reasons(items: pl.DataFrame, for_the_rest: pl.Expr) -> pl.Series:
 
 
 def _reason() -> pl.Expr:
-    count, first, last = pl.col("reviews"), _plain("lowest"), _plain("highest")
+    count, first, last = pl.col("reviews"), plainly(pl.col("lowest")), plainly(pl.col("highest"))
     evidence = (
         pl.when("to_come")
         .then(pl.lit("its assignment has no reviews yet"))
@@ -136,7 +138,3 @@ def _reason() -> pl.Expr:
     shows = pl.when("shows").then(pl.lit("your grade would also set the level for the rest"))
     late = pl.when("released").then(pl.lit(RELEASED))
     return pl.concat_str(evidence, moved, pl.coalesce(late, shows), separator="; ", ignore_nulls=True)
-
-
-def _plain(column: str) -> pl.Expr:
-    return pl.col(column).cast(pl.String).str.strip_suffix(".0")

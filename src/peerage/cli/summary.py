@@ -17,6 +17,7 @@ _MOST_ASSIGNMENTS = 12
 _MOST_CHECKS = 5
 _MOST_CONVERSATIONS = 10
 _MOST_NAMES = 3
+_BATCHES = (5, 20, 50)  # of checks, after which the error left is shown
 _MISSING = {"work": "No work for an assignment", "reviews": "Too few reviews"}
 
 
@@ -92,6 +93,6 @@ def _first_checks(checks: pl.DataFrame) -> pl.DataFrame:
 
 
 def _what_checks_buy(now: float, left: pl.Series) -> str:
-    batches = [size for size in (5, 20, 50) if size < len(left)] or [len(left)]
+    batches = [size for size in _BATCHES if size < len(left)] or [len(left)]
     outcomes = ", ".join(f"{fixed(left[size - 1], 1)}% after the first {size}" for size in batches)
     return f"A grade is typically {fixed(now, 1)}% of the scale from the one you would give. Expect {outcomes}."

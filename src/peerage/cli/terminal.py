@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _MOST_ROWS = 200
+_PIPED_WIDTH = 160
 _PATIENCE = 1.0  # seconds of work before a progress bar appears
 
 
@@ -49,7 +50,7 @@ def show_table(table: "pl.DataFrame", decimals: int = 2) -> None:
     for row in table.iter_rows():
         grid.add_row(*(_cell(value, decimals) for value in row))
     console = Console(markup=False, highlight=False, emoji=False)
-    console.width = console.width if console.is_terminal else 160
+    console.width = console.width if console.is_terminal else _PIPED_WIDTH
     console.print(grid)
 
 

@@ -1,1 +1,1 @@
-"""The validated course, the result type and errors."""
+"""The validated course: its model, scales, errors and their remedies."""

@@ -7,7 +7,7 @@ from .errors import listed
 from .identity import STUDENT
 from .model import AMENDMENTS, Course
 from .roster import student_ids
-from .spelling import as_spelled_in, loosely
+from .spelling import as_spelled_in, loosely, plainly
 from .tables import Remarks, Table
 
 OUTCOMES = ("set", "excuse")  # a student has at most one of these in an assignment
@@ -95,7 +95,7 @@ def _in_points(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _described() -> pl.Expr:
     """As the student reads it, such as `20% of full marks taken off (late)`."""
-    points = _points.cast(pl.String).str.strip_suffix(".0")
+    points = plainly(_points)
     amount = (
         pl.when(pl.col("amount").str.ends_with("%"))
         .then(pl.format("{} of full marks", "amount"))

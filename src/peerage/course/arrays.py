@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
+KEY_BITS = 32  # for the second of two `packed` positions
 
 
 def group_sum(group: Ints, values: Floats | Bools | None, size: int) -> Floats:
@@ -24,6 +25,11 @@ def group_mean(
     """The weighted mean within each group, and `empty` for a group without weight."""
     total = group_sum(group, values if weights is None else weights * values, size)
     return ratio(total, group_sum(group, weights, size), empty)
+
+
+def packed(first: Ints, second: Ints) -> Ints:
+    """Two positions as one key, which sorts by the first and then the second."""
+    return (first.astype(np.intp, copy=False) << KEY_BITS) + second
 
 
 def find(keys: Ints, wanted: Ints) -> Ints:

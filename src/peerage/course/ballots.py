@@ -12,7 +12,7 @@ from .arrays import Bools, find
 from .errors import counted
 from .identity import Identified
 from .items import position
-from .kinds import RANKS, kinds_of
+from .kinds import RANKS, declared_as, in_assignments
 from .model import Ballots
 from .remedies import Option
 from .scales import PERCENT
@@ -46,25 +46,17 @@ def choices_among(reviews: Table, file: str) -> Table:
 
 def ranked_in(tables: Tables) -> list[str]:
     """The assignments of rankings or choices, in tables whose rows all name theirs."""
-    declared = tables["assignments"].rows
-    listed = declared["assignment"].filter(kinds_of(declared["kind"], Remarks()) == RANKS)
-    return [*listed, *tables["comparisons"].rows["assignment"].drop_nulls().unique()]
+    return [*declared_as(RANKS, tables["assignments"]), *tables["comparisons"].rows["assignment"].drop_nulls().unique()]
 
 
 def with_ranked_kinds(found: Identified) -> Identified:
     """With `kind` spelled as `RANKS` wherever it means that, and in each assignment that has choices."""
     declared, reviews = found.tables["assignments"], found.tables["reviews"]
-    names = declared.rows["assignment"].filter(kinds_of(declared.rows["kind"], Remarks()) == RANKS)
+    names = declared_as(RANKS, declared)
     if CHOICE in reviews.rows.columns:
         chosen = reviews.rows.drop_nulls(CHOICE)["assignment"].unique().cast(pl.String)
-        in_chosen = pl.col("assignment").cast(pl.String).is_in(chosen.implode())
         reviews.refuse(
-            reviews.rows.filter(
-                in_chosen,
-                pl.col(CHOICE).is_null(),
-                SCORED,
-                ~pl.col("assignment").cast(pl.String).is_in(names.implode()),
-            ),
+            reviews.rows.filter(in_assignments(chosen), pl.col(CHOICE).is_null(), SCORED, ~in_assignments(names)),
             "this assignment has comparisons too. Give each table its own `assignment`, or, if these scores are "
             "places, put ranks in the assignment's `kind`.",
         )
@@ -72,7 +64,7 @@ def with_ranked_kinds(found: Identified) -> Identified:
     if names.is_empty():
         return found
     rows = declared.rows.join(names.to_frame(), on="assignment", how="full", coalesce=True)
-    kind = pl.when(pl.col("assignment").is_in(names.implode())).then(pl.lit(RANKS)).otherwise("kind")
+    kind = pl.when(in_assignments(names)).then(pl.lit(RANKS)).otherwise("kind")
     return replace(found, tables={**found.tables, "assignments": declared.holding(rows.with_columns(kind=kind))})
 
 
@@ -83,15 +75,12 @@ def settle_with_ballots(
     names = declared.rows.filter(kind=RANKS)["assignment"]
     if names.is_empty():
         return settle_reviews(reviews, own, count_self, remarks), pl.DataFrame()
-    rows = (
-        reviews.rows
-        if CHOICE in reviews.rows.columns
-        else reviews.rows.with_columns(pl.lit(None, pl.Int64).alias(CHOICE))
-    )
+    rows = reviews.rows
+    rows = rows if CHOICE in rows.columns else rows.with_columns(pl.lit(None, pl.Int64).alias(CHOICE))
     listed = rows[CHOICE].is_null().to_numpy()
     settled = settle_reviews(reviews.holding(rows.filter(listed)), own[listed], count_self, remarks).rows
     choices = _settle_choices(reviews.holding(rows.with_columns(own=own).filter(~listed)), count_self, remarks)
-    ranked = pl.col("assignment").cast(pl.String).is_in(names.implode())
+    ranked = in_assignments(names)
     lists = settled.filter(ranked).with_columns(pl.struct("task", "grader", "criterion").rank("dense").alias(CHOICE))
     reviews.refuse(lists.filter(pl.col("score") < 0), "a place cannot be below 0. The best work has place 1.", "score")
     lists = lists.with_columns(-pl.col(CHOICE).cast(pl.Int64), won=_share_won(pl.col("eligible")))

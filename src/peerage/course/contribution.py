@@ -8,7 +8,7 @@ import polars as pl
 
 from .errors import PeerageError, counted, listed
 from .identity import SUBMISSION
-from .kinds import CONTRIBUTION
+from .kinds import CONTRIBUTION, in_assignments
 from .model import Course
 from .remedies import Option
 from .spelling import as_spelled_in, loosely
@@ -67,9 +67,7 @@ def with_teamwork(
 
 def _teams_of(course: Course, assignment: str) -> pl.DataFrame:
     """The `student` and `team` of each who shares one piece of work in the assignment with others."""
-    authors = course.authors.only(course.items.final[course.authors.item])
-    rows = course.names_of(authors.item).with_columns(student=course.people.gather(authors.student))
-    shared = rows.filter(assignment=assignment).filter(pl.col("submission").is_duplicated())
+    shared = course.authorship().filter(assignment=assignment).filter(pl.col("submission").is_duplicated())
     return shared.filter(pl.col("student").is_unique()).select("student", team="submission")
 
 
@@ -88,7 +86,7 @@ def _work_that_fits(course: Course, ratings: pl.DataFrame) -> list[str]:
 def _links(declared: Table, course: Course, scaled: bool, remarks: Remarks) -> pl.DataFrame:
     known = course.assignments
     names, others = (known.name.filter((known.kind == CONTRIBUTION) == wanted) for wanted in (True, False))
-    is_ratings = pl.col("assignment").is_in(names.implode())
+    is_ratings = in_assignments(names)
     reason = "`applies_to` is not used, since `kind` is not contribution"
     remarks.note(declared, declared.rows.filter(~is_ratings).drop_nulls("applies_to"), reason)
     if names.is_empty():

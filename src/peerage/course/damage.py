@@ -3,14 +3,13 @@
 import polars as pl
 
 from .errors import listed
-from .resolving import PEOPLE, TITLED, WORK
+from .resolving import PEOPLE_COLUMNS, TITLED, WORK, WORK_COLUMNS
 from .spelling import DAY_AND_MONTH, LABEL, PAIR, ROUNDED, WHOLE_DATE, loosely, unpadded
 from .tables import Table, Tables
 
 _TYPED = r"[^!-~]|\.$"  # more than letter case may hide a twin of such an id
 _MANGLED = {ROUNDED: "a spreadsheet has rounded this id", DAY_AND_MONTH: "a spreadsheet has made this id a date"}
 _AS_TEXT = "Take the ids from the original file, and keep their column as text."
-_EVERYONE = [(kind, name) for kind, names in ({"students": ("student",)} | PEOPLE).items() for name in names]
 _ALIKE = unpadded(loosely("id"))
 
 
@@ -20,9 +19,9 @@ def refuse_damaged_ids(tables: Tables, people: pl.Series, submissions: pl.Series
         return
     titled = tables["authors"].rows.filter(TITLED)["submission"]
     untitled = submissions.filter(~submissions.is_in(titled.implode()))
-    _refuse_mangled(tables, _EVERYONE, people, _AS_TEXT)
-    work = [(kind, "submission") for kind in WORK]
-    _refuse_mangled(tables, work, untitled, f"{_AS_TEXT} If the work is really called that, list its `authors`.")
+    _refuse_mangled(tables, PEOPLE_COLUMNS, people, _AS_TEXT)
+    remedy = f"{_AS_TEXT} If the work is really called that, list its `authors`."
+    _refuse_mangled(tables, WORK_COLUMNS, untitled, remedy)
     _refuse_twin_people(tables, people)
     _refuse_twin_work(tables, submissions, people)
     _refuse_near_namesakes(tables, untitled, people)
@@ -57,7 +56,7 @@ def _refuse_twin_people(tables: Tables, people: pl.Series) -> None:
         # The spelling to correct is one that the class list lacks, and of those the shortest.
         suspects = twins.sort("enrolled", pl.col("id").str.len_chars(), "id").unique("alike", keep="first")["id"]
         remedy = "If they are one student, spell them alike or list that one in `students`; if not, list each there."
-        _refuse(tables, _EVERYONE, suspects, f"{_differing(twins)}. {remedy}")
+        _refuse(tables, PEOPLE_COLUMNS, suspects, f"{_differing(twins)}. {remedy}")
 
 
 def _refuse_twin_work(tables: Tables, submissions: pl.Series, people: pl.Series) -> None:
@@ -92,7 +91,7 @@ def _refuse_near_namesakes(tables: Tables, untitled: pl.Series, people: pl.Serie
     if near.height:
         twins = pl.concat([near.select("id", "alike"), near.select(id="id_right", alike="alike")])
         remedy = "If it is that student's work, spell them alike or list them in `students`; if not, add `authors`."
-        _refuse(tables, [(kind, "submission") for kind in WORK], near["id"], f"{_differing(twins)}. {remedy}")
+        _refuse(tables, WORK_COLUMNS, near["id"], f"{_differing(twins)}. {remedy}")
 
 
 def _twins(ids: pl.Series) -> pl.DataFrame:

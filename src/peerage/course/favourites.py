@@ -5,7 +5,7 @@ import polars as pl
 from .errors import PeerageError
 from .identity import CODE
 from .items import pair
-from .kinds import OF_FAVOURITES
+from .kinds import OF_FAVOURITES, in_assignments
 from .model import Authors
 from .people import is_own
 from .tables import Table
@@ -18,7 +18,7 @@ def with_the_rest_last(reviews: Table, items: pl.DataFrame, authors: Authors, de
     names = declared.rows.filter(pl.col("kind").str.contains(f"(?i)^{OF_FAVOURITES}$"))["assignment"]
     if names.is_empty():
         return reviews
-    listed = reviews.rows.filter(pl.col("assignment").cast(pl.String).is_in(names.implode())).drop_nulls("score")
+    listed = reviews.rows.filter(in_assignments(names)).drop_nulls("score")
     ballot = ["task", "grader", "criterion"]
     standing = listed.filter(pl.col("excluded").is_null()).with_columns(score=listed["score"].max() or 0)
     last = standing.unique(ballot, keep="first", maintain_order=True).with_columns(pl.col("score") + 1, comment=None)

@@ -8,7 +8,7 @@ import polars as pl
 from .arrays import Ints, number_distinct, stable_order
 from .damage import refuse_damaged_ids
 from .errors import listed
-from .resolving import PEOPLE, TITLED, WORK
+from .resolving import PEOPLE_COLUMNS, TITLED, WORK, WORK_COLUMNS
 from .roster import lists_the_class
 from .schedule import list_tasks, name_assignments
 from .spelling import are_among
@@ -19,8 +19,6 @@ SUBMISSION = ["assignment", "submission"]
 STUDENT = ["assignment", "student"]
 CODE = "code"  # a submission id's position among all of them
 CODED = ["assignment", CODE]
-_PEOPLE = [*((kind, name) for kind, names in PEOPLE.items() for name in names), ("students", "student")]
-_SUBMISSIONS = [(kind, "submission") for kind in WORK]
 
 
 @dataclass(frozen=True)
@@ -44,10 +42,10 @@ def identify(given: Tables, remarks: Remarks) -> Identified:
     tables["authors"] = with_team_members(tables, assignments, remarks, teams)
     _merge_team_copies(tables, remarks)
     as_text, owned = tables | {"authors": stated}, stated.rows.filter(TITLED)["assignment"].unique()
-    ids = [pl.concat(tables[kind].rows[name] for kind, name in each) for each in (_PEOPLE, _SUBMISSIONS)]
+    ids = [pl.concat(tables[kind].rows[name] for kind, name in each) for each in (PEOPLE_COLUMNS, WORK_COLUMNS)]
     (people, person), (submissions, code) = map(_factorise, ids)
-    _put_positions(tables, _PEOPLE, person)
-    _put_positions(tables, _SUBMISSIONS, code, into=CODE)
+    _put_positions(tables, PEOPLE_COLUMNS, person)
+    _put_positions(tables, WORK_COLUMNS, code, into=CODE)
     refuse_damaged_ids(as_text, people, submissions)
     _mention_strangers(people, as_text["students"], remarks)
     if unowned := set(assignments).difference(owned):

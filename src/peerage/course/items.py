@@ -5,13 +5,14 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from .arrays import Ints, number_distinct, stable_order
+from .arrays import KEY_BITS, Ints, number_distinct, stable_order
 from .errors import counted
 from .identity import CODE, CODED, SUBMISSION, Identified
 from .scores import COUNTS, SCORED
-from .tables import Remarks, Table
+from .tables import ROW, Remarks, Table
 
 _MOST_SUGGESTED = 50  # unknown ids that get a "did you mean"; each costs a pass over the submissions
+_MOST_COMPARED, _LEAST_LIKENESS = 200, 0.4  # for the nearest ids
 
 
 def position(column: pl.Series) -> Ints:
@@ -20,8 +21,8 @@ def position(column: pl.Series) -> Ints:
 
 
 def pair(first: str, second: str) -> pl.Expr:
-    """Two enum or index columns as one sortable number."""
-    return pl.col(first).to_physical().cast(pl.Int64) * (1 << 32) + pl.col(second).to_physical()
+    """Two enum or index columns as one `packed` key."""
+    return pl.col(first).to_physical().cast(pl.Int64) * (1 << KEY_BITS) + pl.col(second).to_physical()
 
 
 def number_items(found: Identified) -> tuple[pl.DataFrame, Table]:
@@ -51,7 +52,7 @@ def mark_final(items: pl.DataFrame, reviews: Table, staff: Table) -> pl.DataFram
         return items.with_columns(final=True)
     graded = staff.rows.filter(SCORED).select(pair("task", CODE)).to_series()
     scored = pl.col("item").is_in(reviews.rows.filter(COUNTS)["item"].implode())
-    rank = (scored | pair("task", CODE).is_in(graded.implode())).cast(pl.Int64) * (1 << 32) + pl.col("task")
+    rank = (scored | pair("task", CODE).is_in(graded.implode())).cast(pl.Int64) * (1 << KEY_BITS) + pl.col("task")
     return items.with_columns(final=rank == rank.max().over(CODED))
 
 
@@ -90,13 +91,13 @@ def note_strangers(table: Table, known: list[pl.DataFrame], remarks: Remarks) ->
         return 0
     ids = pl.concat(rows.select(SUBMISSION) for rows in known).unique().cast(pl.String).sort(SUBMISSION)
     reasons = []
-    for index, (assignment, name) in enumerate(strangers.sort("row").select(SUBMISSION).iter_rows()):
+    for index, (assignment, name) in enumerate(strangers.sort(ROW).select(SUBMISSION).iter_rows()):
         similar = nearest(name, ids.filter(assignment=assignment)["submission"]) if index < _MOST_SUGGESTED else []
         hint = f" (nearest ids: {', '.join(similar)})" if similar else ""
         reasons.append(
             f"no review or author names the submission {name}{hint}; it is listed as a submission of its own"
         )
-    remarks.note(table, strangers.sort("row").with_columns(reason=pl.Series(reasons)), pl.col("reason"))
+    remarks.note(table, strangers.sort(ROW).with_columns(reason=pl.Series(reasons)), pl.col("reason"))
     return strangers.height
 
 
@@ -105,5 +106,7 @@ def nearest(name: str, ids: pl.Series) -> list[str]:
     folded = name.casefold()[:100]
     pairs = {folded[start : start + 2] for start in range(len(folded))}
     shared = pl.sum_horizontal(pl.first().str.to_lowercase().str.contains(part, literal=True) for part in pairs)
-    likely = {other.casefold(): other for other in ids.to_frame().top_k(200, by=[shared, pl.first()]).to_series()}
-    return [likely[match] for match in get_close_matches(folded, likely, cutoff=0.4)]
+    likely = {
+        other.casefold(): other for other in ids.to_frame().top_k(_MOST_COMPARED, by=[shared, pl.first()]).to_series()
+    }
+    return [likely[match] for match in get_close_matches(folded, likely, cutoff=_LEAST_LIKENESS)]

@@ -3,7 +3,7 @@
 import polars as pl
 
 from .errors import listed
-from .tables import Remarks
+from .tables import Remarks, Table
 
 SCORES, RANKS, CONTRIBUTION = "scores", "ranks", "contribution"
 FAVOURITES = "favourites"  # ranks, where the work that a judge left out comes after all that they listed
@@ -23,3 +23,13 @@ def kinds_of(stated: pl.Series, remarks: Remarks) -> pl.Series:
             f"The `kind` {listed(unknown, len(unknown))} is none of {', '.join(_SPELLINGS)}, so it is read as scores."
         )
     return kinds.fill_null(SCORES)
+
+
+def declared_as(kind: str, assignments: Table) -> pl.Series:
+    """The names of the assignments that are of this kind."""
+    return assignments.rows["assignment"].filter(kinds_of(assignments.rows["kind"], Remarks()) == kind)
+
+
+def in_assignments(names: pl.Series) -> pl.Expr:
+    """Whether a row's `assignment`, be it text or an enum, is one of these."""
+    return pl.col("assignment").cast(pl.String).is_in(names.implode())

@@ -274,6 +274,11 @@ class Course:
         return group_sum(self.reviews.item, None, len(self.items)).astype(np.intp)
 
     @cached_property
+    def checked(self) -> Bools:
+        """Per item, whether it has both a check and a review."""
+        return (self.review_count > 0) & ~np.isnan(self.staff)
+
+    @cached_property
     def peer_mean(self) -> Floats:
         """Each item's plain mean score, or NaN."""
         return group_mean(self.reviews.item, self.reviews.score, len(self.items))
@@ -302,6 +307,11 @@ class Course:
         """The assignment and submission of these items, or of all."""
         assignment = self.assignments.name.gather(self.items.assignment[item])
         return pl.DataFrame({"assignment": assignment, "submission": self.items.name[item]})
+
+    def authorship(self, among: Bools | bool = True) -> pl.DataFrame:
+        """The assignment, submission, `student` and `override` of these of the `authors`, once for all rounds."""
+        authors = self.authors.only(among & self.items.final[self.authors.item])
+        return self.names_of(authors.item).with_columns(student=self.people[authors.student], override=authors.override)
 
     def authors_of(self, item: Ints) -> tuple[Ints, Ints]:
         """One entry for each author of each of these items: the position in `item`, and the author."""

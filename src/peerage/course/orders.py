@@ -14,19 +14,15 @@ _APART, _UNLIKE = 0.12, 0.05  # deviations below which it is chance: of shares o
 _UNEVEN, _GOES_WITH_PLACE = 1.5, 0.3  # of how often work is listed: its variance over chance's, and a correlation
 
 
-def _checked(course: Course) -> Bools:
-    return ~np.isnan(course.staff) & (course.review_count > 0)
-
-
 def anchored(course: Course) -> Bools:
     """Per task, whether it has enough checks on compared work to set the grades."""
-    return group_sum(course.items.task, _checked(course), len(course.tasks)) >= FEWEST_CHECKS
+    return group_sum(course.items.task, course.checked, len(course.tasks)) >= FEWEST_CHECKS
 
 
 def in_range(course: Course) -> Bools:
     """Per task, whether a stated range can stand in for checks. Beside a check, one from 0 is only its scale."""
     ends = course.assignments.grade_range[course.tasks.assignment]
-    begun = group_sum(course.items.task, _checked(course), len(course.tasks)) > 0
+    begun = group_sum(course.items.task, course.checked, len(course.tasks)) > 0
     return ~np.isnan(ends[:, 0]) & ~(begun & np.array([says_only_the_top(each) for each in ends], bool))
 
 
@@ -38,7 +34,7 @@ def only_ordered(course: Course) -> Bools:
 def against_order(course: Course) -> Bools:
     """Per item, whether its task's checks plainly fall where the order rises, and some are yet to be confirmed."""
     task, tasks, marks = course.items.task, len(course.tasks), course.staff_grades
-    checked = _checked(course) & course.items_of(RANKS)
+    checked = course.checked & course.items_of(RANKS)
     place, mark = (np.where(checked, each, 0) for each in (standing(course), course.items.check_points))
     correlation, of_place, of_mark = _correlation(task, place, mark, checked, tasks)
     notable = (of_place > _APART) & (of_mark > _UNLIKE * group_mean(task, mark, tasks, checked.astype(float), 0))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from .arrays import Bools, Ints, find, group_sum, number_distinct
+from .arrays import Bools, Ints, find, group_sum, number_distinct, packed
 from .identity import CODED
 from .items import pair, position
 from .model import Assignments, Authors, Reviewers, Ties
@@ -37,7 +37,7 @@ def refuse_outside_overrides(authors: Table, scales: Assignments) -> None:
 
 def is_own(reviews: pl.DataFrame, authors: Authors) -> Bools:
     """Whether each row's grader wrote its item."""
-    return find((authors.item << 32) + authors.student, reviews["review"].to_numpy()) >= 0
+    return find(packed(authors.item, authors.student), reviews["review"].to_numpy()) >= 0
 
 
 def with_allocation(

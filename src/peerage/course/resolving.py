@@ -17,6 +17,8 @@ PEOPLE = {
     "relations": ("student", "other"),
 }
 WORK = ("reviews", "staff", "authors", "released", "allocation")  # the tables that name submissions
+PEOPLE_COLUMNS = [("students", "student"), *((kind, name) for kind, names in PEOPLE.items() for name in names)]
+WORK_COLUMNS = [(kind, "submission") for kind in WORK]
 PLATFORM_IDS = ("moodle_id", "canvas_id", "edx_id")  # no two people share one
 TITLED = pl.col("submission") != pl.col("student")  # a row of `authors` whose work has a name of its own
 # The columns in which gradebooks look for ids, and what class lists call them.
@@ -147,7 +149,7 @@ def _work_of_students(
     if found.is_empty():
         return found
     teams = roster.select(loosely("team")).to_series().drop_nulls()
-    found = found.filter(~pl.col("given").is_in(teams.implode()), ~loosely("given").is_in(teams.implode()))
+    found = found.filter(~loosely("given").is_in(teams.implode()))
     # Work 3 or B is a student's only where people too are written in that way.
     way, label = ["column", "how"], pl.col("given").str.contains(LABEL)
     reviewed = found.filter(label, pl.col("given").is_in(work_of["reviews"].implode()))

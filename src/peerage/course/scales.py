@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from .errors import PeerageError, listed
-from .kinds import RANKS, kinds_of
+from .kinds import RANKS, in_assignments, kinds_of
 from .model import Assignments
 from .remedies import Option
-from .tables import Remarks, Table
+from .tables import ROW, Remarks, Table
 
 Scale = tuple[float, float]
 PERCENT = (0.0, 100.0)
@@ -153,7 +153,7 @@ def with_rubric_forms(peers: Table, criteria: pl.DataFrame, declared: Table) -> 
     if criteria.is_empty():
         return peers
     own_scale = declared.rows.filter(pl.col("max").is_not_null() | (pl.col("kind") == RANKS))
-    scaled = pl.col("assignment").cast(pl.String).is_in(own_scale["assignment"].implode())
+    scaled = in_assignments(own_scale["assignment"])
     ranges = criteria.filter("declared", ~scaled).group_by("task", "form_min", "form_max").agg(pl.col("form").min())
     several = pl.col("task").is_duplicated()
     bare = peers.rows.filter(pl.col("form").is_null(), pl.col("score").is_not_null())
@@ -262,7 +262,7 @@ def on_scale(
         rows = rows.with_columns(score=pl.coalesce(snapped, "score"))
     outside = rows.filter(~(pl.col("score").is_between("low", "high") | exempt))
     if outside.height:
-        name, start, end, form = outside.sort("row").select("assignment", "low", "high", "form").row(0)
+        name, start, end, form = outside.sort(ROW).select("assignment", "low", "high", "form").row(0)
         what = "the score" if form is None else "the total"
         _refuse_criterions_scale(table, forms.filter(pl.col("form") == pl.lit(form)), name, (start, end))
         problem = f"{what} is outside the scale ({start:g} to {end:g} for {name}). Correct the score or the scale."

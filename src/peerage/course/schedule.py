@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import polars as pl
 
 from .errors import PeerageError, listed
+from .resolving import WORK
 from .spelling import title_key
-from .tables import Remarks, Table, Tables, columns_of
+from .tables import ROW, Remarks, Table, Tables, columns_of
 
 UNNAMED = "assignment"
-_WORK = ("staff", "authors", "released", "allocation")  # the tables besides reviews that name submissions
-_JUDGED = ("reviews", "comparisons")
+_OF_WORK = ("comparisons", *WORK)
 _SIDES = (("comparisons", "winner"), ("comparisons", "loser"))
 _SEVERAL = "the course has several assignments. Fill in `assignment`."
 _DECLARING = ("assignments", "released")
@@ -61,7 +61,7 @@ def name_assignments(tables: Tables) -> tuple[dict[str, Table], list[str]]:
     twice = declared.rows.filter(pl.col("assignment").is_duplicated())
     declared.refuse(twice, "an assignment is listed twice. Keep one row for each.", "assignment")
     order = declared.rows["assignment"].to_list()
-    used = {name for kind in (*_JUDGED, *_WORK) for name in tables[kind].rows["assignment"].drop_nulls().unique()}
+    used = {name for kind in _OF_WORK for name in tables[kind].rows["assignment"].drop_nulls().unique()}
     started = _start_times(tables["reviews"], "assignment")
     undeclared = used.difference(order)
     order += sorted(undeclared, key=lambda name: (started[name] if undeclared <= started.keys() else 0, natural(name)))
@@ -69,7 +69,7 @@ def name_assignments(tables: Tables) -> tuple[dict[str, Table], list[str]]:
         in_rubric = tables["rubric"].rows["assignment"].drop_nulls().unique().to_list()
         order = in_rubric if len(in_rubric) == 1 else [UNNAMED]
 
-    for kind in ("comparisons", "reviews", *_WORK):
+    for kind in _OF_WORK:
         table = named[kind]
         if len(order) == 1:
             named[kind] = table.holding(table.rows.with_columns(assignment=pl.lit(order[0])))
@@ -88,7 +88,7 @@ def _look_up_assignment(table: Table, known: pl.DataFrame, repeat: bool) -> Tabl
     """Fill in assignments from the submission's id. With `repeat`, a row holds for each assignment that has that id."""
     blank = pl.col("assignment").is_null()
     found = table.rows.filter(blank).drop("assignment").join(known, on="submission", how="left")
-    unclear = found.filter(blank if repeat else blank | pl.col("row").is_duplicated())
+    unclear = found.filter(blank if repeat else blank | pl.col(ROW).is_duplicated())
     remedy = "the course has several assignments and the submission's id does not say which. Fill in `assignment`."
     table.refuse(unclear, remedy, "submission")
     return table.holding(pl.concat([table.rows.filter(~blank), found], how="diagonal"))

@@ -1,4 +1,4 @@
-"""What typing and spreadsheets do to an id."""
+"""What typing and spreadsheets do to ids, titles and numbers."""
 
 import re
 import unicodedata
@@ -52,6 +52,11 @@ def any_order(column: str) -> pl.Expr:
 def unpadded(text: pl.Expr) -> pl.Expr:
     """A number without its leading zeros. Other text stays."""
     return text.str.replace(r"^0+(\d+)$", "$1")
+
+
+def plainly(number: pl.Expr) -> pl.Expr:
+    """A number as text, with no decimals if it is whole."""
+    return number.cast(pl.String).str.strip_suffix(".0")
 
 
 def evenly_spaced(text: pl.Expr) -> pl.Expr:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from .errors import counted
-from .kinds import CONTRIBUTION, kinds_of
+from .kinds import CONTRIBUTION, declared_as, in_assignments
 from .resolving import TITLED, WORK
 from .spelling import LABEL, loosely
 from .tables import ROW, Remarks, Table, Tables
@@ -51,13 +51,10 @@ def with_team_members(
 
 def without_rating_teams(tables: Tables) -> tuple[Table, pl.DataFrame]:
     """The authors, and apart from them the teams in which members rate each other, since these share no work."""
-    authors, declared = tables["authors"], tables["assignments"].rows
-    names = declared["assignment"].filter(kinds_of(declared["kind"], Remarks()) == CONTRIBUTION)
+    authors, names = tables["authors"], declared_as(CONTRIBUTION, tables["assignments"])
     if names.is_empty():
         return authors, authors.rows.clear()
-    is_team = pl.col("assignment").is_in(names.implode()) & (
-        pl.n_unique("student").over("assignment", "submission") > 1
-    )
+    is_team = in_assignments(names) & (pl.n_unique("student").over("assignment", "submission") > 1)
     return authors.holding(authors.rows.filter(~is_team)), authors.rows.filter(is_team)
 
 
@@ -92,10 +89,7 @@ def _shares_work(authors: pl.DataFrame) -> bool:
 
 def _refuse_students_ids(tables: Tables, teams: pl.DataFrame) -> None:
     """Team 3 and student 3 are different authors."""
-    clash = teams.filter(
-        pl.col("submission").is_in(tables["students"].rows["student"].implode()),
-        TITLED,
-    )
+    clash = teams.filter(pl.col("submission").is_in(tables["students"].rows["student"].implode()), TITLED)
     if clash.height:
         rows = tables["reviews"].rows.join(clash, on=["assignment", "submission"], how="semi")
         tables["reviews"].refuse(rows, "both a team and a student are called this. List its `authors`.", "submission")

@@ -12,6 +12,7 @@ from .scales import Scale, keeping_shares, on_scale, place_forms, settle_scales,
 from .scores import COUNTS, SCORED
 from .tables import ROW, Remarks, Table
 
+_OF_A_REVIEW = ("review", "item", "task", "assignment", "grader", "own", "eligible")
 _NO_FORM = pl.lit(None, pl.UInt32).alias("form")
 # A zero, or a mark with a reason, may lie below the lowest total that the rubric can give.
 _PENALISED = (pl.col("score") == 0) | (pl.col("reasoned") & pl.col("score").is_between(0, "low"))
@@ -56,16 +57,7 @@ def total_up(
 
 def _review_totals(reviews: Table, marks: pl.DataFrame, criteria: pl.DataFrame, remarks: Remarks) -> Table:
     """One row for each review, done or not, with its total `score` and the `form` that it was added up on."""
-    identity = [
-        "review",
-        "item",
-        "task",
-        "assignment",
-        "grader",
-        "own",
-        "eligible",
-        *{"file"} & {*reviews.rows.columns},
-    ]
+    identity = [*_OF_A_REVIEW, *{"file"} & {*reviews.rows.columns}]
     if not reviews.has("criterion"):
         return reviews.holding(reviews.rows.select(ROW, *identity, "score", _NO_FORM, done="given"))
     refuse_changed_rubric(reviews, criteria)

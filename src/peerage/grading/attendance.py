@@ -101,5 +101,5 @@ def describe_attendance(attendance: Attendance) -> list[str]:
             expected & has_work & ~attendance.to_write
         ),
     }
-    found = {message: attendance.assignments.filter(spared.any(axis=1)) for message, spared in guesses.items()}
+    found = {message: attendance.assignments.filter(spared.sum(axis=1) > 0) for message, spared in guesses.items()}
     return [message.format(listed(names, len(names), 5)) for message, names in found.items() if len(names)]

@@ -80,10 +80,8 @@ def tabulate_steps(course: Course, estimate: Estimate, grades: Grades) -> dict[s
     # Where no limit is reached, the last of the method's steps ends exactly at its estimate.
     totals[name] = np.where(np.abs(totals[name] - grades.estimate) < 2 * 10.0**-DECIMALS, grades.estimate, totals[name])
     totals |= {"limit": grades.estimate, "staff": grades.current, "released": grades.grade}
-    path = (
-        np.where(np.isnan(each), 0, each)
-        for each in (course.to_points(course.peer_mean).round(DECIMALS), *totals.values())
-    )
+    start = course.to_points(course.peer_mean).round(DECIMALS)
+    path = (np.where(np.isnan(each), 0, each) for each in (start, *totals.values()))
     return {name: (to - since).round(12) for name, (since, to) in zip(totals, pairwise(path), strict=True)}
 
 

@@ -5,6 +5,7 @@ import polars as pl
 
 from ..course.arrays import Bools, Floats, group_sum
 from ..course.errors import counted, listed
+from ..course.identity import STUDENT
 from ..course.kinds import CONTRIBUTION, FAVOURITES
 from ..course.model import Course, Kind
 from ..course.orders import FEWEST_CHECKS, against_order, of_favourites, only_ordered
@@ -117,7 +118,7 @@ def hold_reviewing(course: Course) -> pl.DataFrame:
         ).with_columns(reviewing_hold=pl.lit(hold))
         for hold, (of, grader) in held.items()
     )
-    return pl.concat(tables).unique(["assignment", "student"], keep="first", maintain_order=True)
+    return pl.concat(tables).unique(STUDENT, keep="first", maintain_order=True)
 
 
 def describe_holds(grades: pl.DataFrame) -> list[str]:
@@ -149,7 +150,7 @@ def _marked(course: Course, kind: Kind) -> Bools:
 def _unconverted(course: Course) -> Bools:
     """Per assignment, whether the lowest review so far would pass for the bottom of the staff's scale."""
     scales = course.assignments
-    checks = group_sum(course.items.assignment, ~np.isnan(course.staff + course.peer_mean), len(scales))
+    checks = group_sum(course.items.assignment, course.checked, len(scales))
     return scales.observed & ~scales.same_scale & (checks < _FEWEST_TO_CONVERT)
 
 

@@ -35,10 +35,9 @@ def _without_work(course: Course, attendance: Attendance) -> pl.DataFrame:
 def _short_of_reviews(course: Course, attendance: Attendance, counts: pl.DataFrame) -> pl.DataFrame:
     """Someone who did none is listed even if the number owed is unknown, but not if they were asked for none."""
     tasks, names = course.tasks, course.assignments.name
+    allocated = group_sum(tasks.assignment, tasks.allocated, len(names)) > 0
     begun = group_sum(counts["seat"].to_numpy() // len(attendance.students), None, len(names)) > 0
-    stated = names.is_in(list(course.required_reviews)).to_numpy() | (
-        group_sum(tasks.assignment, tasks.allocated, len(names)) > 0
-    )
+    stated = names.is_in(list(course.required_reviews)).to_numpy() | allocated
     idle = (begun & ~stated)[:, None] & attendance.to_review
     short = counts.filter(pl.col("met") < pl.col("owed"))
     short = short.filter(attendance.enrolled[short["seat"].to_numpy() % len(attendance.students)])

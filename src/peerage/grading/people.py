@@ -8,6 +8,7 @@ from ..course.identity import STUDENT, SUBMISSION
 from ..course.model import Course
 from ..course.roster import lists_the_class
 from ..course.sections import usual_section
+from ..course.spelling import plainly
 
 
 def names(course: Course) -> pl.DataFrame:
@@ -18,7 +19,7 @@ def names(course: Course) -> pl.DataFrame:
 
 def authors(course: Course) -> pl.DataFrame:
     """For each submission, its `authors` by name, each with whatever staff changed in their own grade."""
-    own = pl.format("own grade: {}", pl.col("override").cast(pl.String).str.strip_suffix(".0"))
+    own = pl.format("own grade: {}", plainly(pl.col("override")))
     amendments = course.amendments.group_by(STUDENT).agg(pl.col("description").str.join("; "))
     rows = members(course).join(names(course), on="student", how="left", maintain_order="left")
     rows = rows.join(overrides(course), on=[*SUBMISSION, "student"], how="left", maintain_order="left")
@@ -34,10 +35,7 @@ def authors(course: Course) -> pl.DataFrame:
 
 def overrides(course: Course) -> pl.DataFrame:
     """The assignment, submission, student and `override` of each author who has one."""
-    authors = course.authors.only(~np.isnan(course.authors.override) & course.items.final[course.authors.item])
-    return course.names_of(authors.item).with_columns(
-        student=course.people.gather(authors.student), override=authors.override
-    )
+    return course.authorship(~np.isnan(course.authors.override))
 
 
 def bylines(course: Course) -> pl.Series | None:
@@ -61,10 +59,8 @@ def with_names(table: pl.DataFrame, course: Course) -> pl.DataFrame:
 
 def members(course: Course) -> pl.DataFrame:
     """The assignment, submission and `student` of each author, those of work `named_after_authors` included."""
-    authors = course.authors.only(course.items.final[course.authors.item])
-    known = course.names_of(authors.item).with_columns(student=course.people.gather(authors.student))
     rest = course.names_of(np.flatnonzero(named_after_authors(course)))
-    return pl.concat([known, rest.with_columns(student="submission")])
+    return pl.concat([course.authorship().drop("override"), rest.with_columns(student="submission")])
 
 
 def named_after_authors(course: Course) -> Bools:

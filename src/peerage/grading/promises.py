@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..course.arrays import Bools, Floats, find, group_mean, group_sum
+from ..course.arrays import Bools, Floats, find, group_mean, group_sum, packed
 from ..course.model import SAME_MARK, Course, Kind
 from ..methods.base import Estimate
 
@@ -73,7 +73,7 @@ def _blend_staff_marks(course: Course, grade: Floats, weight: Floats | None) -> 
     if not len(staff):
         return np.zeros(size, bool), grade, np.ones(size)
     weight = np.ones(len(reviews)) if weight is None else weight
-    cell = find((staff.of << 32) + staff.criterion, (reviews.item[marks.of] << 32) + marks.criterion)
+    cell = find(packed(staff.of, staff.criterion), packed(reviews.item[marks.of], marks.criterion))
     same = cell >= 0
     total = group_mean(reviews.item, reviews.score, size, weight, course.peer_mean)[staff.of]
     peers = group_mean(cell[same], marks.score[same], len(staff), weight[marks.of[same]], total)

@@ -13,7 +13,7 @@ from .layouts import Plan, names_of_files
 from .numbers import parse_numbers
 from .stacking import long_rows
 from .times import are_dates, parse_times
-from .vocabulary import SUMMARY, key, says
+from .vocabulary import SUMMARY, key, names_criterion, says
 
 _YES = ["true", "yes", "y", "1", "x"]
 _NO = ["false", "no", "n", "0"]
@@ -59,9 +59,8 @@ def typed(plan: Plan, table: Table, choices: Choices, remarks: Remarks) -> Table
     kind, names = plan.table, [name for name in table.rows.columns if name not in (ROW, "file")]
     table = with_ids(plan, table, remarks)
     if kind == "reviews" and "score" in names:
-        table = (
-            _without_totals(table, remarks) if plan.columns.get("criterion") and not plan.reading.is_plain else table
-        )
+        if plan.columns.get("criterion") and not plan.reading.is_plain:
+            table = _without_totals(table, remarks)
         table = without_bad_scores(table, choices, fewest_reviews(plan), remarks)
         names.remove("score")
     rows = table.rows.with_columns(column for name in names for column in _parsed(table, name, choices))
@@ -94,11 +93,11 @@ def fold_addresses(table: Table) -> Table:
 
 
 def match_criteria(table: Table, known: pl.Series) -> Table:
-    """Give criteria that came from headers their `known` names: `Rate it [CLARITY]` or `Clarity (0-5)` is Clarity."""
+    """Give criteria that came from headers their `known` names."""
     names = known.drop_nulls().unique().to_list()
     renames = {}
     for header in set(table.rows["criterion"].drop_nulls().unique()).difference(names):
-        alike = [name for name in names if key(name) in (key(header), key(header.rpartition("[")[2]))]
+        alike = [name for name in names if names_criterion(header, name)]
         if len(alike) == 1:
             renames[header] = alike[0]
     criteria = table.rows["criterion"].replace(renames)

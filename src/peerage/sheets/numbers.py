@@ -9,7 +9,7 @@ from ..course.remedies import Option
 from ..course.spelling import MONTHS
 from ..course.tables import OUT_OF, ROW, Table
 from .choices import Choices
-from .vocabulary import key
+from .vocabulary import names_criterion
 from .words import as_options, plain_word, usual_worth
 
 _LETTER = r"[^\W\d_]"
@@ -105,9 +105,7 @@ def _plain(table: Table, name: str, choices: Choices) -> pl.Series:
     criteria = rows["criterion"].drop_nulls().unique().to_list() if worth and "criterion" in rows.columns else []
     for entry, number in worth.items():
         criterion, _, word = entry.rpartition(":")
-        if meant := [
-            each for each in criteria if criterion and key(criterion) in (key(each), key(each.rpartition("[")[2]))
-        ]:
+        if meant := [each for each in criteria if criterion and names_criterion(each, criterion)]:
             text = (
                 pl.when(pl.col("criterion").is_in(meant), pl.col(name) == plain_word(word))
                 .then(pl.lit(number))

@@ -9,11 +9,11 @@ import polars as pl
 from ..course.errors import PeerageError
 from ..course.tables import ROW, Remarks, Table
 from .files import Grid, head_of, labels
-from .strays import stray_columns, stray_rows
+from .strays import beyond_the_header, stray_columns, stray_rows
 from .vocabulary import SUMMARY, is_known, says
 
 _FOOTER_ROWS = 6
-_SAMPLED_ROWS = 1000
+_SAMPLED_ROWS, _SAMPLED_COLUMNS = 1000, 200
 _TELLING_COLUMNS = 3  # enough to know a repeat of the header
 
 
@@ -111,7 +111,7 @@ def _without_strays(sheet: Sheet) -> Sheet:
 
 
 def known_headers(row: list[str], chosen: set[str]) -> int:
-    cells = (cell.strip() for cell in row[:200])
+    cells = (cell.strip() for cell in row[:_SAMPLED_COLUMNS])
     return sum(cell.casefold() in chosen or (is_known(cell) and not cell.endswith(":")) for cell in cells)
 
 
@@ -129,8 +129,7 @@ def header_position(head: list[list[str]], chosen: set[str]) -> int:
 
 def refuse_overflow(sheet: Sheet) -> None:
     """A number to the right of the header is usually the second half of a score such as 8,5."""
-    named = [at for at, header in enumerate(sheet.cells.columns, 1) if header != f"#{at}"]
-    for cells in sheet.cells.get_columns()[named[-1] :] if named else ():
+    for cells in beyond_the_header(sheet.cells):
         table = sheet.table(cells.alias("cell"))
         problem = "a number stands beyond the last header. Name its column, or put quotes around a score such as 8,5."
         table.refuse(table.rows.filter(pl.col("cell").str.contains(r"^\s*\d+%?\s*$")), problem, "cell")

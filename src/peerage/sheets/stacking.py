@@ -28,9 +28,8 @@ def long_rows(plan: Plan, remarks: Remarks, **text: str) -> pl.DataFrame:
     shared = {cells.name: cells for cells in _cells_of(sheet, plan.shared)}
     shared |= {role: pl.repeat(name, len(sheet.rows), eager=True).alias(role) for role, name in text.items()}
     if plan.table == "reviews" and "grader" not in shared and plan.layout != "submission-rows":
-        shared["grader"] = (f"{text.get('submission', '')} response ".lstrip() + sheet.rows.cast(pl.String)).alias(
-            "grader"
-        )
+        unnamed = f"{text.get('submission', '')} response ".lstrip()
+        shared["grader"] = (unnamed + sheet.rows.cast(pl.String)).alias("grader")
     if plan.layout == "pairs":
         return _comparisons(Table(sheet.file, pl.DataFrame([sheet.rows, *shared.values()])), plan)
     if plan.layout == "ranked-list":
@@ -103,15 +102,9 @@ def _answered(plan: Plan, rows: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:
     rows = rows.filter(pl.any_horizontal(answers).any().over(ROW, *ids))
     unread = ~sheet.rows.is_in(rows[ROW].implode())
     if unread.any():
-        cells = (cell for column in sheet.cells.filter(unread).get_columns() for cell in [column.cast(pl.String)])
-        filled = (
-            (pl.concat(list(cells)).str.strip_chars() != "").fill_null(False).to_numpy().reshape(sheet.cells.width, -1)
-        )
-        remarks.note(
-            sheet.table(),
-            sheet.rows.filter(unread).filter(pl.Series(filled.sum(axis=0) > 0)).to_frame(),
-            "no score in this row",
-        )
+        cells = pl.concat([column.cast(pl.String) for column in sheet.cells.filter(unread).get_columns()])
+        filled = (cells.str.strip_chars() != "").fill_null(False).to_numpy().reshape(sheet.cells.width, -1).sum(axis=0)
+        remarks.note(sheet.table(), sheet.rows.filter(unread).filter(filled > 0).to_frame(), "no score in this row")
     return rows
 
 

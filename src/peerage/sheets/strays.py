@@ -16,9 +16,13 @@ def stray_rows(cells: pl.DataFrame, rows: pl.Series) -> list[int]:
     return filled.filter(pl.col("count") > 0).filter(below.fill_null(False).cum_max())[rows.name].to_list()
 
 
+def beyond_the_header(cells: pl.DataFrame) -> list[pl.Series]:
+    named = [at for at, header in enumerate(cells.columns, 1) if header != f"#{at}"]
+    return cells.get_columns()[named[-1] :] if named else []
+
+
 def stray_columns(cells: pl.DataFrame) -> list[str]:
     """The nearly empty columns beyond the last header, with an empty one between."""
-    named = [at for at, header in enumerate(cells.columns, 1) if header != f"#{at}"]
-    counts = {each.name: each.count() for each in cells.get_columns()[named[-1] :]} if named else {}
+    counts = {each.name: each.count() for each in beyond_the_header(cells)}
     gap = next((at for at, count in enumerate(counts.values()) if not count), len(counts))
     return [name for name in list(counts)[gap:] if 0 < counts[name] <= _MOST_ALONE]

@@ -27,9 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Source: TypeAlias = "str | PathLike[str] | pl.DataFrame | pd.DataFrame | Sheet"
-Known: TypeAlias = Callable[
-    [], Set[str]
-]  # the people of the course's other tables, in lower case, once they are needed
+Known: TypeAlias = Callable[[], Set[str]]  # the people of the course's other tables in lower case, once needed
 
 
 def understand(kind: str, sheets: Sequence[Sheet], choices: Choices, remarks: Remarks, known: Known = set) -> Table:

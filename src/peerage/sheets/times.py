@@ -13,7 +13,9 @@ _PARTS = (
     r" ?[a-z]{0,5} ?(?:(?<sign>[+-])(?<zone_hour>\d\d?):?(?<zone_minute>\d\d)?)?)?$"
 )
 _ORDERS = ("%d %m", "%m %d")
-_EXCEL_1970 = 25569  # days
+_EXCEL_1970, _DAY = 25569, 86_400  # in days, and in seconds
+_YEARS = (1900, 2200)
+_EXCEL_DAYS, _UNIX_SECONDS = (30_000, 80_000), (1e9, 4e9)  # the numbers that are taken for times
 _NO_TIME = Option("columns", "time=")
 _EITHER_ORDER = f"{Option('dates', 'day-first')} or {Option('dates', 'month-first')}"
 
@@ -74,13 +76,13 @@ def _spelled(parts: pl.DataFrame, order: str) -> pl.Series:
     hours = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
     offset = (60 * zone_hour + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     clock = pl.when(hour <= 24, minute < 60).then(60 * (60 * hours + minute - offset) + second)
-    day = pl.coalesce(pl.when(date.dt.year().is_between(1900, 2200)).then(date) for date in dates)
+    day = pl.coalesce(pl.when(date.dt.year().is_between(*_YEARS)).then(date) for date in dates)
     number = pl.col("date").str.replace(",", ".").cast(pl.Float64, strict=False)
     seconds = pl.coalesce(
         day.dt.epoch("s") + clock,
-        pl.when(number.is_between(30_000, 80_000)).then((number - _EXCEL_1970) * 86_400),
-        pl.when(number.is_between(1e9, 4e9)).then(number),
-        pl.when(number.is_between(1e12, 4e12)).then(number / 1000),
+        pl.when(number.is_between(*_EXCEL_DAYS)).then((number - _EXCEL_1970) * _DAY),
+        pl.when(number.is_between(*_UNIX_SECONDS)).then(number),
+        pl.when((number / 1000).is_between(*_UNIX_SECONDS)).then(number / 1000),
     )
     milliseconds = (seconds * 1000).round().cast(pl.Int64)
     return parts.with_columns(words=words).select((milliseconds * 1000).cast(pl.Datetime("us"))).to_series()

@@ -149,6 +149,11 @@ def says(header: str, pattern: str) -> bool:
     return re.fullmatch(pattern, key(header)) is not None
 
 
+def names_criterion(header: str, name: str) -> bool:
+    """`Rate it [CLARITY]` and `Clarity (0-5)` both name Clarity."""
+    return key(name) in (key(header), key(header.rpartition("[")[2]))
+
+
 def is_known(header: str) -> bool:
     words = in_english(key(header))
     return any(re.fullmatch(pattern, words) for pattern in (*SYNONYMS.values(), *HINTS.values(), "reputation"))

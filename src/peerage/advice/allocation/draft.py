@@ -9,6 +9,9 @@ from .pool import Pairs, Pool
 
 BROKEN, MUTUAL, MET = 1 << 32, 2, 1  # the cost of a barred or doubled review, and of the two that are best avoided
 _PROPOSALS = 512  # the fewest trades that a round considers
+_WORK = 3_000_000  # slots times rounds
+_FEWEST_ROUNDS, _MOST_TO_IMPROVE, _MOST_TO_CONNECT = 12, 150, 60
+_WITHIN_TIERS = 6  # rounds that try to connect the class without mixing its tiers
 
 
 class DraftAllocation:
@@ -46,7 +49,7 @@ class DraftAllocation:
     def improve(self) -> None:
         """Trade costly slots at random, many at a time, and keep the cheapest draft seen."""
         suspects, best, lowest = np.arange(len(self.work)), self.work, np.inf
-        for _ in range(np.clip(3_000_000 // len(self.work), 12, 150)):
+        for _ in range(np.clip(_WORK // len(self.work), _FEWEST_ROUNDS, _MOST_TO_IMPROVE)):
             cost = self.cost(suspects)
             if cost.sum() < lowest:
                 best, lowest = self.work, cost.sum()
@@ -60,11 +63,11 @@ class DraftAllocation:
     def connect(self) -> int:
         """Join separate parts of the class by the cheapest trades between them. Return how many parts remain."""
         parts, part = self._parts()
-        for attempt in range(np.clip(3_000_000 // len(self.work), 12, 60)):
+        for attempt in range(np.clip(_WORK // len(self.work), _FEWEST_ROUNDS, _MOST_TO_CONNECT)):
             if parts == 1:
                 break
             outside = np.flatnonzero(part != np.bincount(part).argmax())
-            trades, change = self._propose(outside, self._reach if attempt < 6 else len(self.work))
+            trades, change = self._propose(outside, self._reach if attempt < _WITHIN_TIERS else len(self.work))
             useful = (change < BROKEN // 2) & (part[trades[0]] != part[trades[1]])
             trades = trades[:, useful][:, change[useful].argsort(kind="stable")]
             before = self.work

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-from ...course.arrays import Ints
+from ...course.arrays import Ints, packed
 from ...course.errors import PeerageError, counted, listed
 from ...course.remedies import Option
 from .draft import DraftAllocation
@@ -19,7 +19,7 @@ def mend(draft: DraftAllocation) -> None:
     Listing every allowed pair would be quadratic, so pairs are added only where they cross the current minimum cut.
     """
     sound = ~draft.pool.barred.has(draft.grader, draft.work)
-    kept = Pairs(np.unique(Pairs.key(draft.grader[sound], draft.work[sound])))
+    kept = Pairs(np.unique(packed(draft.grader[sound], draft.work[sound])))
     if len(kept.keys) == len(draft.work):
         return
     offered = kept
@@ -34,7 +34,7 @@ def mend(draft: DraftAllocation) -> None:
         new = ~draft.pool.barred.has(grader, work) & ~offered.has(grader, work)
         if not new.any():
             raise PeerageError(_bottleneck(draft, stuck, wanting))
-        kept, offered = used, Pairs(np.sort(np.append(offered.keys, Pairs.key(grader[new], work[new]))))
+        kept, offered = used, Pairs(np.sort(np.append(offered.keys, packed(grader[new], work[new]))))
     work = np.empty_like(draft.work)
     work[draft.grader.argsort(kind="stable")] = used.ends[1]
     draft.update(work)

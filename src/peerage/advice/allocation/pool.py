@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ...course.arrays import Bools, Floats, Ints, find
+from ...course.arrays import KEY_BITS, Bools, Floats, Ints, find, packed
 from ...course.errors import PeerageError, counted, listed
 from ...course.identity import SUBMISSION
 from ...course.remedies import Option
@@ -24,26 +24,22 @@ class Pairs:
 
     @classmethod
     def of(cls, first: Ints, second: Ints) -> "Pairs":
-        return cls(np.sort(cls.key(first, second)))
-
-    @staticmethod
-    def key(first: Ints, second: Ints) -> Ints:
-        return (first.astype(np.intp) << 32) + second
+        return cls(np.sort(packed(first, second)))
 
     @property
     def ends(self) -> tuple[Ints, Ints]:
-        return self.keys >> 32, self.keys & 0xFFFFFFFF
+        return self.keys >> KEY_BITS, self.keys & (2**KEY_BITS - 1)
 
     def has(self, first: Ints, second: Ints) -> Bools:
-        return find(self.keys, self.key(first, second).ravel()).reshape(first.shape) >= 0
+        return find(self.keys, packed(first, second).ravel()).reshape(first.shape) >= 0
 
     def count(self, first: Ints, second: Ints) -> Ints:
-        wanted = self.key(first, second)
+        wanted = packed(first, second)
         return self.keys.searchsorted(wanted, "right") - self.keys.searchsorted(wanted)
 
     def among(self, firsts: Ints, seconds: Ints) -> "Pairs":
         """The pairs of these sorted positions, numbered by their places among them."""
-        starts, stops = self.keys.searchsorted(self.key(np.stack([firsts, firsts + 1]), np.zeros_like(firsts)))
+        starts, stops = self.keys.searchsorted(packed(np.stack([firsts, firsts + 1]), np.zeros_like(firsts)))
         first = np.repeat(np.arange(len(firsts)), stops - starts)
         theirs = Pairs(self.keys[np.arange(len(first)) + (stops - (stops - starts).cumsum())[first]])
         second = find(seconds, theirs.ends[1])

@@ -23,7 +23,7 @@ _WAYS = (0.55, 0.15, 0.15)  # of those who do not read: full marks, one mark, at
 _LEVELS, _WOBBLE = (-0.5, 0.0, 0.5, 1.0, 1.5), 0.25  # of those who stay near one mark
 _LOGISTIC = 1.702  # makes the logistic curve close to the normal one
 _MOST_CORRELATION = 0.9
-_FINEST = 10**6  # steps in the scale: scores that are closer are the same
+_STEPS = 10**6  # in the scale: scores that are closer are the same
 
 
 def inattention(course: Course, judged: Judged) -> Floats:
@@ -54,7 +54,7 @@ def inattention(course: Course, judged: Judged) -> Floats:
 
 def _shares(task: Ints, values: Floats) -> tuple[Floats, Floats]:
     """The share of the task's values that lie below each, and the share that do not lie above it."""
-    first, level = number_distinct(task * (_FINEST + 1) + np.rint(values.clip(0, 1) * _FINEST).astype(np.intp))
+    first, level = number_distinct(task * (_STEPS + 1) + np.rint(values.clip(0, 1) * _STEPS).astype(np.intp))
     alike, in_task = group_sum(level, None, 0), group_sum(task, None, 0)
     upto, size = alike.cumsum() - (in_task.cumsum() - in_task)[task[first]], in_task[task[first]]
     return ((upto - alike) / size)[level], (upto / size)[level]
@@ -87,7 +87,7 @@ def _expected(course: Course, judged: Judged, place: Floats) -> tuple[Floats, Fl
 def _repeating(judged: Judged, share: Floats) -> Floats:
     """Each score's chance from one who gives one mark throughout a task, and as often as not keeps it for the next."""
     order = stable_order(judged.grader)
-    grader, task, score = judged.grader[order], judged.task[order], np.rint(judged.score[order] * _FINEST)
+    grader, task, score = judged.grader[order], judged.task[order], np.rint(judged.score[order] * _STEPS)
     same_task, same_score = np.zeros((2, len(order)), bool)
     same_task[order[1:]] = (np.diff(grader) == 0) & (np.diff(task) == 0)
     same_score[order[1:]] = (np.diff(grader) == 0) & (np.diff(score) == 0)

@@ -10,6 +10,8 @@ FAVOUR = 2.0  # what an accomplice adds, in standard deviations of an honest sco
 ACCOMPLICES = 3  # in a typical ring
 INSIDER = 0.2  # the weight of a partner's review in saying what is normal
 ODDS = 200  # how much better collusion must explain a grader's scores than honesty does
+_RETURNED = 3  # a pair's evidence is at most so many times that of its weaker side
+_MOST_SURPRISE = 3  # standard deviations
 
 
 def colluding(course: Course, judged: Judged) -> Bools:
@@ -32,7 +34,7 @@ def colluding(course: Course, judged: Judged) -> Bools:
     evidence = group_sum(way, _favour(course, judged, review), 2 * len(pairs)).reshape(-1, 2)
     reviewed = group_sum(way, None, 2 * len(pairs)).reshape(-1, 2) > 0
     # A favour must be returned: the weaker side caps the pair's evidence, so being favoured accuses nobody.
-    returned = np.minimum(evidence[:, 0] + evidence[:, 1], 3 * np.minimum(*evidence.T))
+    returned = np.minimum(evidence[:, 0] + evidence[:, 1], _RETURNED * np.minimum(*evidence.T))
     evidence = np.where(find(friends, pairs)[:, None] >= 0, evidence, returned[:, None])[reviewed]
     member = np.column_stack(np.divmod(pairs, people))[reviewed]
 
@@ -55,4 +57,4 @@ def _favour(course: Course, judged: Judged, chosen: Ints) -> Floats:
     variance = np.maximum((own + TYPICAL_REVIEWS * typical) / (record + TYPICAL_REVIEWS), typical)
     deviation = np.sqrt(variance[chosen])
     favour = ((1 - consensus - leniency)[chosen] / deviation).clip(0, FAVOUR)
-    return favour * ((surprise[chosen] / deviation).clip(-3, 3) - favour / 2)
+    return favour * ((surprise[chosen] / deviation).clip(-_MOST_SURPRISE, _MOST_SURPRISE) - favour / 2)

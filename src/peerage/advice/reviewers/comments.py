@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from ...course.arrays import Floats, find, group_mean, group_sum, ratio
+from ...course.arrays import Floats, find, group_mean, group_sum, packed, ratio
 from ...course.identity import SUBMISSION
+from ...course.items import pair
 from ...course.model import Course
 from .reference import mean_of_others, sum_of_others
 
@@ -24,8 +25,8 @@ def comments_lacking(course: Course) -> Floats:
         return np.zeros(size)
 
     def share_with(comments: pl.DataFrame) -> Floats:
-        people, real = len(course.people), _real(course, comments)
-        found = find((real["item"] * people + real["grader"]).sort().to_numpy(), reviews.item * people + reviews.grader)
+        real = _real(course, comments).select(pair("item", "grader").sort()).to_series()
+        found = find(real.to_numpy(), packed(reviews.item, reviews.grader))
         return group_mean(reviews.reviewer, (found >= 0).astype(float), size, empty=0)
 
     shared, private = share_with(course.comments), course.private_comments

@@ -21,6 +21,7 @@ ERRATIC_VARIANCE = 1.5  # of an erratic grader's scores at least, relative to th
 TRACKING = 0.3  # a correlation with the consensus that clears a grader of being erratic
 FLAT_BY_CHANCE = 0.002
 TASTE = 20  # how far an honest grader may favour one mark: the class's use of it counts as this many reviews
+_MARKS = 101  # that are told apart: whole percentages
 
 
 def flat(course: Course, judged: Judged) -> Bools:
@@ -32,11 +33,11 @@ def flat(course: Course, judged: Judged) -> Bools:
     repeats = np.where(variance < (FINEST / 4) ** 2, count - 1, 0)
 
     def slot(task: Ints, score: Floats) -> Ints:
-        return task * 101 + np.rint(score * 100).astype(np.intp)
+        return task * _MARKS + np.rint(score * (_MARKS - 1)).astype(np.intp)
 
-    uses = group_sum(slot(judged.task, judged.score), None, 101 * len(course.tasks))
-    task = course.reviewers.task
-    popularity = ((uses[slot(task, mark)] - count).clip(0) + 1) / (uses.reshape(-1, 101).sum(axis=1)[task] - count + 2)
+    uses, task = group_sum(slot(judged.task, judged.score), None, _MARKS * len(course.tasks)), course.reviewers.task
+    in_task = uses.reshape(-1, _MARKS).sum(axis=1)[task]
+    popularity = ((uses[slot(task, mark)] - count).clip(0) + 1) / (in_task - count + 2)
 
     run = group_sum(person, repeats, people)
     suspect = run >= FEWEST_REPEATS

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ...course.arrays import Floats, Ints, find, group_mean, group_sum
+from ...course.arrays import Floats, Ints, find, group_mean, group_sum, packed
 from ...course.model import Course
 from .reference import mean_of_others, sum_of_others
 
@@ -17,7 +17,7 @@ WORST = 1.0  # further below, which loses all
 def helpfulness_lacking(course: Course) -> Floats:
     """For each of `course.reviewers` who was rated, from 0 to 1 by how far their term's ratings fall short."""
     reviews, people, rated = course.reviews, len(course.people), course.helpfulness
-    review = find(reviews.item * people + reviews.grader, (rated["item"] * people + rated["grader"]).to_numpy())
+    review = find(packed(reviews.item, reviews.grader), packed(rated["item"].to_numpy(), rated["grader"].to_numpy()))
     review, rating = review[review >= 0], rated["rating"].to_numpy()[review >= 0]
     if not len(review):
         return np.zeros(len(course.reviewers))

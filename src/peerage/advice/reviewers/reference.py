@@ -11,6 +11,7 @@ from ...course.model import Course
 FINEST = 0.02  # of the scale: smaller differences are not worth telling apart
 TYPICAL_REVIEWS = 2  # a grader's record starts with this many typical reviews
 TYPICAL_STAFF_GRADES = 3  # and a task's staff grades with this many that follow the whole course's pattern
+_TYPICAL_SPREAD = 0.1  # of the scale: how far those lie from their mean
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def _equate(task: Ints, pool: Ints, peers: Floats, staff: Floats) -> tuple[Float
 
     def spread(values: Floats) -> Floats:
         deviation = values - group_mean(task, values, len(pool))[task]
-        return group_sum(pool[task], deviation**2, 2) + TYPICAL_STAFF_GRADES * 0.1**2
+        return group_sum(pool[task], deviation**2, 2) + TYPICAL_STAFF_GRADES * _TYPICAL_SPREAD**2
 
     stretch = np.sqrt(spread(staff) / spread(peers))[pool]
     gap = group_sum(task, staff - stretch[task] * peers, len(pool))

@@ -16,7 +16,7 @@ from ..base import Uncertainty
 from .adjustments import Adjustments
 from .criteria import criterion_columns
 from .curves import KNOTS, evaluate, increasing, scores_for, slope, within_checks
-from .fitting import checked_work, spread_out
+from .fitting import spread_out
 from .hypotheses import TRUST, hypotheses
 from .noise import first_robust_weights, robust_weights, staff_noise
 from .raters import RaterFit
@@ -51,7 +51,7 @@ class Calibration:
         self.trust = {name: TRUST[name].mean if name in TRUST else 0.0 for name in self.steps}
         self.identity = self.curve = np.tile(KNOTS, (len(course.tasks), 1))
         reviewed, score = course.review_count > 0, self.score()
-        self.checks = spread_out(checked_work(course), _MOST_CHECKS)
+        self.checks = spread_out(course.checked, _MOST_CHECKS)
         self.centre = group_mean(self.task, score, len(course.tasks), reviewed.astype(float), score.mean())
         self.basis = {
             "trend": adjustments.trend,

@@ -5,8 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...course.arrays import Floats, Ints
-from ...course.model import Course
+from ...course.arrays import Bools, Floats, Ints
 
 _LEAST_LOG = -40  # a smaller probability would become subnormal in single precision, and arithmetic on it slow
 _NUDGE = 1e-4  # of a prior deviation, for finite differences
@@ -26,14 +25,10 @@ def from_logs(logs: np.ndarray) -> np.ndarray:
     return normalised(np.exp(np.maximum(shifted, _LEAST_LOG, out=shifted), out=shifted))
 
 
-def checked_work(course: Course) -> Ints:
-    """The items that have both a check and a review."""
-    return np.flatnonzero((course.review_count > 0) & ~np.isnan(course.staff))
-
-
-def spread_out(among: Ints, most: int) -> Ints:
-    """At most `most` of the positions, evenly spaced: class-level parameters need no more."""
-    return among if len(among) <= most else among[np.linspace(0, len(among) - 1, most).astype(np.intp)]
+def spread_out(among: Bools, most: int) -> Ints:
+    """The positions of at most `most` of these, evenly spaced: class-level parameters need no more."""
+    found = np.flatnonzero(among)
+    return found if len(found) <= most else found[np.linspace(0, len(found) - 1, most).astype(np.intp)]
 
 
 class Parameters(Generic[_Named]):

@@ -94,7 +94,7 @@ class Graders:
         self.parameters, self.staying = Parameters(_USUAL_MIX, _MIX_DEVIATION), _STAYING
         self.same_mark = _same_mark_likelihood(course, levels)
         self._grader, self._previous = course.reviewers.grader, course.reviewers.previous
-        self._first, self._changes = np.flatnonzero(self._previous < 0), _chances_to_change(course)
+        self._is_first, self._changes = self._previous < 0, _chances_to_change(course)
         starts = np.searchsorted(course.reviewers.task, np.arange(len(course.tasks) + 1))
         self._tasks = [blocks(*ends) for ends in pairwise(starts)]
         self._onward = np.empty((len(self._grader), KINDS), np.float32)
@@ -110,11 +110,11 @@ class Graders:
         tenths = np.rint(10 * own_work.clip(-_MOST_OWN_WORK, _MOST_OWN_WORK)).astype(np.intp)
         first, band = number_distinct(tenths - tenths.min())
         bands = tenths[first] / 10
-        band, once_each = band[self._grader], len(self._first) == len(evidence)
-        stay = ((self._previous >= 0) * self.staying**self._changes).astype(np.float32)[:, None]
+        band, once_each = band[self._grader], self._is_first.all()
+        stay = (~self._is_first * self.staying**self._changes).astype(np.float32)[:, None]
         onward = evidence if once_each else self._backward(evidence, self._priors(bands), band, stay)
 
-        sample = spread_out(self._first, _MOST_GRADERS)
+        sample = spread_out(self._is_first, _MOST_GRADERS)
         likelihood, among = onward[sample].astype(float), band[sample]
         self.parameters.improve(
             lambda mix: np.log(row_dot(kind_prior(bands, mix).take(among, axis=-2), likelihood)), steps
@@ -132,7 +132,7 @@ class Graders:
         np.copyto(onward, evidence)
 
         def pass_back(block: slice) -> None:
-            rows = block.start + np.flatnonzero(self._previous[block] >= 0)
+            rows = block.start + np.flatnonzero(~self._is_first[block])
             later = onward.take(rows, axis=0)
             later /= row_dot(later, priors.take(band[rows], axis=0))[:, None]
             onward[self._previous[rows]] *= carried_over(later, 1, stay[rows])
@@ -150,18 +150,17 @@ class Graders:
         """
 
         def pass_on(rows: slice) -> float:
-            fresh, earlier = priors.take(band[rows], axis=0), self._previous[rows]
+            fresh, earlier, new = priors.take(band[rows], axis=0), self._previous[rows], self._is_first[rows]
             prior = carried_over(evidence.take(earlier, axis=0), fresh, stay[rows])
             if self._history:
-                new = earlier < 0
                 remembered = normalised(fresh[new] * self._history_likelihood(self._history, self._grader[rows][new]))
                 prior[new] = carried_over(remembered, fresh[new], self.staying)
             changed = (1 - stay[rows, 0]) * row_dot(fresh, onward[rows]) / row_dot(prior, onward[rows])
             evidence[rows], onward[rows] = normalised(prior * evidence[rows]), normalised(prior * onward[rows])
-            return float(changed[earlier >= 0].sum())
+            return float(changed[~new].sum())
 
         changed = sum(sum(for_each(pass_on, task, len(task) * BLOCK)) for task in self._tasks)
-        chances = _ITS_WEIGHT + self._changes[self._previous >= 0].sum()
+        chances = _ITS_WEIGHT + self._changes[~self._is_first].sum()
         self.staying = 1 - (_ITS_WEIGHT * (1 - _STAYING) + changed) / chances
         return onward
 

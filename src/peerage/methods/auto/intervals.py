@@ -9,7 +9,7 @@ from scipy.special import expit, logit, softmax
 from ...course.arrays import Floats, Ints, group_sum
 from ...course.model import Course
 from .calibration import Calibrated
-from .fitting import checked_work, spread_out
+from .fitting import spread_out
 
 _TAIL = 0.05  # on each side
 _UNIT_SCALE = np.sqrt(3) / np.pi  # of a logistic variable with variance 1
@@ -65,7 +65,7 @@ def mark_chance(mark: Floats, location: Floats, scale: Floats, steps: Ints) -> F
 
 def _scatter(course: Course, calibrated: Calibrated, steps: Ints) -> float:
     """Equation 20: the posterior mean of how many times further than usual these staff scatter."""
-    checks = spread_out(checked_work(course), _MOST_CHECKS)
+    checks = spread_out(course.checked, _MOST_CHECKS)
     scatters = np.exp(_SCATTER_SCALE * _SCATTER_RUNGS)
     rows, scatter = np.tile(checks, len(scatters)), np.repeat(scatters, len(checks))
     staff, steps, doubt = course.staff[rows], steps[rows], calibrated.doubt[rows]

@@ -7,7 +7,7 @@ from scipy.special import expit, ndtr
 
 from ...course.arrays import Floats, Ints, group_mean, group_sum
 from ...course.model import Course
-from .fitting import Parameters, checked_work, from_logs, normalised, spread_out
+from .fitting import Parameters, from_logs, normalised, spread_out
 from .levels import Levels
 from .messages import multiply_in, row_dot
 
@@ -73,10 +73,10 @@ class Quality:
         self._anywhere = normalised((np.abs(self.grid - 0.5) <= 0.5 + self.spacing).astype(float))
         self._course, self._task, self._tilt = course, course.items.task, np.zeros(len(course.tasks))
         reviewed = course.review_count > 0
-        self._checked = checked_work(course)
+        self._checked = np.flatnonzero(course.checked)
         self._staff = course.staff.round(9)
-        self._item_sample = spread_out(np.flatnonzero(reviewed & np.isnan(course.staff)), _MOST_ITEMS)
-        self._check_sample = spread_out(self._checked, _MOST_CHECKS)
+        self._item_sample = spread_out(reviewed & ~course.checked, _MOST_ITEMS)
+        self._check_sample = spread_out(course.checked, _MOST_CHECKS)
 
         means = course.peer_mean[reviewed]
         self._centre = float(np.median(means))

@@ -196,6 +196,22 @@ def test_a_turn_to_present_does_not_stand_in_for_the_whole_classs_essay(graded):
     assert missing.filter(missing="work").select("assignment", "student").rows() == [("essay", each) for each in "xyz"]
 
 
+@pytest.mark.parametrize(
+    ("first_round", "so_far", "held"), [("", "ab", "cdef"), ("abcdef", "ab", "cdef"), ("", "abc", "")]
+)
+def test_nobody_is_given_zero_while_most_required_reviews_are_to_come(tmp_path, first_round, so_far, held):
+    rounds = (circle(f"{number},essay", each) for number, each in enumerate((first_round, so_far), 1) if each)
+    course = write_course(
+        tmp_path / "course",
+        reviews="round,assignment,grader,submission,score" + "".join(rounds),
+        students="student|" + "|".join("abcdef"),
+        assignments="assignment,max,required_reviews|essay,10,1",
+    )
+    students = peerage.release(course).students
+    assert "".join(students.drop_nulls("reviewing_hold")["student"]) == held
+    assert "".join(students.filter(pl.col("reviewing").is_null())["student"]) == held
+
+
 def test_threads_change_nothing(monkeypatch):
     tables = peerage.simulate(students=30, assignments=3, seed=1).tables
     alone = peerage.grade(tables)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ..course.arrays import group_mean, group_sum
+from ..course.arrays import Ints, group_mean, group_sum
 from ..course.errors import listed
 from ..course.items import position
 from ..course.model import Course
@@ -47,6 +47,22 @@ def count_by_seat(course: Course, attendance: Attendance) -> pl.DataFrame:
             pl.sum("done", "met"), owed=pl.when(~pl.col("owed").has_nulls()).then(pl.sum("owed"))
         )
     return rounds.select("seat", "done", "met", "owed")
+
+
+def short_while_under_way(course: Course, share: float) -> tuple[Ints, pl.Series]:
+    """The assignment and id of each student who is short of reviews where under this `share` of those are in.
+
+    That is of the `required_reviews` in the assignment's latest round.
+    """
+    attendance, reviewers = Attendance.of(course), course.reviewers
+    latest = _tasks(course).unique("assignment", keep="last").drop_nulls("required")
+    task, assignment, required = (latest[name].to_numpy() for name in ("task", "assignment", "required"))
+    asked = group_sum(task, required, len(course.tasks))
+    met = group_sum(reviewers.task, np.minimum(reviewers.done, asked[reviewers.task]), len(asked))[task]
+    early = assignment[met < share * required * attendance.expected.sum(axis=1)[assignment]]
+    short = count_by_seat(course, attendance).filter(pl.col("met") < pl.col("owed"))["seat"].to_numpy()
+    of, student = np.divmod(short[np.isin(short // len(attendance.students), early)], len(attendance.students))
+    return of, attendance.students.gather(student)
 
 
 def describe_unknown(attendance: Attendance, counts: pl.DataFrame) -> list[str]:

@@ -12,6 +12,7 @@ from ..course.orders import FEWEST_CHECKS, against_order, of_favourites, only_or
 from ..course.remedies import Message, Option
 from ..course.staff.settling import OVERRULING
 from ..methods.relations import Relation, relate
+from .completion import short_while_under_way
 from .factors import hold_factors
 
 _ENOUGH = 0.5  # of the usual number of reviews
@@ -42,6 +43,7 @@ _UNMARKED = (
 _FEW = "it has under half the usual number of reviews. Wait for the rest, or mark it yourself"
 _TIED = "only declared friends or rivals reviewed it. Mark it yourself, or find it another reviewer"
 _OWING = "they still owe a review of work that is waiting for reviews. Wait for it, or mark that work yourself"
+_UNDER_WAY = "most of the assignment's reviews are still to come. Wait for them, or let held grades out if it is over"
 _ONLY_ORDERED = (
     "the judges give only an order, and nothing says what it is worth. "
     f"Mark at least {FEWEST_CHECKS} pieces from along it, or state the lowest and highest grade that it is to give, "
@@ -98,7 +100,7 @@ def hold_work(course: Course) -> pl.Series:
 
 def hold_reviewing(course: Course) -> pl.DataFrame:
     """The reviewing grades that are held: assignment, student and `reviewing_hold`."""
-    reviewers, owed = course.reviewers, course.owed
+    reviewers, owed, people = course.reviewers, course.owed, course.people
     assignment = course.tasks.assignment[reviewers.task]
     # Work that nobody reviewed may never have been handed in, unless most of the task's reviews are still to come.
     done, assigned = (
@@ -108,15 +110,15 @@ def hold_reviewing(course: Course) -> pl.DataFrame:
     expected = (course.review_count > 0) | (done < _ENOUGH * assigned)[course.items.task]
     unclear, owing = awaiting_reasons(course)[assignment], (_waiting(course) & expected & course.items.final)[owed.item]
     held = {
-        _UNCLEAR: (assignment[unclear], reviewers.grader[unclear]),
-        _WILD: (course.items.assignment[course.wild.item], course.wild.grader),
-        _OWING: (course.items.assignment[owed.item[owing]], owed.grader[owing]),
+        _UNCLEAR: (assignment[unclear], people[reviewers.grader[unclear]]),
+        _WILD: (course.items.assignment[course.wild.item], people[course.wild.grader]),
+        _OWING: (course.items.assignment[owed.item[owing]], people[owed.grader[owing]]),
     }
+    if course.required_reviews:
+        held[_UNDER_WAY] = short_while_under_way(course, _ENOUGH)
     tables = (
-        pl.DataFrame(
-            {"assignment": course.assignments.name.gather(of), "student": course.people.gather(grader)}
-        ).with_columns(reviewing_hold=pl.lit(hold))
-        for hold, (of, grader) in held.items()
+        pl.select(assignment=course.assignments.name[of], student=students, reviewing_hold=pl.lit(hold))
+        for hold, (of, students) in held.items()
     )
     return pl.concat(tables).unique(STUDENT, keep="first", maintain_order=True)
 

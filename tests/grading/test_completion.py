@@ -140,6 +140,11 @@ def test_nobody_is_missing_from_another_session(graded):
     assert any("Only part of the class seems to belong in mon" in message for message in result.messages)
 
 
+def test_the_gradebook_has_no_row_for_another_session(tmp_path):
+    course = write_course(tmp_path / "course", reviews=SESSIONS, students="student|" + "|".join("abcdefgh"))
+    assert peerage.student_grades(course).filter(assignment="mon")["student"].to_list() == list("abcd")
+
+
 def test_sessions_raise_no_question_of_the_number_owed(graded):
     result = graded(SESSIONS)
     assert result.missing.is_empty()

@@ -45,6 +45,14 @@ def imported(tab, name, content, form="main form", page="import", **fields):
     return tab.open(page).send(form, files={"export": (name, content)}, **fields).send("main form", confirm="")
 
 
+def test_extra_reviews_in_one_round_do_not_count_towards_the_next(folder):
+    first = "|".join(f"E,1,{pair},5" for pair in ("a,b", "a,c", "b,a", "c,a"))
+    reviews = f"assignment,round,grader,submission,score|{first}|E,2,b,c,5"
+    write_course(folder, reviews=reviews, assignments="assignment,min,max,required_reviews|E,0,10,1")
+    with started(folder) as tab:
+        assert "4 of 6" in tab.text()
+
+
 def test_a_class_list_comes_first_into_a_new_folder_and_is_undone(tmp_path):
     with started(tmp_path / "new") as tab:
         assert [tab.open(page).status for page in ("class", "settings", "allocate", "setup")] == [200] * 4

@@ -8,6 +8,7 @@ from ..course.identity import STUDENT, SUBMISSION, among
 from ..course.kinds import RANKS
 from ..course.model import SAME_MARK, Course
 from ..grading import people
+from ..grading.attendance import Attendance
 from ..grading.completion import count_reviews
 from ..grading.holds import hold_reviewing, hold_work
 from ..grading.promises import DECIMALS
@@ -42,7 +43,7 @@ def tabulate_students(
     unclaimed = work.join(own, on=SUBMISSION, how="anti")
     own = pl.concat([own, _rated_members(result)], how="diagonal")
     rows = own.join(todays_reviewing.filter(wanted), on=STUDENT, how="full", coalesce=True)
-    rows = rows.join(_expected(course, work), on=STUDENT, how="full", coalesce=True)
+    rows = rows.join(_expected(course, work, given), on=STUDENT, how="full", coalesce=True)
     rows = pl.concat([rows, unclaimed], how="diagonal").join(_tops(course).filter(wanted), on="assignment")
     rows = rows.join(given, on=STUDENT, how="left", suffix="_given")
     updated = accepted.filter(part="reviewing").select(*STUDENT, updated=True)
@@ -88,12 +89,14 @@ def tabulate_students(
     )
 
 
-def _expected(course: Course, work: pl.DataFrame) -> pl.DataFrame:
-    """Those who need a row whatever they did: the enrolled, wherever there is work, and whoever has an amendment."""
+def _expected(course: Course, work: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
+    """Those who need a row whatever they did: the enrolled, where their work is due, and whoever has an amendment."""
     under_way = course.assignments.name.filter(~course.assignments.calibration).to_frame("assignment")
     under_way = under_way.join(work, on="assignment", how="semi")
     enrolled = course.roster.filter(~pl.col("left").fill_null(False)).select("student")
-    return pl.concat([under_way.join(enrolled, how="cross"), course.amendments.select(STUDENT)]).unique()
+    spared = Attendance.of(course).spared.join(given, on=STUDENT, how="anti")
+    due = under_way.join(enrolled, how="cross").join(spared, on=STUDENT, how="anti")
+    return pl.concat([due, course.amendments.select(STUDENT)]).unique()
 
 
 def _rated_members(result: Result) -> pl.DataFrame:

@@ -57,6 +57,11 @@ class Attendance:
         to_review = expected & ~_out_of_turn(reviewed)
         return cls(known.name, students, place, left, enrolled, wrote, expected, to_write, to_review)
 
+    @property
+    def spared(self) -> pl.DataFrame:
+        """The assignment and student wherever work is due, but theirs is in another session or turn."""
+        return self.named(np.flatnonzero(self.enrolled & ~self.to_write & self.wrote.any(axis=1, keepdims=True)))
+
     def seat(self, assignment: Ints, student: Ints) -> Ints:
         return assignment * len(self.students) + student
 

@@ -6,7 +6,7 @@ from ..course.errors import PeerageError
 from . import config
 from .loaded import LoadedCourse
 
-_KEPT_PRIVATE = "send_staff_comments = false  # they date from when students never saw them\n"
+_KEPT_PRIVATE = "send_staff_comments = false  # the first ones were written when students could not see them\n"
 
 
 def upgraded(folder: Path, content: bytes | None) -> bytes:

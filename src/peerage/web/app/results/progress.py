@@ -75,7 +75,7 @@ def _figures(book: Gradebook) -> pl.DataFrame:
     of_students = students.group_by("assignment").agg(
         on_hold=(~free | pl.col("reviewing_hold").is_not_null() | (pl.col("source") == "several")).sum(),
         owed=pl.sum("owed"),
-        met=pl.min_horizontal("done", "owed").filter(pl.col("owed").is_not_null()).sum(),
+        met=(pl.col("completion") * pl.col("owed") / 100).round().cast(pl.Int64).sum(),
         unmarked=pl.col("submission").filter(pl.col("source") == "none").drop_nulls().n_unique(),
     )
     was, now = pl.col("was").is_not_null(), pl.col("now").is_not_null()

@@ -6,6 +6,7 @@ from simulated import EVERYTHING
 from support import by, matrix
 
 import peerage
+from peerage.methods.auto import messages, propagation
 from peerage.simulation import DEMO
 
 KEY = ["assignment", "submission"]
@@ -202,3 +203,12 @@ def test_a_course_with_everything_is_graded_better_than_by_the_mean():
 def test_the_smallest_courses(graded, reviews):
     grades = graded("grader,submission,score|" + reviews, "auto", scale=(0, 10)).grades.filter(pl.col("reviews") > 0)
     assert grades.select(pl.col("peer_mean").is_between("low", "high").fill_null(False).all()).item()
+
+
+def test_rounding_a_large_courses_messages_hardly_moves_a_grade(monkeypatch):
+    tables = peerage.simulate(scenario=DEMO, students=120, assignments=2, zero_graders=0.1).tables
+    monkeypatch.setattr(propagation, "_WORK", 0)  # a large course's few sweeps
+    exact = peerage.grade(tables).grades["grade"]
+    monkeypatch.setattr(messages, "_MOST_UNROUNDED", 0)
+    monkeypatch.setattr(messages, "_MOST_GATHERED", 50)
+    assert 0 < (peerage.grade(tables).grades["grade"] - exact).abs().max() < 0.01  # of 20 points

@@ -1,5 +1,6 @@
 """The messages of belief propagation, handled in blocks that fit the processor's cache."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from ...course.threads import for_each
 from .fitting import from_logs, normalised
 
 BLOCK = 4096  # rows of beliefs, about a megabyte
+_MOST_GATHERED = 4 * BLOCK  # messages that are added up at once, unless one node has more
+_LOG_STEP = np.float32(1 / 2000)  # so that 16 bits reach the log of the least likelihood, 1e-7
+_MOST_UNROUNDED = 250_000  # messages: rounding would keep a small class's many sweeps from settling
 _LEAST_BELIEF = 1e-15  # so that a cavity that has underflowed everywhere can still be normalised
 
 
@@ -54,32 +58,36 @@ def multiply_in(beliefs: np.ndarray, table: np.ndarray, row: Ints) -> np.ndarray
 
 
 class Inbox:
-    """What each review tells the node at one of its ends, as log likelihoods over that node's states."""
+    """What each review tells the node at one of its ends, as log likelihoods over that node's states.
+
+    They count in `_LOG_STEP`s. They are most of a large course's memory, so there they are whole numbers.
+    """
 
     def __init__(self, node: Ints, nodes: int, states: int, power: Floats | None = None) -> None:
-        self.node, self.logs = node.astype(np.int32), np.zeros((len(node), states), np.float32)
-        self._power = None if power is None or power.min() == 1 else power[node].astype(np.float32)
-        weight = np.ones(len(node), np.float32) if self._power is None else self._power
+        self.node = node.astype(np.int32)
+        self._logs = np.zeros((len(node), states), np.float32 if len(node) <= _MOST_UNROUNDED else np.int16)
+        self._worth = None if power is None or power.min() == 1 else _LOG_STEP * power[node].astype(np.float32)
+        worth = np.full(len(node), _LOG_STEP) if self._worth is None else self._worth
         order, starts = stable_order(node).astype(np.int32), np.append(0, np.bincount(node, minlength=nodes).cumsum())
         self._sums = []
-        for rows in blocks(0, nodes):
-            own, ends = order[starts[rows.start] : starts[rows.stop]], starts[rows.start : rows.stop + 1]
-            layout = weight[own], own, (ends - ends[0]).astype(np.int32)
-            self._sums.append((rows, csr_array(layout, shape=(len(ends) - 1, len(node)))))
+        for first, last in pairwise(np.union1d([*range(0, nodes, BLOCK), nodes], node[order[::_MOST_GATHERED]])):
+            own, ends = order[starts[first] : starts[last]], (starts[first : last + 1] - starts[first]).astype(np.int32)
+            sums = csr_array((worth[own], np.arange(len(own), dtype=np.int32), ends), shape=(last - first, len(own)))
+            self._sums.append((slice(first, last), own, sums))
         self._evidence = np.empty((nodes, states), np.float32)
 
-    def receive(self, rows: slice, likelihood: np.ndarray, damping: float = 0) -> None:
-        """Replace these reviews' messages, keeping a share `damping` of the old logs."""
-        if damping:
-            self.logs[rows] = damping * self.logs[rows] + (1 - damping) * np.log(likelihood)
-        else:
-            np.log(likelihood, out=self.logs[rows])
+    def receive(self, rows: slice, likelihood: np.ndarray, share: np.ndarray | float = 1, kept: float = 0) -> None:
+        """Replace these reviews' logs by a `share` of the new ones, and a share `kept` of the old."""
+        logs = np.log(likelihood)
+        logs *= share / _LOG_STEP
+        self._logs[rows] = logs + np.float32(kept) * self._logs[rows] if kept else logs
 
     def evidence(self, last_state: Floats | None = None) -> np.ndarray:
         """Each node's likelihood from all its reviews, with a log factor for its last state. The array is reused."""
 
-        def gather(part: tuple[slice, csr_array]) -> None:
-            rows, logs = part[0], part[1] @ self.logs
+        def gather(part: tuple[slice, np.ndarray, csr_array]) -> None:
+            rows, own, sums = part
+            logs = sums @ self._logs.take(own, axis=0).astype(np.float32, copy=False)
             if last_state is not None:
                 logs[:, -1] += last_state[rows]
             self._evidence[rows] = from_logs(logs)
@@ -89,7 +97,8 @@ class Inbox:
 
     def cavity(self, beliefs: np.ndarray, rows: slice) -> np.ndarray:
         """Equation 7: for each of these reviews, its node's posterior with that review's own message taken out."""
-        rest = self.logs[rows] * (-1 if self._power is None else -self._power[rows, None])
+        rest = self._logs[rows].astype(np.float32)
+        rest *= -_LOG_STEP if self._worth is None else -self._worth[rows, None]
         np.exp(rest, out=rest)
         rest *= beliefs.take(self.node[rows], axis=0)
         rest += _LEAST_BELIEF

@@ -47,8 +47,8 @@ class Propagation:
         """Sweep until the qualities stop moving, as a root mean square, or the work allowed is done."""
         most = int(np.clip(_WORK // self.size, _FEWEST_SWEEPS, _MOST_SWEEPS))
         steps, grid = -(-_LEARNING_STEPS // most), self.quality.grid.astype(np.float32)
-        unknown = np.log(self.scoring.tables @ self.graders.unknown).astype(np.float32)
-        for_each(lambda run: np.copyto(self.to_item.logs[run[1]], unknown[run[0]]), self.scoring.runs, self.size)
+        unknown = self.scoring.tables @ self.graders.unknown.astype(np.float32)
+        for_each(lambda run: self.to_item.receive(run[1], unknown[run[0]]), self.scoring.runs, self.size)
         self.progress("Comparing graders", 0, most)
         self.work = self.quality.posterior(self.to_item.evidence(), steps)
         sweeps, change, estimate = 1, np.inf, self.work @ grid
@@ -67,7 +67,7 @@ class Propagation:
 
         def send(batch: Batch) -> None:
             cavity = self.to_reviewer.cavity(self.kinds, batch.rows)
-            self.to_item.receive(batch.rows, batch.times(cavity, tables), damping)
+            self.to_item.receive(batch.rows, batch.times(cavity, tables), 1 - damping, damping)
 
         for_each(send, self.scoring.batches, self.size)
         self.work = self.quality.posterior(self.to_item.evidence(), steps)

@@ -107,7 +107,7 @@ def _weigh_reviews(model: Propagation, lean_table: np.ndarray, variance: np.ndar
             meant = careful * judged / (judged + blind)
             message += blind
             power = careful if may_vanish[review[0]] else careful + _LEAST_WEIGHT * (1 - careful)
-            np.multiply(power[:, None], np.log(message, out=message), out=model.to_item.logs[rows])
+            model.to_item.receive(rows, message, power[:, None])
         figures[review] = np.stack([meant + _TINY, favour, lean, precision], axis=1)
 
     for_each(weigh, scoring.runs, model.size)

@@ -30,6 +30,7 @@ from .terminal import printable
 from .train import pretrain, train
 
 _NEW_OBJECTS = 100_000  # between searches for garbage; Python's default makes hundreds of them during imports
+_BLAS_SPIN = "20"  # log2 of the cycles that an idle BLAS thread spins; its default takes a third of a small run's work
 _COMMANDS: dict[str, Command] = {  # in the order of a term's work, and then for research
     "demo": demo,
     "serve": serve,
@@ -76,6 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Python has already garbled any name or path with an accent in it, so start it again in UTF-8 mode.
         again = [sys.executable, "-P", "-m", "peerage", *sys.argv[1:]]
         os.execve(sys.executable, again, os.environ | {"PYTHONUTF8": "1"})
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _BLAS_SPIN)
     gc.set_threshold(_NEW_OBJECTS)
     atexit.register(gc.freeze)  # or a last search for garbage takes a tenth of a second
     if isinstance(sys.stdout, io.TextIOWrapper):

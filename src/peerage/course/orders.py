@@ -34,7 +34,8 @@ def only_ordered(course: Course) -> Bools:
 def against_order(course: Course) -> Bools:
     """Per item, whether its task's checks plainly fall where the order rises, and some are yet to be confirmed."""
     task, tasks, marks = course.items.task, len(course.tasks), course.staff_grades
-    checked = course.checked & course.items_of(RANKS)
+    if not (checked := course.checked & course.items_of(RANKS)).any():
+        return checked
     place, mark = (np.where(checked, each, 0) for each in (standing(course), course.items.check_points))
     correlation, of_place, of_mark = _correlation(task, place, mark, checked, tasks)
     notable = (of_place > _APART) & (of_mark > _UNLIKE * group_mean(task, mark, tasks, checked.astype(float), 0))
@@ -46,6 +47,8 @@ def against_order(course: Course) -> Bools:
 def of_favourites(course: Course) -> Bools:
     """Per item, whether its task's lists seem to name only each judge's best: better work is listed far more often."""
     ballots, tasks = course.ballots, len(course.tasks)
+    if not len(ballots):
+        return np.zeros(len(course.items), bool)
     task, listed = course.items.task, course.review_count > 0
     count = course.review_count.astype(float)
     correlation, deviation, _ = _correlation(task, count, np.nan_to_num(course.peer_mean), listed, tasks)

@@ -4,7 +4,6 @@ Text that a spreadsheet would run as a formula gets an apostrophe, which is take
 """
 
 import io
-from codecs import BOM_UTF8
 from typing import IO, TypeVar
 
 import polars as pl
@@ -45,10 +44,13 @@ def write_csv(
     table = table.with_columns(guarded(column, marks) for column in table if column.dtype == pl.String)
     table.columns = guarded(pl.Series(table.columns, dtype=pl.String)).to_list()
     table = table.fill_null("") if quoted else table
-    table.write_csv(written := io.BytesIO(), quote_style="always" if quoted else "necessary")
-    content = written.getvalue()
-    file.write(BOM_UTF8 * (for_people and not content.isascii()))
-    file.write(content)
+    is_marked = for_people and not _is_ascii(table)
+    table.write_csv(file, include_bom=is_marked, quote_style="always" if quoted else "necessary")
+
+
+def _is_ascii(table: pl.DataFrame) -> bool:
+    texts = [pl.Series(table.columns, dtype=pl.String), *table.select(pl.col(pl.String))]
+    return all(each.str.len_bytes().equals(each.str.len_chars()) for each in texts)
 
 
 def as_csv(table: pl.DataFrame, marks: bool = False) -> bytes:

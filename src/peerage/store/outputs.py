@@ -10,9 +10,8 @@ import polars as pl
 
 from ..course.errors import PeerageError
 from ..course.remedies import Option
-from ..course.threads import meanwhile
 from ..sheets.files import SUFFIXES
-from ..sheets.writing import as_csv
+from ..sheets.writing import write_csv
 from . import journal
 from .journal import Writer
 
@@ -50,12 +49,7 @@ def refuse_namesakes(folder: Path, tables: Mapping[str, pl.DataFrame], inputs: I
 
 def csv_writers(tables: Mapping[str, pl.DataFrame]) -> dict[str, Writer]:
     """A writer of each table, as the CSV file that it is listed under."""
-
-    def writer(table: pl.DataFrame) -> Writer:
-        content = meanwhile(partial(as_csv, table), table.height)
-        return lambda file: file.write(content())
-
-    return {name: writer(table) for name, table in tables.items()}
+    return {name: partial(write_csv, table) for name, table in tables.items()}
 
 
 def write_tables(folder: str | PathLike[str], tables: Mapping[str, pl.DataFrame], inputs: Iterable[Path] = ()) -> None:

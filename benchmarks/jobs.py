@@ -183,6 +183,7 @@ def _upload(writer):
     return job
 
 
+_WHOLE_COURSE = "checks", "report", "class", "comments", "feedback", "releases", "allocate"
 _WORK = _page("work", assignment="assignment", submission="submission")
 
 JOBS = {
@@ -202,9 +203,8 @@ JOBS = {
         "page:overview": _page(""),
         "page:assignment": _page("assignment", name="assignment"),
         "page:work": _WORK,
-        "page:reviewer": _page("reviewer", grader="grader"),
-        "page:checks": _page("checks"),
-        "page:report": _page("report"),
+        "page:student": _page("student", id="grader"),
+        **{f"page:{name}": _page(name) for name in _WHOLE_COURSE},
         "mark": _submit(_page("checks"), "mark", score="1"),
         "set-aside": _submit(_WORK, "review"),
         "export:preview": _submit(_page("gradebook"), "gradebook"),

@@ -284,6 +284,16 @@ def test_the_command_sums_up_several_courses(small, tmp_path, capsys):
     assert set(pl.read_csv(out / "summary.csv")["method"]) == {"mean", "mean+offset", "median"}
 
 
+@pytest.mark.parametrize("own", [None, "summary.csv", "ratios.csv", "courses.csv"])
+def test_one_course_removes_the_summary_of_several_but_no_namesake(small, tmp_path, own):
+    out = tmp_path / "out"
+    peerage.compare({"é": small, "other": write_course(tmp_path / "other", **SMALL)}, "mean", splits=1, out=out)
+    if own:
+        (out / own).write_text("course,method,ratio\nmine,mine,1\n")
+    written = peerage.compare(small, "mean", splits=1, out=out).files
+    assert {file.name for file in out.iterdir()} - set(written) == {own} - {None}
+
+
 def test_a_file_of_the_instructors_is_not_overwritten(small):
     write_course(small, pairs="reviewer,partner|a,b")
     with pytest.raises(peerage.PeerageError, match="not a result of Peerage's"):

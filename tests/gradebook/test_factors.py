@@ -287,3 +287,5 @@ def test_a_simulated_class_gets_factors_near_the_truth(tmp_path):
     assert (result.contributions["factor"] - truth["grade"]).std() < truth["grade"].std() / 2
     assert "possible free rider" in (tmp_path / "results" / "report.html").read_text("utf-8")
     assert pl.read_csv(tmp_path / "results" / "contributions.csv").height == 83
+    peerage.grade(peerage.simulate(students=5).tables, "mean", out=tmp_path / "results", report=False)
+    assert not (tmp_path / "results" / "contributions.csv").exists()

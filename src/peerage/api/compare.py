@@ -15,16 +15,16 @@ from ..course.remedies import Option
 from ..course.scales import Scale
 from ..course.tables import COLUMNS, Remarks
 from ..evaluation.across import across
-from ..evaluation.comparison import Comparison, compare_methods
+from ..evaluation.comparison import TABLES_ACROSS, Comparison, compare_methods
 from ..evaluation.split_table import read_splits
 from ..evaluation.trials import Plan
 from ..evaluation.truth import FILE
 from ..methods.base import Progress, silent
 from ..simulation import Simulated
-from ..store import LoadedCourse, Source, write_tables
+from ..store import LoadedCourse, Source, write_files
 from ..store.config import only_choices
 from ..store.loaded import course_folder
-from ..store.outputs import refuse_namesakes
+from ..store.outputs import csv_writers, earlier_results, refuse_namesakes
 from .entrants import Methods, entrants_of, stored_settings
 
 OneCourse: TypeAlias = "Source | Mapping[str, Source] | Simulated"
@@ -132,4 +132,5 @@ def _write(files: dict[str, pl.DataFrame], out: Path, inputs: list[Path], splits
         inputs = [*inputs, Path(splits)]
         if Path(splits).resolve() == (out / "splits.csv").resolve():
             del files["splits.csv"]
-    write_tables(out, files, inputs)
+    earlier = earlier_results(out, {f"{name}.csv": columns for name, columns in TABLES_ACROSS.items()})
+    write_files(out, earlier | csv_writers(files), inputs)

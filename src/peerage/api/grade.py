@@ -14,7 +14,7 @@ from ..methods.base import Progress, silent
 from ..report.saving import REPORT, remove_pages, write_page
 from ..store import LoadedCourse, Source, write_files
 from ..store.journal import Writer
-from ..store.outputs import csv_writers, refuse_namesakes
+from ..store.outputs import csv_writers, earlier_results, refuse_namesakes
 
 
 def grade(
@@ -70,7 +70,8 @@ def grade(
 
             title = Path(source).resolve().name if isinstance(source, str | PathLike) else ""
             pages[REPORT] = partial(write_page, render_report(result, title, progress))
-        write_files(out, csv_writers(result.files) | pages, loaded.paths)
+        earlier = earlier_results(Path(out), {"contributions.csv": result.contributions.columns})
+        write_files(out, earlier | csv_writers(result.files) | pages, loaded.paths)
         if not report:
             remove_pages([Path(out, REPORT)])
     return result

@@ -21,7 +21,11 @@ from .trials import Trial
 BASELINES = {"mean": create("mean"), "mean+offset": MeanPlusOffset()}
 FEW_STAFF_GRADES = 40
 TABLES = ("methods", "pairs", "scores", "predictions", "splits", "skipped", "notes")
-_TABLES_ACROSS = ("summary", "ratios", "courses")
+TABLES_ACROSS = {  # each with its first columns, by which an earlier run's file is known
+    "summary": ("method", "ratio", "ratio_low", "ratio_high"),
+    "ratios": ("method", "other", "ratio", "ratio_low"),
+    "courses": ("course", "staff_grades", "hidden", "truth"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Comparison:
 
     @property
     def files(self) -> dict[str, pl.DataFrame]:
-        return {f"{name}.csv": table for name in (*_TABLES_ACROSS, *TABLES) if (table := getattr(self, name)).width}
+        return {f"{name}.csv": table for name in (*TABLES_ACROSS, *TABLES) if (table := getattr(self, name)).width}
 
     def between(self, method: str, other: str) -> pl.DataFrame:
         """The first method's RMSE less the other's, with its 95% interval: the row of `pairs` for each course."""

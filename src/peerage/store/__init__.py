@@ -2,6 +2,6 @@
 
 from ..sheets.tables import Source
 from .loaded import LoadedCourse
-from .outputs import write_files, write_tables
+from .outputs import write_files
 
-__all__ = ["LoadedCourse", "Source", "write_files", "write_tables"]
+__all__ = ["LoadedCourse", "Source", "write_files"]

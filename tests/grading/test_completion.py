@@ -140,9 +140,39 @@ def test_nobody_is_missing_from_another_session(graded):
     assert any("Only part of the class seems to belong in mon" in message for message in result.messages)
 
 
-def test_the_gradebook_has_no_row_for_another_session(tmp_path):
-    course = write_course(tmp_path / "course", reviews=SESSIONS, students="student|" + "|".join("abcdefgh"))
-    assert peerage.student_grades(course).filter(assignment="mon")["student"].to_list() == list("abcd")
+@pytest.fixture
+def sessions(tmp_path):
+    students, assignments = "student|" + "|".join("abcdefgh"), "assignment,max,required_reviews|mon,10,1|tue,10,1"
+    return write_course(tmp_path / "course", reviews=SESSIONS, students=students, assignments=assignments)
+
+
+def noted(done, words):
+    return "".join(done.notes.filter(pl.col("reason").str.contains(words))["who"])
+
+
+def test_the_gradebook_has_no_row_for_another_session(sessions):
+    assert peerage.student_grades(sessions).filter(assignment="mon")["student"].to_list() == list("abcd")
+
+
+@pytest.mark.parametrize("give", [peerage.export, peerage.feedback])
+def test_those_of_another_session_are_named_only_if_they_get_nothing(sessions, give):
+    assert noted(give(sessions, assignments="mon"), "another session") == "efgh"
+    assert noted(give(sessions), "another session") == ""
+
+
+def test_a_student_of_another_session_can_be_amended_and_unamended(sessions):
+    assert peerage.amend(sessions, "e", "set", 7, assignment="mon", reason="oral")["grade"].to_list() == [7]
+    assert peerage.amend(sessions, "e", "remove", assignment="mon").select("student", "grade").rows() == [("e", None)]
+
+
+def test_a_zero_that_was_released_before_their_session_met_is_pointed_out(sessions):
+    write_course(sessions, reviews="assignment,grader,submission,score" + circle("mon", "abcd"))
+    peerage.release(sessions)
+    assert noted(peerage.export(sessions), "withdraw it") == ""
+    write_course(sessions, reviews=SESSIONS)
+    assert noted(peerage.export(sessions), "withdraw it") == "efgh"
+    peerage.release(sessions, "mon", withdraw=True, students=list("efgh"))
+    assert peerage.student_grades(sessions).filter(assignment="mon")["reviewing"].count() == 4
 
 
 def test_sessions_raise_no_question_of_the_number_owed(graded):

@@ -38,4 +38,5 @@ def amend(
     amended = with_amendment(snapshot, loaded, student, action, amount, assignment, reason)
     result = grade_loaded(amended.loaded, method_for(loaded.config, method, settings))
     snapshot.leading_to(amended.snapshot).commit()
-    return Gradebook.of(result, {}, amended.whose["assignment"][0], None, True).chosen.join(amended.whose, on=STUDENT)
+    rows = Gradebook.of(result, {}, amended.whose["assignment"][0], None, True).chosen
+    return amended.whose.join(rows, on=STUDENT, how="left")  # a removed amendment may have been all that they had there

@@ -11,7 +11,7 @@ from typing import IO, Any
 import polars as pl
 
 from ..course.errors import PeerageError
-from ..gradebook.book import Gradebook, Release
+from ..gradebook.book import ELSEWHERE, Gradebook, Release
 from ..gradebook.credit import ReviewCredit
 from ..gradebook.disclosure import Disclosure, disclose
 from ..grading.groups import SMALLEST_GROUP
@@ -99,7 +99,7 @@ def feedback_from(book: Gradebook, smallest_group: int = SMALLEST_GROUP, progres
     table, unaddressed = mail_merge(letters, told.rows, progress)
     held = book.held().drop_nulls("student")
     held = held.select(who="student", assignment="assignment", reason="held: " + pl.col("hold"))
-    notes = pl.concat([held.unique(maintain_order=True), told.notes, _without_a_page(book.chosen), unaddressed])
+    notes = pl.concat([held.unique(maintain_order=True), told.notes, _without_a_page(book), unaddressed])
     return Feedback(table, notes, book.summary(rows, recorded=False), {each.student: each for each in letters}, told)
 
 
@@ -114,10 +114,12 @@ def files_of(done: Feedback, progress: Progress = silent) -> dict[str, Writer]:
     return {**pages, TABLE: partial(write_csv, done.table), NOTES: partial(write_csv, done.notes)}
 
 
-def _without_a_page(chosen: pl.DataFrame) -> pl.DataFrame:
+def _without_a_page(book: Gradebook) -> pl.DataFrame:
+    chosen, elsewhere = book.chosen, book.elsewhere.to_frame().with_columns(assignment=pl.lit(None, pl.String))
     unclaimed = chosen.filter(pl.col("student").is_null()).with_columns(student="submission")
     cases = {
         "no page: has left the course, or is not on the class list": chosen.filter("left"),
+        f"no page: {ELSEWHERE}": elsewhere,
         "no student gets this submission's feedback; see the authors table": unclaimed,
     }
     notes = (rows.select("student", "assignment", reason=pl.lit(reason)) for reason, rows in cases.items())

@@ -24,6 +24,7 @@ from .record import GIVEN, Record, read_given, recording
 from .released_accounts import Ledger, to_record
 from .students import tabulate_reviewing, tabulate_students
 
+ELSEWHERE = "nothing of theirs seems due here, as when it is another session's or turn's"
 _HOLDS = dict(zip(PARTS, ("hold", "reviewing_hold"), strict=True))
 
 
@@ -92,6 +93,12 @@ class Gradebook:
     def enrolled(self) -> pl.DataFrame:
         """Those of them that are not of students who left."""
         return self.chosen.filter(~pl.col("left"))
+
+    @property
+    def elsewhere(self) -> pl.Series:
+        """The enrolled students who have no row in any of these assignments, as when they are of another session."""
+        enrolled = self.result.course.roster.filter(~pl.col("left").fill_null(False))
+        return enrolled.join(self.chosen, on="student", how="anti", maintain_order="left")["student"]
 
     @cached_property
     def graded(self) -> "Gradebook":

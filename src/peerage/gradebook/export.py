@@ -15,7 +15,7 @@ from ..course.remedies import Option
 from ..course.tables import MAXIMA, every_table
 from ..grading.people import unlisted
 from .amending import EXCUSED, UNGRADED
-from .book import Gradebook, Release
+from .book import ELSEWHERE, Gradebook, Release
 from .changes import PARTS, WORTH, Choice
 from .uploads.columns import Column, Marking, Titles, factor_column, headed, place
 from .uploads.download import Download
@@ -218,10 +218,12 @@ def _note_missing(book: Gradebook, made: list[Column], sheets: Sheets) -> None:
     rows, course = book.chosen, book.result.course
     sheets.note(course.roster.filter("left")["student"], "left out: has left the course")
     sheets.note(unlisted(course), "left out: not on the class list")
+    sheets.note(book.elsewhere, f"no grade: {ELSEWHERE}")
     known, source = pl.col("student").is_not_null(), pl.col("source")
     idle = (
         pl.col("completion").is_null() & pl.col("reviewing").is_null() & pl.col("reviewing_hold").is_null() & ~EXCUSED
     )
+    zero, none_owed = pl.col("reviewing") == 0, pl.col("done").is_null()
     reasons = {
         "grade": {
             "no grade: their work has no counted score": known
@@ -233,7 +235,8 @@ def _note_missing(book: Gradebook, made: list[Column], sheets: Sheets) -> None:
         },
         "reviewing": {
             "no reviewing grade: no review is listed as theirs": known & idle,
-            "0 for reviewing: did none of their reviews": (pl.col("completion") == 0) & (pl.col("reviewing") == 0),
+            "0 for reviewing: did none of their reviews": (pl.col("completion") == 0) & zero,
+            "0 for reviewing, as released, but they now seem to owe no reviews; withdraw it": zero & none_owed,
         },
     }
     cases = {reason: applies for part in reasons.values() for reason, applies in part.items()}

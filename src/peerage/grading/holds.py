@@ -69,6 +69,7 @@ SETTLED_BY = {  # for front ends that offer a control in place of the hold's own
     _FEW: "reviews",
     _TIED: "mark",
     _OWING: "waiting",
+    _UNDER_WAY: "under_way",
     _ONLY_ORDERED: "order",
     _AGAINST_ORDER: "against",
     _FAVOURITES: "lists",

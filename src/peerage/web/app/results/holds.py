@@ -32,6 +32,7 @@ _REMEDIES = {
     "ungraded": "Open the work and mark it yourself, with 0 if it was never handed in, or excuse its author.",
     "several": "Open the student, and set the grade that counts.",
     "waiting": "Import that review when it is in, or mark that work yourself.",
+    "under_way": "Import them when they are in. If no more will come, let held grades out in the gradebook.",
     "order": f"Mark at least {FEWEST_CHECKS} pieces from along the order, or state the range of its grades.",
     "against": "See that place 1 meant the best, and mark more pieces. To keep your marks, confirm each as a check.",
     "lists": "If the judges chose from all the work, make its kind favourites. If not, import who was to rank what.",

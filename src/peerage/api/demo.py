@@ -4,9 +4,10 @@ from os import PathLike
 from pathlib import Path
 
 from ..grading.result import Result
+from ..simulation import TRUTH
 from ..simulation.demo import demo_tables
 from .grade import grade
-from .simulate import TRUTH, refuse_course, write_course
+from .simulate import refuse_course, write_course
 
 
 def demo(out: str | PathLike[str] = "peerage-demo") -> Result:

@@ -8,11 +8,9 @@ import polars as pl
 
 from ..course.errors import PeerageError
 from ..course.tables import COLUMNS
-from ..simulation import Scenario, Simulated, generate, usual_scenario
+from ..simulation import TRUTH, Scenario, Simulated, generate, usual_scenario
 from ..store import config, write_files
 from ..store.outputs import csv_writers
-
-TRUTH = "truth"
 
 
 def simulate(

@@ -14,9 +14,10 @@ from ..course.remedies import Option
 from ..course.tables import Remarks
 from ..sheets.choices import Choices
 from ..sheets.tables import Source, read_table
+from ..simulation import TRUTH
 from .splits import AnswerKey
 
-FILE = "truth.csv"
+FILE = f"{TRUTH}.csv"
 
 
 def with_truth(key: AnswerKey, truth: "Source | None", required: bool, remarks: Remarks) -> AnswerKey:

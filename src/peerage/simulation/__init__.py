@@ -1,11 +1,11 @@
 """Synthetic courses whose true grades and grader traits are known."""
 
-from .book import Simulated
+from .book import TRUTH, Simulated
 from .generator import generate
 from .scenario import DEMO, Scenario
 from .teams import TEAMS
 
-__all__ = ["DEMO", "TEAMS", "Scenario", "Simulated", "generate", "usual_scenario"]
+__all__ = ["DEMO", "TEAMS", "TRUTH", "Scenario", "Simulated", "generate", "usual_scenario"]
 
 
 def usual_scenario(kind: object) -> Scenario:

@@ -10,6 +10,8 @@ from ..course.arrays import Floats, Ints
 from .graders import KINDS, Graders, Habits
 from .scenario import Scenario
 
+TRUTH = "truth"  # the name of the true grades' table, and of its file
+
 
 @dataclass(frozen=True)
 class Simulated:
@@ -80,13 +82,13 @@ class Book:
             marks = self._marks(quality, scenario.peer_min, scenario.peer_max)
         else:
             marks = self._marks(quality.mean(axis=1, keepdims=True), *scenario.staff_scale)
-        self._add("truth", assignment=name, submission=submission, grade=marks.sum(axis=1))
+        self._add(TRUTH, assignment=name, submission=submission, grade=marks.sum(axis=1))
         if len(checked):
             self._add_scores("staff", name, round_number, marks[checked], submission=submission.gather(checked))
 
     def close(self) -> Simulated:
         tables = {kind: pl.concat(parts, rechunk=True) for kind, parts in self._parts.items()}
-        truth, graders = tables.pop("truth"), tables.pop("graders")
+        truth, graders = tables.pop(TRUTH), tables.pop("graders")
         return Simulated(tables, truth, graders)
 
     def _marks(self, fraction: Floats, low: int, high: int) -> Floats:

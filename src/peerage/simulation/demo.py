@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from .book import TRUTH
 from .generator import generate
 from .scenario import DEMO
 
@@ -22,7 +23,7 @@ _LATE = {"assignment": "a2", "student": "s07", "action": "deduct", "amount": "10
 
 def demo_tables() -> dict[str, pl.DataFrame]:
     """The course's tables, and its `truth`."""
-    essays, project = (each.tables | {"truth": each.truth} for each in (generate(DEMO), generate(_PROJECT)))
+    essays, project = (each.tables | {TRUTH: each.truth} for each in (generate(DEMO), generate(_PROJECT)))
     tables = {
         kind: pl.concat([essays.get(kind, pl.DataFrame()), _as_project(rows)], how="diagonal_relaxed")
         for kind, rows in project.items()

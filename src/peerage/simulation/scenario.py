@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from ..course.arrays import Ints
 from ..course.errors import PeerageError
+from ..course.kinds import CONTRIBUTION
 
 MOST_ROWS = 200_000_000
 
@@ -94,7 +95,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
     def __post_init__(self) -> None:
         written = min(self.reviews, self.teams - 1) + (self.ring_size if self.colluders else 0)
-        written = self.team_size if self.kind == "contribution" else written
+        written = self.team_size if self.kind == CONTRIBUTION else written
         scores = self.students * self.criteria * (written * self.rounds * self.assignments + self.calibration)
         ties = (self.friendship + self.rivalry) * self.students**2 / 2
         rules = {
@@ -105,7 +106,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
             "an order has one criterion": not self.ordered or self.criteria == 1,
             "staff_min needs staff_max": self.staff_max is not None or self.staff_min == 0,
             "team_size must be below students, so that there is other work to review": self.team_size < self.students,
-            "teammates' ratings need a team_size from 2 to 100": self.kind != "contribution"
+            "teammates' ratings need a team_size from 2 to 100": self.kind != CONTRIBUTION
             or 2 <= self.team_size <= 100,
             "criterion_categories must be at most criteria": self.criterion_categories <= self.criteria,
             "friendship and rivalry must add up to at most 1": self.friendship + self.rivalry <= 1,

@@ -89,7 +89,7 @@ def _key(setup: Setup) -> AnswerKey:
     scenario = _STAND_IN.with_fields(students=60, assignments=2) if setup.quick else _STAND_IN
     tables = generate(scenario, setup.seeds(1)[0][0]).tables
     return key_of(
-        {kind: rows.with_columns(pl.col("assignment").str.replace("a", "Asst. ")) for kind, rows in tables.items()}
+        {kind: rows.with_columns(pl.col("assignment").str.replace("a", printed.SHEET)) for kind, rows in tables.items()}
     )
 
 

@@ -5,7 +5,8 @@ import polars as pl
 AVERAGE = "average"  # the name of the row that averages over assignments
 
 # ReSAN's Tables 1 and 4 to 6.
-SHEETS = ("Asst. 1", "Asst. 2", "Asst. 3", "Asst. 4")
+SHEET = "Asst. "  # before the number of an exercise sheet
+SHEETS = tuple(SHEET + number for number in "1234")
 PEER, PEER_AND_SELF = "peer", "peer and self"
 FULL, ABLATED = "resan", "resan:edge_weight=false"
 

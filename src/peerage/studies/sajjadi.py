@@ -7,8 +7,8 @@ import polars as pl
 from ..course.errors import PeerageError, listed
 from ..course.tables import ROW, Remarks, Table
 from ..sheets.files import read_cells
+from .printed import SHEET, SHEETS
 
-SHEETS = 4  # the later exercise sheets are not part of ReSAN's tables
 _MAXIMA = "maxgrades.csv"
 _WORK = ["taskid", "groupid"]
 
@@ -69,7 +69,7 @@ def _scores(path: Path, maxima: Table, key: list[str], remarks: Remarks) -> Tabl
     table, sheet = _read(path, *key, "grade"), pl.col("taskid") // 10
     rows = table.rows
     for unused, reason in (
-        (~sheet.is_between(1, SHEETS), f"only sheets 1 to {SHEETS} are evaluated"),
+        (~sheet.is_between(1, len(SHEETS)), f"only sheets 1 to {len(SHEETS)} are evaluated"),
         (pl.col("grade").is_null(), "no grade: the row is not used"),
         (~pl.struct(key).is_first_distinct(), "an earlier row for the same work counts"),
     ):
@@ -81,7 +81,7 @@ def _scores(path: Path, maxima: Table, key: list[str], remarks: Remarks) -> Tabl
     remarks.note(table, rows.filter(~fraction.is_between(0, 1)), "outside the task's range: the nearest end counts")
     return table.holding(
         rows.with_columns(
-            assignment=pl.format("Asst. {}", sheet),
+            assignment=SHEET + sheet.cast(pl.String),
             submission=pl.format("{}-{}", *_WORK),
             score=fraction.clip(0, 1).round(2),
         )

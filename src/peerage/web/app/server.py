@@ -1,6 +1,5 @@
 """Put the app together, and serve it on loopback."""
 
-import socket
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +15,7 @@ from starlette.exceptions import HTTPException
 from ...course.errors import PeerageError
 from ...course.remedies import Option
 from ..limits import SizeLimit
+from ..listening import listen
 from . import settings, undoing
 from .checking import checks
 from .exchange import proposals
@@ -49,13 +49,7 @@ def serve(
     folder = Path(course).absolute()
     if folder.exists() and not folder.is_dir():
         raise PeerageError(f"{course} is a file. Name a course folder, new or not, and drop the file into the app.")
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except (OSError, OverflowError) as error:
-        raise PeerageError(
-            f"Cannot listen on port {port} ({error}). Choose another, or leave out {Option('port')}."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener = listen(LOOPBACK, port, f"Choose another, or leave out {Option('port')}.")
     workspace = Workspace(folder)
     with listener, workspace.scratch, suppress(KeyboardInterrupt):
         guard = Guard(create_app(workspace), listener.getsockname()[1])

@@ -1,9 +1,8 @@
 """How much the service takes on."""
 
-import os
 from dataclasses import dataclass
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from ...course.threads import CORES
 
 
 @dataclass(frozen=True)
@@ -18,8 +17,8 @@ class LaneSize:
 class Capacity:
     """Class-sized requests take the quick lane, and whatever might hold them up takes the slow one."""
 
-    quick: LaneSize = LaneSize(workers=min(max(_CORES, 2), 8), places=64, seconds=10)
-    slow: LaneSize = LaneSize(workers=1 if _CORES < 4 else 2, places=4, seconds=300, niceness=10)
+    quick: LaneSize = LaneSize(workers=min(max(CORES, 2), 8), places=64, seconds=10)
+    slow: LaneSize = LaneSize(workers=1 if CORES < 4 else 2, places=4, seconds=300, niceness=10)
     quick_bytes: int = 2**20
     most_bytes: int = 128 * 2**20
     arrival_seconds: float = 120  # for a request's body

@@ -46,6 +46,11 @@ def test_what_is_worked_out_from_the_criteria_is_never_added_to_them(tmp_path, h
     assert first_grades(path) == pytest.approx(SUMS)
 
 
+def test_a_vast_number_among_marks_is_named_without_overflowing(tmp_path):
+    path = form(tmp_path, "Rater,Ratee,Idea,Look,Pace", lambda *row: row, [(*REVIEWS[0][:4], "5e301"), *REVIEWS[1:]])
+    assert "5e301 is not a number" in peerage.grade(path, "mean").notes["reason"].item()
+
+
 def test_criteria_that_are_answered_alike_are_all_criteria(tmp_path):
     path = form(tmp_path, "Rater,Ratee,Idea,Look,Pace,Wit", lambda who, whom, *marks: (who, whom, *[sum(marks)] * 4))
     assert grades(path) == pytest.approx({name: 4 * total for name, total in SUMS.items()})

@@ -28,7 +28,7 @@ MADE_A_DATE = (
     r"|\d{4}-\d\d-\d\d(?:[ t]00:00:00.*)?|\d\d?/\d\d?/\d{2,4})$"
 )
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2}(?:MARK\d{3})+$"
-_LARGEST = 1e15
+LARGEST = 1e15  # beyond it lie codes such as 5e301, and no marks
 
 
 class NotNumbers(PeerageError):
@@ -60,7 +60,7 @@ def parse_numbers(table: Table, name: str, choices: Choices) -> list[pl.Series]:
         if name == "score" and not usable.all():
             usable, tops = usable | (top > 0).fill_null(False), [top.alias(OUT_OF)]
         numbers, cells = numbers.set(~usable, None), text
-    bad = cells.is_not_null() & ~(numbers.abs() < _LARGEST).fill_null(False)
+    bad = cells.is_not_null() & ~(numbers.abs() < LARGEST).fill_null(False)
     if bad.any():
         _refuse_by_word(table, name, bad, choices)
     return [numbers.alias(name), *tops]

@@ -15,7 +15,7 @@ import polars as pl
 
 from ..choices import Choices
 from ..layouts import LIST_MARKS
-from ..numbers import LABELLED, MADE_A_DATE, NO_SCORE, SCORE
+from ..numbers import LABELLED, LARGEST, MADE_A_DATE, NO_SCORE, SCORE
 from ..sheet import Sheet
 from ..vocabulary import NO_TEAMMATE, senses
 from ..words import RATING_WORDS, plain_word
@@ -60,7 +60,8 @@ def is_score(cell: str) -> bool:
 def number_in(cell: str | None) -> float | None:
     found = re.match(SCORE, cell or "")
     with suppress(ValueError):  # such as one with marks between its thousands
-        return float(found["value"].replace(",", ".")) if found else None
+        if found and abs(number := float(found["value"].replace(",", "."))) < LARGEST:
+            return number
     return None
 
 

@@ -1,5 +1,6 @@
 """What an installed Peerage needs, and what it must not assume."""
 
+import gc
 import os
 import re
 import subprocess
@@ -26,6 +27,14 @@ def test_the_dependencies_are_what_the_code_imports():
     imported = {homes[module][0].lower() for module in modules - sys.stdlib_module_names - {"peerage"}}
     declared = {re.match(r"[\w-]+", line)[0] for line in PROJECT["dependencies"]}
     assert imported - {"pandas"} == declared - {"ml-dtypes"}  # one is for its types only, and the other is JAX's
+
+
+def test_the_app_searches_for_garbage_more_often_than_a_command_that_ends(monkeypatch):
+    monkeypatch.setattr(peerage, "serve", lambda *_, **__: None)
+    assert run("--version") == 0
+    seldom = gc.get_threshold()
+    assert run("serve") == 0
+    assert gc.get_threshold() < seldom
 
 
 def test_the_version_is_shown_and_in_the_changelog(capsys):

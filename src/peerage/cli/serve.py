@@ -1,5 +1,6 @@
 """`peerage serve`."""
 
+import gc
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,7 @@ from ..course.errors import PeerageError
 from .terminal import say
 
 _API_PORT = 8000
+_NEW_OBJECTS = 700  # between searches for garbage, as is usual: until one, a rendered page keeps its graded course
 
 
 def serve(
@@ -26,6 +28,7 @@ def serve(
     host: Annotated[str | None, Option(metavar="ADDRESS", help="Where --api listens.", show_default="loopback")] = None,
 ) -> None:
     """Import, check and export grades in your browser."""
+    gc.set_threshold(_NEW_OBJECTS)
     if api:
         if course:
             raise PeerageError("--api has no access to any course folder. Leave out the folder, or --api.")

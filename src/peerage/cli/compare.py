@@ -28,7 +28,7 @@ def compare(
     sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Course folders, tables or exports.")],
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME[:SETTING=VALUE,...]", help="A method to try; repeat for more.", show_default="all"),
+        Option(metavar=options.NAMED_METHOD, help="A method to try; repeat for more.", show_default="all"),
     ] = None,
     shown: Annotated[float | None, Option(metavar="SHARE", help=_SHOWN, show_default="0.2, or 0.8 on a truth")] = None,
     splits: Annotated[str, Option(metavar="N|FILE", help="How many times to draw them, or a table of splits.")] = "8",

@@ -32,6 +32,15 @@ def packed(first: Ints, second: Ints) -> Ints:
     return (first.astype(np.intp, copy=False) << KEY_BITS) + second
 
 
+def rms(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def runs(start: Ints, length: Ints) -> Ints:
+    """Runs of consecutive numbers, one after another."""
+    return np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum())
+
+
 def find(keys: Ints, wanted: Ints) -> Ints:
     """The position of each wanted key among sorted `keys`, or -1."""
     if not len(keys):

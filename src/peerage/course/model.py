@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from .arrays import Bools, Floats, Ints, group_mean, group_sum, stable_order
+from .arrays import Bools, Floats, Ints, group_mean, group_sum, runs, stable_order
 from .teamwork import Teamwork
 
 SAME_MARK = 1e-5  # points: marks that differ by less are one mark, written with other decimals
@@ -316,10 +316,8 @@ class Course:
     def authors_of(self, item: Ints) -> tuple[Ints, Ints]:
         """One entry for each author of each of these items: the position in `item`, and the author."""
         size = np.bincount(self.authors.item, minlength=len(self.items))
-        copies = size[item]
-        position = np.repeat(np.arange(len(item)), copies)
-        start = (np.cumsum(size) - size)[item] - (np.cumsum(copies) - copies)
-        return position, self.authors.student[start[position] + np.arange(len(position))]
+        start, copies = (np.cumsum(size) - size)[item], size[item]
+        return np.repeat(np.arange(len(item)), copies), self.authors.student[runs(start, copies)]
 
     def to_points(self, fraction: Floats) -> Floats:
         """Put one fraction per item on the staff's scale."""

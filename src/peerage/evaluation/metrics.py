@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from ..course.arrays import Floats, group_mean, group_sum, ratio
+from ..course.arrays import Floats, group_mean, group_sum, ratio, rms
 from ..course.errors import PeerageError
 from ..grading.promises import keep_promises
 from ..methods import Estimate
@@ -95,7 +95,3 @@ def _luck_of_marks(splits: list[Split], pairs: list[tuple[Score, Score]]) -> flo
     ]
     share_of_scored = np.concatenate([split.unmarked for split in splits]).mean()
     return float(share_of_scored**2 * np.var(gaps, ddof=1) * sum(len(split.shown) for split in splits) / left_out)
-
-
-def rms(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2)))

@@ -15,7 +15,8 @@ from ..sheets.files import read_cells, read_grids
 from ..sheets.sheet import Sheet, find_table
 from ..sheets.stacking import tidy
 from ..sheets.tables import Source, as_polars
-from .splits import MOST_SPLITS, SEEDS, AnswerKey, Split
+from ..store.config import SEEDS
+from .splits import MOST_SPLITS, AnswerKey, Split
 
 Splits = Mapping[int | str, Split]  # by name
 _REQUIRED, _OPTIONAL = ("split", "submission"), ("assignment", "seed", "course")

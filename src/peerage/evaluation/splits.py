@@ -15,9 +15,9 @@ from ..course.model import Course, Kind
 from ..course.staff.settling import settle_marks
 from ..course.tables import NOTES, Remarks, every_table
 from ..store import LoadedCourse
+from ..store.config import SEEDS
 
 MOST_SPLITS = 1000
-SEEDS = 2**32
 _OF_THE_ROSTER = ("student", "left", "section", "team")  # a class list that came from a gradebook also has its grades
 
 

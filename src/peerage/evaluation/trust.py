@@ -6,13 +6,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from ..course.arrays import Floats
+from ..course.arrays import Floats, rms
 from ..methods import History, Method
 from ..methods.base import Progress, silent
 from ..methods.folds import deal_folds
 from .comparison import BASELINES, FEW_STAFF_GRADES
 from .fits import Fits, fit_all
-from .metrics import rms
 from .splits import AnswerKey
 
 FEWEST = 10  # staff grades below which no figure is given

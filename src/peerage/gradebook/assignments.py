@@ -11,7 +11,7 @@ from ..sheets.writing import as_csv
 from ..store.assignments import assignment_called, assignments_of, with_assignment_renamed, without_assignment
 from ..store.snapshot import Snapshot
 from ..store.transaction import Transaction, read_files
-from .record import ACCOUNTS, DETAILS, HISTORY, MARKS, STUDENTS, in_assignments, read_back
+from .record import ACCOUNTS, DETAILS, HISTORY, MARKS, STUDENTS, read_back, under_todays_names
 
 _GIVEN = f"{DETAILS}/{STUDENTS}"
 
@@ -71,4 +71,4 @@ def _rows_in(snapshot: Snapshot, file: str) -> pl.DataFrame:
     rows = read_back(snapshot.folder / file)
     if "assignment" not in rows or any("#" in name for name in rows.columns):  # as a blank or repeated header is named
         raise PeerageError(f"{snapshot.folder / file}, row 1: this is not the header that Peerage wrote. Restore it.")
-    return in_assignments(rows, assignments_of(snapshot))
+    return under_todays_names(rows, assignments_of(snapshot))

@@ -55,7 +55,7 @@ def read_back(path: Path) -> pl.DataFrame:
     return cells.with_columns(unguarded(column) for column in cells if column.str.starts_with("'").any())
 
 
-def in_assignments(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+def under_todays_names(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     """With each `assignment` as the course spells it. A blank one dates from when the course had only its first."""
     meant = {name: as_spelled_in(names, name) for name in rows["assignment"].drop_nulls().unique()}
     return rows.with_columns(pl.col("assignment").replace(meant).fill_null(names[0]))
@@ -69,7 +69,9 @@ def read_given(folder: Path | None, course: Course) -> pl.DataFrame:
     if cells.columns not in (GIVEN.names()[:end] for end in (None, -len(FACTOR), -len(_WORTH + FACTOR))):
         raise PeerageError(f"{path}, row 1: the header must be {', '.join(GIVEN)}. Restore it.")
     cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in GIVEN.names()[cells.width :])
-    rows = in_assignments(cells.with_row_index(ROW, offset=2).drop_nulls("student"), course.assignments.name.to_list())
+    rows = under_todays_names(
+        cells.with_row_index(ROW, offset=2).drop_nulls("student"), course.assignments.name.to_list()
+    )
     rows = rows.with_columns(student=student_ids(course, rows["student"]).fill_null(rows["student"]))
     table = Table(str(path), rows)
     numbers = pl.col(_NUMBERS).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

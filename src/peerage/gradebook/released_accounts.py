@@ -22,7 +22,7 @@ from ..grading.people import members
 from ..grading.result import Result
 from .accounts import BY_CRITERION, WORK, Accounts
 from .factors import ONLY_A_FACTOR
-from .record import ACCOUNTS, MARKS, in_assignments, read_back
+from .record import ACCOUNTS, MARKS, read_back, under_todays_names
 
 _DECIMALS = 4  # of a grade, which survive a spreadsheet
 
@@ -160,7 +160,7 @@ def _read(folder: Path | None, name: str, schema: pl.Schema, course: Course) -> 
     damaged = PeerageError(f"{path} is not as Peerage wrote it. Restore it, or delete it, and feedback will say less.")
     if (rows := read_back(path)).columns != schema.names():
         raise damaged
-    rows = in_assignments(rows.drop_nulls("submission"), course.assignments.name.to_list()).with_columns(
+    rows = under_todays_names(rows.drop_nulls("submission"), course.assignments.name.to_list()).with_columns(
         *(pl.col(name).str.replace(",", ".", literal=True) for name in schema if schema[name] == pl.Float64),
         *(pl.col(name).str.to_lowercase() == "true" for name in schema if schema[name] == pl.Boolean),
     )

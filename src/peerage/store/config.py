@@ -14,6 +14,7 @@ from .folder import bears_format_1
 from .journal import recover
 
 FILE = "peerage.toml"
+SEEDS = 2**32
 FORMAT = 2
 FORMAT_LINE = f"format = {FORMAT}  # of this folder, which an older Peerage would misread\n"
 
@@ -52,8 +53,8 @@ class Config(Choices, frozen=True, forbid_unknown_fields=True):
 
 
 def checked_seed(seed: object) -> int:
-    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
-        raise PeerageError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < SEEDS):
+        raise PeerageError(f"The seed must be a whole number from 0 to {SEEDS - 1}, not {seed!r}.")
     return int(seed)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from ...course.arrays import KEY_BITS, Bools, Floats, Ints, find, packed
+from ...course.arrays import KEY_BITS, Bools, Floats, Ints, find, packed, runs
 from ...course.errors import PeerageError, counted, listed
 from ...course.identity import SUBMISSION
 from ...course.remedies import Option
@@ -41,7 +41,7 @@ class Pairs:
         """The pairs of these sorted positions, numbered by their places among them."""
         starts, stops = self.keys.searchsorted(packed(np.stack([firsts, firsts + 1]), np.zeros_like(firsts)))
         first = np.repeat(np.arange(len(firsts)), stops - starts)
-        theirs = Pairs(self.keys[np.arange(len(first)) + (stops - (stops - starts).cumsum())[first]])
+        theirs = Pairs(self.keys[runs(starts, stops - starts)])
         second = find(seconds, theirs.ends[1])
         return Pairs.of(first[second >= 0], second[second >= 0])
 

@@ -18,7 +18,7 @@ _RATER_DOUBT = 1.5  # the rater model takes reviewers' errors as independent, so
 _DISAGREEMENT = 0.5  # of the reviews' squared standard error: one of them may have seen what staff will
 _LEAST_NOISE = 0.01  # no marker repeats a mark more exactly
 _END_ROOM, _ROOM_POWER = 0.1, 1.5  # marks scatter about 2.5 times as far mid-scale as at an end
-_USUAL_GRADE = 0.75  # where the room is 1
+_USUAL_GRADE = 0.75  # where marks scatter as usual
 _LEVEL_WEIGHT = 5  # in checks, of the guess that staff mark at the peers' level
 _OUTLIER = 3  # standard deviations, beyond which a check says less and less about the rest
 _BULK = 0.85  # the quantile of misses that shows their scale before any outlier is known
@@ -40,18 +40,20 @@ def staff_noise(course: Course, raters: RaterFit, adjustments: Adjustments, scor
     spread = np.clip(max(course.reviews.score.std(), staff.std() if len(staff) else 0), _LEAST_SPREAD, _MOST_SPREAD)
     few = count[course.review_count > 0].mean() / count
     grade = (score + (staff - score[checks]).sum() / (len(checks) + _LEVEL_WEIGHT)).clip(0, 1)
+    freedom = (room(grade) / room(np.array(_USUAL_GRADE))) ** _ROOM_POWER
     careless = course.review_count.clip(1) / count
     doubt, disagreement = raters.work.consensus_variance, _DISAGREEMENT * adjustments.disagreement / count
     return Noise(
-        usual=(_UNSEEN * spread) ** 2 * few * _room(grade) / _room(np.array(_USUAL_GRADE)) + _RATER_DOUBT * doubt,
+        usual=(_UNSEEN * spread) ** 2 * few * freedom + _RATER_DOUBT * doubt,
         disputed=disagreement,
         latent=(_UNSEEN_LATENT * spread) ** 2 * few * careless + doubt + disagreement,
         exact=raters.work.quality_variance + _LEAST_NOISE**2,
     )
 
 
-def _room(grade: Floats) -> Floats:
-    return (_END_ROOM + grade * (1 - grade)) ** _ROOM_POWER
+def room(grade: Floats) -> Floats:
+    """How freely the staff's marks scatter around such a grade: most in the middle of the scale."""
+    return _END_ROOM + grade * (1 - grade)
 
 
 def robust_weights(miss: Floats) -> Floats:

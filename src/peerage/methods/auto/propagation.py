@@ -6,6 +6,7 @@ so nobody's score is used to confirm itself.
 
 import numpy as np
 
+from ...course.arrays import rms
 from ...course.model import Course
 from ...course.threads import for_each
 from ..base import Context
@@ -58,7 +59,7 @@ class Propagation:
             self._learn_ways()
             self._update_work(steps, _DAMPING * (sweeps >= _UNDAMPED_SWEEPS))
             previous, estimate = estimate, self.work @ grid
-            sweeps, change = sweeps + 1, np.sqrt(np.mean((estimate - previous) ** 2))
+            sweeps, change = sweeps + 1, rms(estimate - previous)
         self.converged, self.sweeps = bool(change < _SETTLED), sweeps
 
     def _update_work(self, steps: int, damping: float) -> None:

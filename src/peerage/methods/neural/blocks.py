@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...course.arrays import Ints, group_sum, number_distinct
-from .graph import Graph, runs
+from ...course.arrays import Ints, group_sum, number_distinct, runs
+from .graph import Graph
 
 SMALLEST_BUCKET = 64
 ROW_LENGTHS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 256, 1024)

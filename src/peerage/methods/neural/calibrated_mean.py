@@ -7,13 +7,13 @@ import numpy as np
 
 from ...course.arrays import Bools, Floats, Ints, group_mean
 from ...course.model import Course
+from ..auto.noise import room
 from ..auto.regression import Normal, Prior, regress
 
 # The staff's mark less the peers' mean m is level + slope (m - the task's mean) + deductions (1 - m).
 _LEVEL, _SLOPE, _DEDUCTIONS = 0.03, Normal(-0.12, 0.06), 0.2  # in a usual course; a bare number is a deviation
 _BY_TASK = {"level": 0.018, "deductions": 0.1}  # deviations of one task from the course
 _SCATTERS = (0.03, 0.045, 0.07, 0.1, 0.15, 0.22)  # how far checks may lie from the line, all equally likely
-_END_ROOM = 0.1  # see `room`
 
 
 class _Course(NamedTuple):
@@ -28,11 +28,6 @@ _COURSES = (
     _Course(chance=0.4, slope=1, doubt=1),  # a usual course
     _Course(chance=0.1, slope=2, doubt=2.5, level=0.15),  # staff mark quite unlike them
 )
-
-
-def room(grade: Floats) -> Floats:
-    """How freely the staff's marks scatter around such a grade: most in the middle of the scale."""
-    return _END_ROOM + grade * (1 - grade)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax, stdtrit
 
-from ...course.arrays import Floats, Ints
+from ...course.arrays import Floats, Ints, rms
+from ..auto.noise import room
 from ..folds import deal_folds
-from .calibrated_mean import CalibratedMean, room
+from .calibrated_mean import CalibratedMean
 
 FOLDS = 4
 _SHARES = np.linspace(0, 1, 21)  # that the networks could have of the grades, all equally likely beforehand
@@ -46,7 +47,7 @@ def cross_validated(
     held_out = (1 - share) * by_mean + share * by_network
     untested = (calibrated.variance - calibrated.variance[checked].mean()).clip(min=0)
     low, high = interval(grade, held_out, staff, untested)
-    return Departure(grade, low, high, share, np.sqrt(np.mean((held_out - staff) ** 2)))
+    return Departure(grade, low, high, share, rms(held_out - staff))
 
 
 def departed(calibrated: CalibratedMean, checked: Ints, staff: Floats, learn: Learn) -> tuple[Floats, Floats]:

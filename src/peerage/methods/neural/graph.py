@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ...course.arrays import Bools, Floats, Ints, group_mean, stable_order
+from ...course.arrays import Bools, Floats, Ints, group_mean, runs, stable_order
 from ...course.model import Course
 
 
@@ -69,11 +69,6 @@ def features_of(relation: Ints, weight: Floats) -> NDArray[np.float32]:
     features = np.eye(EDGE_FEATURES, dtype=np.float32)[relation]
     features[:, -1] = weight
     return features
-
-
-def runs(start: Ints, length: Ints) -> Ints:
-    """Runs of consecutive numbers, one after another."""
-    return np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum())
 
 
 def build_graph(course: Course, included: Bools, weighted: bool = True) -> Graph:

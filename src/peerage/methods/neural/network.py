@@ -33,7 +33,7 @@ class Network(NamedTuple):
 class Examples(NamedTuple):
     """The staff-graded items, with the part of the graph that their grades depend on."""
 
-    inputs: Any  # the `Kinds` of edge, or if there is only one layer, the feature 1 for every node
+    inputs: Any  # the features of each kind of edge, or if there is only one layer, the feature 1 for every node
     earlier: list[tuple[Block, Dropout]]  # for each layer but the last
     last: tuple[Block, Targets]  # a stack of each
 

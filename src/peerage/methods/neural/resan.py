@@ -1,6 +1,7 @@
 """ReSAN: a relation-sensitive attention network that learns from the staff's grades. See docs/methods.md."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -81,9 +82,8 @@ class Resan(Supervised, frozen=True):
         shares: list[Floats] = []  # of each network's attention
 
         def tried(recipe: Recipe, staff: Floats) -> Floats:
-            return departed(calibrated, part.labelled, staff, lambda left: _tried(recipe, graph, part, left, context))[
-                1
-            ]
+            _, grade = departed(calibrated, part.labelled, staff, partial(_tried, recipe, graph, part, context))
+            return grade
 
         recipe, messages = self._searched(self._recipe(FOLD_RATE, ceil(self.epochs / folds)), tried, part, context)
 
@@ -108,7 +108,7 @@ class Resan(Supervised, frozen=True):
         """The settings used, the network, and what to say about a search."""
 
         def tried(recipe: Recipe, staff: Floats) -> Floats:
-            return _tried(recipe, graph, part, staff, context).clip(0, 1)
+            return _tried(recipe, graph, part, context, staff).clip(0, 1)
 
         def report(done: int) -> None:
             context.progress(f"Training on {part.name}", done, self.epochs)
@@ -131,7 +131,7 @@ class Resan(Supervised, frozen=True):
         return best_recipe(recipe, tried, self.search, part, context)
 
 
-def _tried(recipe: Recipe, graph: Graph, part: Part, values: Floats, context: Context) -> Floats:
+def _tried(recipe: Recipe, graph: Graph, part: Part, context: Context, values: Floats) -> Floats:
     """Every item's value, from a network of a search that is taught those of the checked items."""
     return predict(recipe.trained(graph, part.labelled, values, context.seed), graph, part.size)[0]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import optuna
 
-from ...course.arrays import Bools, Floats
+from ...course.arrays import Bools, Floats, rms
 from ...course.errors import counted
 from ..base import Context
 from ..folds import deal_folds
@@ -60,7 +60,7 @@ def best_settings(
 
     def error(settings: Settings) -> float:
         misses = [held_out(settings, hidden) - staff[hidden] for hidden in folds]
-        return float(np.nan_to_num(np.sqrt(np.mean(np.concatenate(misses) ** 2)), nan=np.inf))
+        return float(np.nan_to_num(rms(np.concatenate(misses)), nan=np.inf))
 
     def objective(trial: optuna.Trial) -> float:
         report(trial.number + 1)

@@ -81,10 +81,8 @@ def give(respond: Respond, fields: Fields, uploads: Uploads) -> Response:
             return respond.go("gradebook", **query, changed=1)
         names, as_workbook = book.assignments, fields.get("to") == "xlsx" and done.to == "plain"
         out = workspace.new_temp_folder() / _file_name(names, as_workbook, action == "draft")
-        if action == "release" and {*names} <= giving_factors(
-            graded
-        ):  # which are no grades, so there is nothing to record
-            action = "factors"
+        if action == "release" and {*names} <= giving_factors(graded):
+            action = "factors"  # which are no grades, so there is nothing to record
         description = f"Released grades in {listed(names, len(names))} with a gradebook file."
         with workspace.releasing(fields["version"], description):
             write_export(book, done, out, draft=action != "release")
